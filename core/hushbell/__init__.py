@@ -1,0 +1,106 @@
+"""Hushbell's public API: all that a plugin may import, with `hushbell.cli` and `hushbell.testing`."""
+
+from hushbell._spec.alert import Alert, Gathering, Held
+from hushbell._spec.channel import Channel, ChannelSettings, Limiter, LimiterContext, Limits, Pause, Rate
+from hushbell._spec.collector import Collected, Collector, CollectorSettings
+from hushbell._spec.context import Context, OpenAlerts, State
+from hushbell._spec.enricher import Enricher, EnricherSettings, Enrichment, Question
+from hushbell._spec.errors import HushbellError, NotFound, Refused, SettingsError, Unavailable
+from hushbell._spec.event import Event, Receipt, Severity
+from hushbell._spec.history import History, Page
+from hushbell._spec.hooks import hookimpl
+from hushbell._spec.hub import Call, Caller, Hub, Input, Route, Task
+from hushbell._spec.match import Match, MatchIndex
+from hushbell._spec.notification import Broken, Link, Mention, Notification, Outcome, Rejected, Retry, Sent
+from hushbell._spec.options import Options, SettingsPath
+from hushbell._spec.processor import Identity, Processor, ProcessorSettings, action
+from hushbell._spec.settings import InputSettings, Rule, Settings, SourceSettings
+from hushbell._spec.text import mask_numbers, printable
+from hushbell._spec.times import (
+    NEVER,
+    Duration,
+    Time,
+    Wait,
+    Zone,
+    format_duration,
+    format_time,
+    parse_duration,
+    parse_time,
+)
+from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
+
+__all__ = [
+    "NEVER",
+    "Alert",
+    "Broken",
+    "Call",
+    "Caller",
+    "Channel",
+    "ChannelSettings",
+    "Collected",
+    "Collector",
+    "CollectorSettings",
+    "Context",
+    "Drop",
+    "Duration",
+    "Enricher",
+    "EnricherSettings",
+    "Enrichment",
+    "Event",
+    "Gathering",
+    "Held",
+    "History",
+    "Hold",
+    "Hub",
+    "HushbellError",
+    "Identity",
+    "Input",
+    "InputSettings",
+    "Limiter",
+    "LimiterContext",
+    "Limits",
+    "Link",
+    "Match",
+    "MatchIndex",
+    "Mention",
+    "Merge",
+    "NotFound",
+    "Notification",
+    "OpenAlerts",
+    "Options",
+    "Outcome",
+    "Page",
+    "Pass",
+    "Pause",
+    "Processor",
+    "ProcessorSettings",
+    "Question",
+    "Rate",
+    "Receipt",
+    "Refused",
+    "Rejected",
+    "Retry",
+    "Route",
+    "Rule",
+    "Sent",
+    "Settings",
+    "SettingsError",
+    "SettingsPath",
+    "Severity",
+    "SourceSettings",
+    "State",
+    "Task",
+    "Time",
+    "Unavailable",
+    "Verdict",
+    "Wait",
+    "Zone",
+    "action",
+    "format_duration",
+    "format_time",
+    "hookimpl",
+    "mask_numbers",
+    "parse_duration",
+    "parse_time",
+    "printable",
+]

@@ -1,0 +1,1 @@
+"""The types that plugins see. `hushbell` re-exports them."""

@@ -1,0 +1,82 @@
+"""Alerts as plugins see them."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from hushbell._spec.event import Kind, Severity
+from hushbell._spec.times import format_time
+
+
+class Held(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """The hold that an alert is under: by which processor, until when, and on which alerts."""
+
+    by: str
+    reason: str
+    until: float | None = None
+    on: tuple[str, ...] = ()
+
+
+class Gathering(msgspec.Struct, frozen=True, gc=False):
+    """Alerts that are told as one, such as a zone event."""
+
+    id: str
+    name: str
+    by: str
+
+
+class Alert(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One problem, from its first event until it closes. Plugins change it only through their context."""
+
+    id: str
+    source: str
+    dedup_key: str
+    title: str
+    severity: Severity
+    kind: Kind
+    opened_at: float
+    last_seen: float
+    type: str = ""
+    source_ref: str = ""
+    body: str = ""
+    url: str = ""
+    tags: Mapping[str, str] = {}
+    dedup_count: int = 1
+    ends_at: float | None = None
+    rule: str = "default"
+    state: Literal["open", "resolved", "expired"] = "open"
+    closed_at: float | None = None
+    held: Held | None = None
+    gathering: Gathering | None = None
+    acknowledged: bool = False
+    escalated: bool = False
+    told_at: float | None = None
+    told_severity: Severity | None = None
+    changed: bool = False
+
+    @property
+    def worsened(self) -> bool:
+        """It has been told, and is now more severe than that."""
+        return self.told_severity is not None and self.severity > self.told_severity
+
+    @property
+    def is_news(self) -> bool:
+        """Telling it would be no repeat: it is untold, has worsened, or is a message with new words."""
+        return self.told_severity is None or self.severity > self.told_severity or self.changed
+
+    def to_json(self) -> dict[str, Any]:
+        """The alert as the API lists it."""
+        fields = {name: getattr(self, name) for name in Alert.__struct_fields__ if name != "changed"}
+        for name in ("opened_at", "last_seen", "ends_at", "closed_at", "told_at"):
+            fields[name] = None if fields[name] is None else format_time(fields[name])
+        held = self.held
+        return fields | {
+            "severity": str(self.severity),
+            "told_severity": self.told_severity and str(self.told_severity),
+            "tags": dict(self.tags),
+            "recurrences": self.dedup_count - 1,
+            "gathering": self.gathering and {"id": self.gathering.id, "name": self.gathering.name},
+            "held": held
+            and {"by": held.by, "reason": held.reason, "until": held.until and format_time(held.until), "on": held.on},
+        }

@@ -1,0 +1,153 @@
+"""What a processor can read and do."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+
+from hushbell._spec.alert import Alert
+from hushbell._spec.event import Event, Severity
+
+if TYPE_CHECKING:
+    from hushbell._spec.settings import Rule, Settings
+
+S_co = TypeVar("S_co", covariant=True)
+
+
+class State(Protocol):
+    """A plugin's durable values: whatever JSON can hold. Treat what `get` returns as read-only."""
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """The value, or `default` if there is none or it has expired."""
+
+    def set(self, key: str, value: Any, *, ttl: float) -> None:
+        """Keep a value for `ttl` seconds, which may be `NEVER`."""
+
+    def delete(self, key: str) -> None:
+        """Forget a value, if it is there."""
+
+    def items(self) -> list[tuple[str, Any]]:
+        """All keys and values, sorted by key."""
+
+    def part(self, name: str) -> "State":
+        """A separate set of keys, for a collection that changes one member at a time."""
+
+
+class OpenAlerts(Protocol):
+    """Indexed reads of the open set. Several alerts come oldest first."""
+
+    def get(self, alert_id: str) -> Alert | None:
+        """The open alert with this id."""
+
+    def by_key(self, source: str, dedup_key: str) -> Alert | None:
+        """The open alert of this source and key."""
+
+    def by_ref(self, source_ref: str) -> Iterable[Alert]:
+        """The open alerts with this `source_ref`, in any source."""
+
+    def held_on(self, alert: Alert) -> Sequence[Alert]:
+        """The alerts whose hold names this one."""
+
+    def __iter__(self) -> Iterator[Alert]:
+        """Every open alert: for actions and timers, too slow for each event."""
+
+    def __len__(self) -> int: ...
+
+
+class Context(Protocol[S_co]):
+    """Handed to each call of a processor. Effects apply when the call returns, and not at all if it raises."""
+
+    @property
+    def now(self) -> float:
+        """The time, in Unix seconds."""
+
+    @property
+    def local_now(self) -> datetime:
+        """The time in the configured zone."""
+
+    @property
+    def settings(self) -> S_co:
+        """The processor's settings, with the overrides of the alert's rule."""
+
+    @property
+    def config(self) -> "Settings":
+        """All the settings."""
+
+    @property
+    def rule(self) -> "Rule":
+        """The alert's rule; the default one in a call without an alert."""
+
+    @property
+    def event(self) -> Event | None:
+        """The event being handled; `None` when the alert goes through again for another reason."""
+
+    @property
+    def keep_alive(self) -> bool:
+        """Whether that event is a resend of a `state` at the same severity."""
+
+    @property
+    def state(self) -> State:
+        """The processor's durable state."""
+
+    @property
+    def alerts(self) -> OpenAlerts:
+        """The open set."""
+
+    def note(self, alert: Alert) -> Any:
+        """What this processor noted on an alert, or `None`."""
+
+    def set_note(self, alert: Alert, value: Any) -> None:
+        """Keep one JSON value with an alert for as long as it is open. `None` removes it."""
+
+    def route(self, alert: Alert) -> Sequence[str]:
+        """The channels that the rules give an alert now."""
+
+    def last_word(self, alert: Alert) -> Literal["firing", "resolved"] | None:
+        """What was last delivered, on any channel, about the alert's source and key."""
+
+    def set_timer(self, name: str, at: float, alert: Alert | None = None) -> None:
+        """Have `on_timer` called at a time, replacing the timer of that name. An alert's timers end with it."""
+
+    def cancel_timer(self, name: str, alert: Alert | None = None) -> None:
+        """Remove a timer, if it is set."""
+
+    def tag(self, alert: Alert, name: str, value: str | None) -> None:
+        """Add a tag that outlasts later events. `None` takes it back."""
+
+    def set_severity(self, alert: Alert, severity: Severity) -> None:
+        """Change the severity until the alert's next event."""
+
+    def add_channels(self, alert: Alert, channels: Collection[str]) -> None:
+        """Add channels or groups to the alert's route. Paid channels are left out."""
+
+    def escalate(self, alert: Alert) -> None:
+        """Make the alert critical for good, and tell its channels and its rule's `escalate_to`, marked so."""
+
+    def remark(self, alert: Alert, template: str, /, **values: Any) -> None:
+        """Add the line `remarks/TEMPLATE.j2` to the alert's next telling."""
+
+    def rerun(self, alert: Alert) -> None:
+        """End the alert's hold and send it through the chain again."""
+
+    def gather(self, alerts: Sequence[Alert], *, id: str, name: str, repeat: bool = False) -> None:
+        """Rerun alerts as one. Later processors stop them only by stopping all; `repeat` tells them though told."""
+
+    def close(self, alert: Alert, reason: str, *, recovered: bool = True, remark: str | None = None) -> None:
+        """Close an alert as a recovery, with the line `remarks/REMARK.j2`, or else as expired."""
+
+    def delay_recovery(self, alert: Alert, until: float) -> None:
+        """In `on_close`: tell the recovery later, within a day. A new alert of the key cancels it."""
+
+    def release_recovery(self, source: str, dedup_key: str) -> None:
+        """Tell a delayed recovery now."""
+
+    def submit(self, event: Event) -> None:
+        """Take in an event, in the same transaction as this call's state."""
+
+    def raise_alert(self, type: str, ref: str, title: str, body: str = "") -> None:
+        """Open one of Hushbell's own alerts, unless it is open. The template `own/TYPE.j2` translates the title."""
+
+    def clear_alert(self, type: str, ref: str) -> None:
+        """Recover one of Hushbell's own alerts, if it is open."""
+
+    def audit(self, kind: str, reason: str, alert: Alert | None = None, /, **detail: Any) -> None:
+        """Write an audit entry; with an alert, it is part of that alert's story."""

@@ -1,0 +1,207 @@
+"""Events, and how a sender's JSON becomes one."""
+
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+from typing import Any, Literal, Self, cast
+
+import msgspec
+from pydantic_core import core_schema
+
+from hushbell._spec.errors import Refused
+from hushbell._spec.times import format_time, parse_time
+
+Kind = Literal["sample", "state", "message"]
+
+OWN_SOURCE = "hushbell"
+MAX_TAGS = 100
+MAX_EVENTS = 5000
+MAX_TITLE = 500
+MAX_BODY = 16_000
+MAX_NAME = 1000
+MAX_VALUE = 4000
+
+
+class Severity(IntEnum):
+    """How bad a problem is. Members compare in this order; `str()` gives the lower-case name."""
+
+    INFO = 1
+    WARNING = 2
+    ERROR = 3
+    CRITICAL = 4
+
+    def __str__(self) -> str:
+        return _NAMES[self]
+
+    def __format__(self, spec: str) -> str:
+        return format(_NAMES[self], spec)
+
+    @classmethod
+    def parse(cls, word: object) -> "Severity":
+        """Read a name or a usual synonym, in any letter case."""
+        known = _WORDS.get(str(word).strip().lower())
+        if known is None:
+            raise Refused("expected info, warning, error or critical")
+        return known
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> core_schema.CoreSchema:
+        return core_schema.no_info_plain_validator_function(
+            cls.parse,
+            json_schema_input_schema=core_schema.literal_schema(list(_NAMES.values())),
+            serialization=core_schema.to_string_ser_schema(),
+        )
+
+
+_NAMES = {severity: severity.name.lower() for severity in Severity}
+_WORDS = {
+    word: severity
+    for severity, words in {
+        Severity.INFO: "info information informational notice debug trace low none ok success",
+        Severity.WARNING: "warning warn minor medium moderate average",
+        Severity.ERROR: "error err major high failure failed fail",
+        Severity.CRITICAL: "critical crit fatal emergency emerg alert panic disaster urgent page",
+    }.items()
+    for word in words.split()
+}
+
+
+class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One immutable report from a source. Build it with `Event.parse`, which applies the limits."""
+
+    source: str = "default"
+    type: str = ""
+    source_ref: str = ""
+    dedup_key: str = ""
+    title: str = ""
+    body: str = ""
+    url: str = ""
+    tags: Mapping[str, str] = {}
+    severity: Severity = Severity.WARNING
+    kind: Kind = "message"
+    resolved: bool = False
+    at: float | None = None
+    ends_at: float | None = None
+    id: str = ""
+
+    @classmethod
+    def parse(cls, fields: object, *, kind: Kind | None = None) -> Self:
+        """Read a sender's fields, or raise `Refused` naming the bad one. `kind` applies if they give none."""
+        if not isinstance(fields, dict):
+            raise Refused("an event must be a JSON object")
+        get = fields.get
+        tags = _tags(get("tags"))
+        word = get("severity")
+        event = cls(
+            source=_name(get("source"), "source") or "default",
+            type=_name(get("type"), "type"),
+            source_ref=_name(get("source_ref"), "source_ref"),
+            dedup_key=_name(get("dedup_key"), "dedup_key"),
+            title=_cut(_text(get("title"), "title").strip(), MAX_TITLE),
+            body=_cut(_text(get("body"), "body"), MAX_BODY),
+            url=_text(get("url"), "url")[:MAX_VALUE],
+            severity=_severity(word, tags) if word not in (None, "") else Severity.WARNING,
+            tags=tags,
+            kind=_kind(get("kind")) or kind or ("message" if word in (None, "") else "sample"),
+            resolved=_flag(get("resolved")),
+            at=_optional(parse_time, get("at"), "at"),
+            ends_at=_optional(parse_time, get("ends_at"), "ends_at"),
+            id=_name(get("id"), "id"),
+        )
+        if not (event.title or event.type or (event.resolved and event.dedup_key)):
+            raise Refused("title: give a title or a type (a recovery may give only its dedup_key)")
+        return event
+
+    def replace(self, **fields: Any) -> Self:
+        """A copy with other values."""
+        return msgspec.structs.replace(self, **fields)
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields as `parse` reads them."""
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        fields |= {"source": self.source, "severity": str(self.severity), "kind": self.kind}
+        return fields | {name: format_time(fields[name]) for name in ("at", "ends_at") if name in fields}
+
+
+def _text(value: object, field: str) -> str:
+    if type(value) is str:
+        if value.isascii() and "\0" not in value:
+            return value
+        # Neither half a surrogate pair nor NUL can be stored.
+        return value.encode(errors="replace").decode().replace("\0", "\ufffd")
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str | int | float):
+        return _text(str.__str__(value) if isinstance(value, str) else str(value), field)
+    raise Refused(f"{field}: expected text")
+
+
+def _name(value: object, field: str) -> str:
+    if value is None:
+        return ""
+    text = _text(value, field)
+    if len(text) > MAX_NAME:
+        raise Refused(f"{field}: over the limit of {MAX_NAME} characters")
+    return text
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _tags(value: object) -> dict[str, str]:
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise Refused("tags: expected an object of names and values")
+    if len(value) > MAX_TAGS:
+        raise Refused(f"tags: over the limit of {MAX_TAGS} tags")
+    return {
+        _name(name, "tags"): _cut(_text(text, f"tags.{name!s:.50}"), MAX_VALUE)
+        for name, text in value.items()
+        if text is not None
+    }
+
+
+def _severity(value: object, tags: dict[str, str]) -> Severity:
+    word = str(value) if isinstance(value, Severity) else _name(value, "severity")
+    known = _WORDS.get(word.strip().lower())
+    if known is None:
+        tags["original_severity"] = word
+    return known or Severity.ERROR
+
+
+def _kind(value: object) -> Kind | None:
+    word = _name(value, "kind").strip().lower()
+    if word and word not in ("sample", "state", "message"):
+        raise Refused("kind: expected sample, state or message")
+    return cast(Kind, word) or None
+
+
+def _flag(value: object) -> bool:
+    word = _name(value, "resolved").strip().lower()
+    if word not in ("", "true", "false", "1", "0"):
+        raise Refused("resolved: expected true or false")
+    return word in ("true", "1")
+
+
+def _optional(parse: Callable[[object], float], value: object, field: str) -> float | None:
+    try:
+        return None if value is None or value == "" else parse(value)
+    except Refused as error:
+        raise Refused(f"{field}: {error}") from None
+
+
+class Receipt(msgspec.Struct, frozen=True, gc=False):
+    """What happened to one event, and why."""
+
+    alert_id: str | None
+    dedup_key: str | None
+    verdict: Literal["passed", "held", "merged", "dropped", "recorded", "refused", "queued"]
+    by: str | None
+    reason: str
+
+    def to_json(self) -> dict[str, Any]:
+        """The receipt as the API answers it."""
+        return msgspec.structs.asdict(self)

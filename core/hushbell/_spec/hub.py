@@ -1,0 +1,98 @@
+"""The running server as routes, inputs and tasks see it."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from hushbell._spec.collector import Collector
+from hushbell._spec.event import Event, Receipt
+from hushbell._spec.history import History
+from hushbell._spec.settings import InputSettings, Settings
+
+if TYPE_CHECKING:
+    from starlette.requests import Request
+    from starlette.responses import Response
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whose token a request carries: a source's, or with `source` of `None` the administrator's."""
+
+    source: str | None
+
+
+class Hub(Protocol):
+    """The way into a running Hushbell. `submit` and `act` return after the commit, or raise `Unavailable`."""
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force."""
+
+    @property
+    def history(self) -> History:
+        """Reads of the store."""
+
+    @property
+    def collectors(self) -> Mapping[str, Collector[Any]]:
+        """The collector of each source that has one."""
+
+    def identify(self, token: str) -> Caller | None:
+        """Whose token this is, if anyone's."""
+
+    def healthy(self) -> bool:
+        """Whether `/healthz` would pass."""
+
+    async def submit(self, events: Sequence[Event]) -> list[Receipt]:
+        """Take in events."""
+
+    async def act(self, name: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        """Run an action. It raises `Refused` if the action does."""
+
+    async def compare_open_set(self) -> list[str]:
+        """How the open set in memory differs from the store's: one line per difference."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request to a plugin's route. The body has been read, within the size limit."""
+
+    request: "Request"
+    body: bytes
+    caller: Caller | None
+    hub: Hub
+
+    def event(self, fields: Mapping[str, Any], *, source: str = "default") -> Event:
+        """Parse an event. A source's token fixes its source; otherwise the fields do, or else `source`."""
+        name = (self.caller and self.caller.source) or fields.get("source") or source
+        table = self.hub.settings.sources.get(name) if isinstance(name, str) else None
+        return Event.parse({**fields, "source": name}, kind=table.kind if table else None)
+
+
+@dataclass(frozen=True)
+class Route:
+    """An HTTP route. The handler returns a Starlette response, or a value to send as JSON.
+
+    `access` is `admin`; `ingest`, for any token, also as `?token=`; or `own`, where the handler checks for itself.
+    `token` finds a token in the format's own place. `error` gives a status and a cause the format's own shape.
+    """
+
+    methods: Sequence[str]
+    path: str
+    handler: Callable[[Call], Awaitable[Any]]
+    summary: str
+    access: Literal["admin", "ingest", "own"] = "admin"
+    token: Callable[["Request", bytes], str | None] | None = None
+    error: Callable[[int, str], "Response"] | None = None
+
+
+Task = Callable[[Hub], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Input:
+    """Another tool's format. Its routes stand under `prefix`, and at the root of the port `[inputs.NAME] listen`."""
+
+    name: str
+    routes: Sequence[Route] = ()
+    prefix: str = ""
+    settings: type[InputSettings] = InputSettings

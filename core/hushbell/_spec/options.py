@@ -1,0 +1,125 @@
+"""The base of every settings model: no unknown keys, and text that may come from a variable or a file."""
+
+import difflib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+
+@dataclass
+class Origin:
+    """The folder of the settings file being read, and the values that it took from elsewhere."""
+
+    folder: Path
+    secrets: set[str] = field(default_factory=set)
+
+
+_origin: ContextVar[Origin | None] = ContextVar("origin", default=None)
+
+
+@contextmanager
+def reading(origin: Origin) -> Iterator[None]:
+    """Allow `{ env = ... }` and `{ file = ... }`. Outside this, as in a request, they are never looked up."""
+    token = _origin.set(origin)
+    try:
+        yield
+    finally:
+        _origin.reset(token)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of an error message that names the nearest known word."""
+    names = sorted(known)
+    near = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.5)
+    return f'; did you mean "{near[0]}"?' if near else f"; known: {', '.join(names) or 'none'}"
+
+
+class Options(BaseModel):
+    """A table of settings, or the body of an action. An unknown key is an error that names the nearest known one."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, use_attribute_docstrings=False, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_and_look_up(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        fields = {info.alias or name: info for name, info in cls.model_fields.items()}
+        for key in data:
+            if key not in fields:
+                raise ValueError(f'unknown key "{key}"{suggest(str(key), fields)}')
+        origin = _origin.get()
+        if origin is None:
+            return data
+        return {key: _look_up(value, fields[key].annotation, key, origin) for key, value in data.items()}
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [each for part in get_args(annotation) for each in _alternatives(part)]
+    return [annotation]
+
+
+def _look_up(value: Any, annotation: Any, key: str, origin: Origin) -> Any:
+    """Follows the types, so that a tag named `env` or `file` stays a tag."""
+    if not isinstance(value, dict | list):
+        return value
+    for expected in _alternatives(annotation):
+        base, inner = get_origin(expected) or expected, (get_args(expected) or (Any,))
+        if expected is Any or (isinstance(base, type) and issubclass(base, BaseModel)):
+            return value
+        if isinstance(value, dict) and base in (dict, Mapping):
+            return {name: _look_up(each, inner[-1], f"{key}.{name}", origin) for name, each in value.items()}
+        if isinstance(value, list) and base in (list, tuple, set, frozenset):
+            return [_look_up(each, inner[0], key, origin) for each in value]
+    if isinstance(value, dict) and value.keys() in ({"env"}, {"file"}):
+        text = _fetch(value, key, origin.folder)
+        origin.secrets.add(text)
+        return text
+    return value
+
+
+def _fetch(reference: dict[str, Any], key: str, folder: Path) -> str:
+    if "env" in reference:
+        name = str(reference["env"])
+        if name not in os.environ:
+            raise ValueError(f"{key}: the environment variable {name} is not set")
+        return os.environ[name]
+    path = folder / Path(str(reference["file"])).expanduser()
+    try:
+        return path.read_text(encoding="utf-8-sig").strip()
+    except OSError as error:
+        raise ValueError(f"{key}: cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise ValueError(f"{key}: {path} is not UTF-8 text") from None
+
+
+def _beside_settings(path: Path) -> Path:
+    origin = _origin.get()
+    return (origin.folder if origin else Path.cwd()) / path.expanduser()
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def fold_case(value: object) -> object:
+    """Lets a fixed word be written in any letter case."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+SettingsPath = Annotated[Path, AfterValidator(_beside_settings)]
+Text = Annotated[str, BeforeValidator(_as_text)]

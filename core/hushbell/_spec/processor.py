@@ -1,0 +1,83 @@
+"""The specs of the plugins that run inside the engine. They do no I/O and read no clock."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+from hushbell._spec.alert import Alert
+from hushbell._spec.context import Context
+from hushbell._spec.event import Event
+from hushbell._spec.options import Options
+from hushbell._spec.settings import Settings
+from hushbell._spec.verdict import Pass, Verdict
+
+F = TypeVar("F", bound=Callable[..., dict[str, Any]])
+
+
+class ProcessorSettings(Options):
+    """The table `[processors.NAME]`, which any rule can override."""
+
+    enabled: bool = True
+
+
+class Processor:
+    """A gate or a noise algorithm. Override the methods you need; only one with `process` is in the chain.
+
+    It stands right behind the processor named by `after`, or right ahead of `before`; with neither, at the front.
+    An instance is made anew at each start, so its attributes may only cache what `ctx.state` holds.
+    """
+
+    name: ClassVar[str]
+    after: ClassVar[str | None] = None
+    before: ClassVar[str | None] = None
+    Settings: ClassVar[type[ProcessorSettings]] = ProcessorSettings
+
+    def process(self, alert: Alert, ctx: Context[Any]) -> Verdict:
+        """Decide whether the alert goes on."""
+        return Pass()
+
+    def observe(self, alert: Alert, ctx: Context[Any]) -> None:
+        """See every event of an open alert before the chain does, even one that an earlier gate will stop."""
+
+    def on_event(self, event: Event, ctx: Context[Any]) -> None:
+        """See every event that is taken in, recoveries too, before it meets its alert."""
+
+    def on_told(self, alert: Alert, ctx: Context[Any]) -> None:
+        """The alert has been queued, as firing, for at least one channel."""
+
+    def on_close(self, alert: Alert, ctx: Context[Any]) -> None:
+        """The alert has recovered or expired; see `alert.state`."""
+
+    def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
+        """A timer from `ctx.set_timer` is due."""
+
+    def on_start(self, ctx: Context[Any]) -> None:
+        """Memory has been rebuilt from the store, or the settings have been reloaded."""
+
+
+def action(name: str, body: type[Options]) -> Callable[[F], F]:
+    """Make `method(self, request, ctx)` of a processor an action, for `Hub.act` and for replay lines.
+
+    The method returns a JSON object, or raises `Refused`.
+    """
+
+    def mark(method: F) -> F:
+        method.hushbell_action = (name, body)  # type: ignore[attr-defined]
+        return method
+
+    return mark
+
+
+class Identity(ABC):
+    """Decides which events of a source are one alert. A source picks it with `identity = NAME`."""
+
+    name: ClassVar[str]
+
+    @classmethod
+    def claims(cls, source: str, config: Settings) -> bool:
+        """Whether it takes a source that the settings do not list."""
+        return False
+
+    @abstractmethod
+    def identify(self, event: Event, ctx: Context[Any]) -> Event:
+        """Return the event with its `dedup_key` set, or raise `Refused`, which keeps this call's effects."""

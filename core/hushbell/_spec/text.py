@@ -1,0 +1,16 @@
+"""Small operations on senders' text."""
+
+import re
+
+_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def mask_numbers(text: str) -> str:
+    """The text with each number as `#`, for asking whether two texts differ in more than their numbers."""
+    return _NUMBER.sub("#", text)
+
+
+def printable(text: str) -> str:
+    """The text without the control characters that a terminal would obey. Line feeds and tabs stay."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))

@@ -1,0 +1,42 @@
+"""What a processor can decide about an alert."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+import msgspec
+
+from hushbell._spec.alert import Alert
+
+
+class Pass(msgspec.Struct, frozen=True, gc=False):
+    """Let the alert go on. A reason, if given, shows in `hushbell why`."""
+
+    reason: str = ""
+
+
+class Hold(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """Tell nobody yet. The alert goes through the chain again at `until`, or when an alert in `on` closes.
+
+    With `channels`, only those channels wait until `until`, and the alert goes on.
+    """
+
+    reason: str
+    until: float | datetime | None = None
+    on: Sequence[Alert] = ()
+    channels: Collection[str] | None = None
+
+
+class Merge(msgspec.Struct, frozen=True, gc=False):
+    """Count this event and tell nobody."""
+
+    reason: str
+
+
+class Drop(msgspec.Struct, frozen=True, gc=False):
+    """Tell nobody, on purpose; this is audited. With `channels`, only those are left out."""
+
+    reason: str
+    channels: Collection[str] | None = None
+
+
+Verdict = Pass | Hold | Merge | Drop
