@@ -1,0 +1,3 @@
+"""Hushbell's built-in channels and limiters."""
+
+PLUGINS: list[str] = ["console", "token_bucket", "daily_budget"]

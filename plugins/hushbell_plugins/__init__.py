@@ -1,0 +1,1 @@
+"""Hushbell's built-in plugins. They use only the public API."""

@@ -109,6 +109,9 @@ class MatchIndex(Generic[T]):
         self._slots: dict[_Slot, dict[str, tuple[Match, T]]] = {}
         self._places: dict[str, list[_Slot]] = {}
 
+    def __len__(self) -> int:
+        return len(self._places)
+
     def add(self, key: str, match: Match, value: T) -> None:
         """Add a match, replacing the one with this key."""
         self.remove(key)

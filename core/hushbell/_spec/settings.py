@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from tzlocal import get_localzone
 
 from hushbell._spec.channel import ChannelSettings, Language
+from hushbell._spec.collector import CollectorSettings
 from hushbell._spec.event import Kind
 from hushbell._spec.match import Match
 from hushbell._spec.options import Options, SettingsPath, Text, fold_case
@@ -78,6 +79,7 @@ class SourceSettings(Options):
     tags: dict[str, Text] = Field(default_factory=dict)
     kind: Annotated[Kind | None, BeforeValidator(fold_case)] = None
     identity: Annotated[str, BeforeValidator(fold_case)] = "key"
+    collector: CollectorSettings | None = None
 
 
 class Rule(Options):

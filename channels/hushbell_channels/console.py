@@ -1,0 +1,23 @@
+"""Prints notifications on the server's standard output."""
+
+import sys
+import textwrap
+from typing import Any
+
+from hushbell import Channel, ChannelSettings, Notification, Outcome, Sent, hookimpl, printable
+
+
+class Console(Channel[ChannelSettings]):
+    name = "console"
+
+    def send(self, notification: Notification) -> Outcome:
+        # The margin keeps a sender's lines from passing for the server's own.
+        body = textwrap.indent(f"{notification.body}\n{notification.url}".strip(), "│ ", lambda line: True)
+        sys.stdout.write(printable(f"┌ {notification.channel}: {notification.title}\n{body}\n└\n"))
+        sys.stdout.flush()
+        return Sent()
+
+
+@hookimpl
+def hushbell_channels() -> list[type[Channel[Any]]]:
+    return [Console]

@@ -1,0 +1,43 @@
+"""A hard cap on a channel's sends per calendar day."""
+
+from datetime import datetime, time, timedelta
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from hushbell import ChannelSettings, Limiter, LimiterContext, Limits, Pause, hookimpl
+
+
+class DailyBudget(Limiter):
+    name = "daily_budget"
+
+    class Settings(ChannelSettings):
+        daily_budget: int | None = Field(default=None, ge=0)
+
+        @model_validator(mode="after")
+        def _paid_needs_one(self) -> Self:
+            if self.paid and self.daily_budget is None:
+                raise ValueError("a paid channel must have a daily_budget")
+            return self
+
+    def applies(self, settings: Settings, limits: Limits) -> bool:
+        return settings.daily_budget is not None
+
+    def check(self, ctx: LimiterContext[Settings]) -> Pause | None:
+        if self.status(ctx)["budget"] > 0:
+            return None
+        midnight = datetime.combine(ctx.local_now.date() + timedelta(days=1), time(), ctx.local_now.tzinfo)
+        reason = f"daily_budget: today's sends are used up (daily_budget = {ctx.settings.daily_budget})"
+        return Pause(midnight.timestamp(), reason, alarm="budget_exhausted")
+
+    def count(self, ctx: LimiterContext[Settings], sends: int) -> None:
+        today = ctx.local_now.date().isoformat()
+        ctx.state.set(today, max(0, ctx.state.get(today, 0) + sends), ttl=3 * 86400)
+
+    def status(self, ctx: LimiterContext[Settings]) -> dict[str, int]:
+        return {"budget": max(0, (ctx.settings.daily_budget or 0) - ctx.state.get(ctx.local_now.date().isoformat(), 0))}
+
+
+@hookimpl
+def hushbell_limiters() -> list[type[Limiter]]:
+    return [DailyBudget]

@@ -1,0 +1,1 @@
+"""From a settings file and the installed plugins to one checked `Config`."""

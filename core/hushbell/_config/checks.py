@@ -1,0 +1,78 @@
+"""Checks that span several tables of the settings."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from hushbell._spec.errors import SettingsError
+from hushbell._spec.event import OWN_SOURCE
+from hushbell._spec.options import suggest
+from hushbell._spec.settings import Settings
+
+
+def check(settings: Settings) -> None:
+    """Each stage relies on the one before it, such as `expand` on there being no circle."""
+    for stage in (_names, _circles, _paid, _sources):
+        if mistakes := list(stage(settings)):
+            raise SettingsError("\n".join(mistakes))
+
+
+def _references(settings: Settings) -> Iterator[tuple[str, Iterable[str]]]:
+    for name, members in settings.groups.items():
+        yield f"groups.{name}", members
+    for number, rule in enumerate(settings.rules):
+        yield f"rules[{number}].channels", rule.channels
+        yield f"rules[{number}].escalate_to", rule.escalate_to
+
+
+def _names(settings: Settings) -> Iterator[str]:
+    known = {*settings.channels, *settings.groups, "default"}
+    for place, names in _references(settings):
+        for name in names:
+            if name not in known:
+                yield f'{place}: unknown channel or group "{name}"{suggest(name, known)}'
+    for name, channel in settings.channels.items():
+        others = settings.channels.keys() - {name}
+        if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+            yield f"channels.{name}: a name has up to 64 letters, digits, dots, hyphens and underscores"
+        if name in settings.groups:
+            yield f"groups.{name}: a channel has the same name"
+        if channel.fallback is not None and channel.fallback not in others:
+            yield f"channels.{name}.fallback: expected another channel{suggest(channel.fallback, others)}"
+    seen = {"default"}
+    for number, rule in enumerate(settings.rules):
+        if rule.name in seen:
+            yield f'rules[{number}].name: "{rule.name}" is taken'
+        seen.add(rule.name)
+
+
+def _circles(settings: Settings) -> Iterator[str]:
+    for name in settings.groups:
+        reached: set[str] = set()
+        while new := {m for group in (name, *reached) for m in settings.groups.get(group, ())} - reached:
+            reached |= new
+        if name in reached:
+            yield f"groups.{name}: the group contains itself"
+
+
+def _paid(settings: Settings) -> Iterator[str]:
+    places = [(f"rules[{number}].channels", rule.channels) for number, rule in enumerate(settings.rules)]
+    for place, names in [("groups.default", ("default",)), *places]:
+        for first in settings.expand(names):
+            path = [first]
+            while (fallback := settings.channels[path[-1]].fallback) and fallback not in path:
+                path.append(fallback)
+            if paid := next((name for name in path if settings.channels[name].paid), None):
+                way = "" if paid == first else f' (as a fallback of "{first}")'
+                yield f'{place}: reaches the paid channel "{paid}"{way}; a paid channel may only be in escalate_to'
+    if "default" not in settings.groups and not settings.expand(("default",)):
+        yield "channels: all are paid, so nobody would hear of an alert before it escalates; add an unpaid channel"
+
+
+def _sources(settings: Settings) -> Iterator[str]:
+    owners = {settings.server.admin_token: "server.admin_token"}
+    for name, source in settings.sources.items():
+        if name == OWN_SOURCE:
+            yield f"sources.{name}: this name is kept for Hushbell's own alerts"
+        if source.token is not None and source.token in owners:
+            yield f"sources.{name}.token: the same as {owners[source.token]}; each needs its own"
+        owners[source.token] = f"sources.{name}.token"

@@ -1,0 +1,209 @@
+"""Settings and plugins, checked and joined into what the engine and the server run on."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, SecretStr, ValidationError, create_model
+
+from hushbell._config import checks, order
+from hushbell._config.files import find_settings, overlay, read_toml, with_environment
+from hushbell._config.locales import Locales
+from hushbell._config.registry import Registry
+from hushbell._spec.channel import Channel, ChannelSettings, Limiter
+from hushbell._spec.collector import Collector
+from hushbell._spec.enricher import Enricher
+from hushbell._spec.errors import SettingsError, explain
+from hushbell._spec.options import Origin, reading, suggest
+from hushbell._spec.processor import Identity, ProcessorSettings
+from hushbell._spec.settings import PluginSettings, Rule, Settings, SourceSettings
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validate(model: type[M], data: object, place: str) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise SettingsError(explain(error, place)) from None
+
+
+@cache
+def _joined(base: type[M], *parts: type[M]) -> type[M]:
+    leaves = [p for p in dict.fromkeys((*parts, base)) if not any(q is not p and issubclass(q, p) for q in parts)]
+    return leaves[0] if len(leaves) == 1 else create_model(base.__name__, __base__=tuple(leaves))
+
+
+def _tables(data: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:
+    tables = data.get(key, {})
+    if not isinstance(tables, dict):
+        raise SettingsError(f"{key}: expected tables such as [{key}.NAME]")
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            raise SettingsError(f"{key}.{name}: expected a table")
+    return tables
+
+
+def _secrets_in(value: object) -> Iterator[str]:
+    if isinstance(value, SecretStr):
+        yield value.get_secret_value()
+    elif isinstance(value, BaseModel | dict):
+        yield from _secrets_in(list(dict(value).values()))
+    elif isinstance(value, list | tuple):
+        for each in value:
+            yield from _secrets_in(each)
+
+
+class Config:
+    """Raises `SettingsError`, naming the place, if anything is wrong. Building it contacts nothing."""
+
+    def __init__(
+        self, data: dict[str, Any], folder: Path, *, plugins: Iterable[object] = (), environment: bool = False
+    ) -> None:
+        self.path: Path | None = None
+        self.folder = folder
+        origin = Origin(folder)
+        with reading(origin):
+            early = with_environment(data, Settings) if environment else data
+            wanted = validate(PluginSettings, early.get("plugins", {}), "plugins")
+            self.registry = Registry(wanted.folder, wanted.disabled, plugins)
+            try:
+                self._build(data, environment)
+            except SettingsError as error:
+                raise SettingsError("\n".join([str(error), *self.registry.warnings])) from None
+        self._secrets = sorted({*origin.secrets, *_secrets_in(self.settings)}, key=len, reverse=True)
+
+    @classmethod
+    def load(cls, given: Path | None, *, plugins: Iterable[object] = ()) -> "Config":
+        """From the settings file, if there is one, and the environment."""
+        path = find_settings(given)
+        data = read_toml(path) if path else {}
+        try:
+            config = cls(data, path.absolute().parent if path else Path.cwd(), plugins=plugins, environment=True)
+        except SettingsError as error:
+            raise SettingsError(f"{path or 'settings'}: {error}") from None
+        config.path = path
+        return config
+
+    @property
+    def data_dir(self) -> Path:
+        return self.settings.storage.data_dir or self.folder / "hushbell-data"
+
+    def redact(self, text: str) -> str:
+        """Text from a plugin or a library, made fit for logs and the store."""
+        for secret in self._secrets:
+            if len(secret) >= 4:
+                text = text.replace(secret, "***")
+        text = text.encode(errors="replace").decode().replace("\0", "")
+        return re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", text)[:2000]
+
+    def _build(self, data: dict[str, Any], environment: bool) -> None:
+        while mistake := order.misplaced(self.registry.named("processors")):
+            plugin = self.registry.owner(mistake[0])
+            plugin.provides, plugin.error = {}, mistake[1]
+            if plugin.origin.endswith(".py"):
+                raise SettingsError("plugins.folder: a plugin has no place in the chain")
+        self.processors = order.in_order(self.registry.named("processors"))
+        self.identities: dict[str, type[Identity]] = self.registry.named("identities")
+        self.limiters: list[Limiter] = [limiter() for limiter in self.registry.all("limiters")]
+        self.channels: dict[str, Channel[Any]] = {}
+        self.enrichers: dict[str, Enricher[Any]] = {}
+        self.collectors: dict[str, Collector[Any]] = {}
+        model = self._extended(Settings)
+        self.settings = self._settings(model, with_environment(data, model) if environment else data)
+        checks.check(self.settings)
+        self.default_rule = Rule(name="default")
+        self.processor_settings = self._processor_settings()
+        self.locales = Locales([*self.registry.all("locales")], self.settings)
+
+    def _extended(self, base: type[M]) -> type[M]:
+        return _joined(base, *(part for part in self.registry.all("settings") if issubclass(part, base)))
+
+    def _find(self, kind: str, name: object, place: str, noun: str) -> Any:
+        known = self.registry.named(kind)
+        found = known.get(str(name)) or known.get(str(name).lower())
+        if found is None:
+            raise SettingsError(f'{place}: unknown {noun} "{name!s:.40}"{suggest(str(name), known)}')
+        return found
+
+    def _settings(self, model: type[Settings], data: dict[str, Any]) -> Settings:
+        channels = _tables(data, "channels") or {"console": {"type": "console"}}
+        built = {
+            "channels": {name: self._channel(name, table) for name, table in channels.items()},
+            "sources": {name: self._source(name, table) for name, table in _tables(data, "sources").items()},
+            "enrichers": {name: self._enricher(name, table) for name, table in _tables(data, "enrichers").items()},
+            "inputs": {
+                name: validate(self._find("inputs", name, "inputs", "input").settings, table, f"inputs.{name}")
+                for name, table in _tables(data, "inputs").items()
+            },
+        }
+        rules = data.get("rules", [])
+        if not isinstance(rules, list):
+            raise SettingsError("rules: write each rule as [[rules]], with double brackets")
+        named = [{"name": f"rule-{n}", **r} if isinstance(r, dict) else r for n, r in enumerate(rules, 1)]
+        return validate(model, data | built | {"rules": named}, "")
+
+    def _construct(self, plugin: Any, model: type[BaseModel], table: Mapping[str, Any], place: str) -> Any:
+        settings = validate(model, table, place)
+        try:
+            return plugin(settings)
+        except ValueError as error:
+            raise SettingsError(f"{place}: {error}") from None
+        except Exception as error:
+            raise SettingsError(f"{place}: {plugin.__name__} raised {type(error).__name__}") from None
+
+    def _channel(self, name: str, table: dict[str, Any]) -> ChannelSettings:
+        place = f"channels.{name}"
+        plugin = self._find("channels", table.get("type", "apprise"), f"{place}.type", "type of channel")
+        model = _joined(ChannelSettings, plugin.Settings, *(limiter.Settings for limiter in self.limiters))
+        channel = self.channels[name] = self._construct(plugin, model, table | {"type": plugin.name}, place)
+        settings: ChannelSettings = channel.settings
+        return settings
+
+    def _enricher(self, name: str, table: dict[str, Any]) -> object:
+        plugin = self._find("enrichers", name, "enrichers", "enricher")
+        enricher = self._construct(plugin, plugin.Settings, table, f"enrichers.{name}")
+        if enricher.settings.enabled:
+            self.enrichers[name] = enricher
+        return enricher.settings
+
+    def _source(self, name: str, table: dict[str, Any]) -> SourceSettings:
+        place = f"sources.{name}"
+        if "collector" in table:
+            wanted = table["collector"]
+            if not isinstance(wanted, dict) or "type" not in wanted:
+                raise SettingsError(f'{place}.collector: expected a table with a type, such as {{ type = "feed" }}')
+            plugin = self._find("collectors", wanted["type"], f"{place}.collector.type", "type of collector")
+            self.collectors[name] = self._construct(plugin, plugin.Settings, wanted, f"{place}.collector")
+            table = table | {"collector": self.collectors[name].settings}
+        source = validate(self._extended(SourceSettings), table, place)
+        if source.identity != "key":
+            self._find("identities", source.identity, f"{place}.identity", "identity")
+        return source
+
+    def _processor_settings(self) -> dict[str, dict[str, ProcessorSettings]]:
+        """By rule, then by processor."""
+        shared = self.settings.processors
+        for name in shared:
+            self._known_processor(name, "processors")
+        default = {
+            p.name: validate(p.Settings, shared.get(p.name, {}), f"processors.{p.name}") for p in self.processors
+        }
+        by_rule = {"default": default}
+        for number, rule in enumerate(self.settings.rules):
+            place = f"rules[{number}].processors"
+            by_rule[rule.name] = default | {
+                name: validate(
+                    self._known_processor(name, place), overlay(shared.get(name, {}), table), f"{place}.{name}"
+                )
+                for name, table in rule.processors.items()
+            }
+        return by_rule
+
+    def _known_processor(self, name: str, place: str) -> type[ProcessorSettings]:
+        known = {processor.name: processor.Settings for processor in self.processors}
+        if name not in known:
+            raise SettingsError(f'{place}: unknown processor "{name}"{suggest(name, known)}')
+        return known[name]

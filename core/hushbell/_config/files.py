@@ -1,0 +1,73 @@
+"""Reading settings from TOML and from `HUSHBELL_…` variables."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import create_model
+from pydantic_settings import BaseSettings, EnvSettingsSource
+
+from hushbell._spec.errors import SettingsError
+from hushbell._spec.settings import Settings
+
+MAX_FILE = 16 * 2**20
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE + 1)
+        if len(data) > MAX_FILE:
+            raise SettingsError(f"{path}: over the limit of 16 MiB")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise SettingsError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise SettingsError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+
+
+def find_settings(given: Path | None) -> Path | None:
+    """The file named by the flag or by `HUSHBELL_CONFIG`, else `hushbell.toml` if there is one here."""
+    named = given or os.environ.get("HUSHBELL_CONFIG")
+    if named:
+        return Path(named)
+    here = Path("hushbell.toml")
+    return here if here.exists() else None
+
+
+def with_environment(data: dict[str, Any], model: type[Settings]) -> dict[str, Any]:
+    """The file's values with the variables' laid over them."""
+    shapes: dict[str, Any] = {}
+    for name, info in model.model_fields.items():
+        default = info.get_default(call_default_factory=name != "timezone")
+        table = isinstance(default, dict) or hasattr(default, "model_fields_set")
+        shapes[name] = (dict[str, Any] if table else list[Any] if isinstance(default, tuple | list) else str, None)
+    source = EnvSettingsSource(
+        create_model("Environment", __base__=BaseSettings, **shapes),
+        env_prefix="HUSHBELL_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+    )
+    try:
+        return overlay(data, source())
+    except ValueError as error:
+        raise SettingsError(f"a HUSHBELL_ variable is not valid JSON: {error}") from None
+
+
+def overlay(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:
+    """Variables cannot spell `on-call` or `Ops`, so `ON_CALL` and `OPS` find the file's keys."""
+    merged = dict(base)
+    spelt = {key.lower().replace("-", "_"): key for key in base}
+    for key, value in top.items():
+        name = key if key in base else spelt.get(key, key)
+        old = merged.get(name)
+        merged[name] = overlay(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
+    return merged

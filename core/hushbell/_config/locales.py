@@ -1,0 +1,109 @@
+"""Templates and translations, read once from the plugins' folders and the operator's."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from io import BytesIO, StringIO
+from pathlib import Path
+
+from babel.core import UnknownLocaleError
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import PoFileError, read_po
+from babel.support import NullTranslations, Translations
+from jinja2 import DictLoader, Environment, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from hushbell._config.files import read_text
+from hushbell._spec.errors import SettingsError
+from hushbell._spec.options import suggest
+from hushbell._spec.settings import Settings
+
+
+@lru_cache(maxsize=64)
+def _compiled(text: str) -> bytes:
+    catalog = read_po(StringIO(text.replace("\r\n", "\n")), abort_invalid=True)
+    catalog.charset = "utf-8"
+    for message, errors in catalog.check():
+        raise ValueError(f"{message.id!r}: {errors[0]}")
+    buffer = BytesIO()
+    write_mo(buffer, catalog)
+    return buffer.getvalue()
+
+
+def _key(tag: str) -> str:
+    return tag.lower().replace("_", "-")
+
+
+class Locales:
+    """A folder has `templates/NAME.j2`, `templates/LANGUAGE/NAME.j2` and `translations/LANGUAGE/*.po`. Later wins."""
+
+    def __init__(self, folders: Sequence[Path], settings: Settings) -> None:
+        self._templates: dict[str, str] = {}
+        self._catalogues: dict[str, list[Path]] = {"en": []}
+        self._environments: dict[str, Environment] = {}
+        self.languages = ["en"]
+        for folder in folders:
+            self._read(folder, check=False)
+        if settings.locales is not None:
+            if not any((settings.locales / part).is_dir() for part in ("templates", "translations")):
+                raise SettingsError(f"locales: {settings.locales} has neither templates/ nor translations/")
+            self._read(settings.locales, check=True)
+        wanted = {f"channels.{name}.language": channel.language for name, channel in settings.channels.items()}
+        for place, language in {"language": settings.language, **wanted}.items():
+            if language is not None:
+                if self.nearest(language) is None:
+                    raise SettingsError(f'{place}: no translation for "{language}"{suggest(language, self.languages)}')
+                self.environment(language)
+
+    def nearest(self, tag: str) -> str | None:
+        """The language that serves a tag: `zh` and `zh-Hans` get `zh-CN`, and `en-GB` gets `en`."""
+        exact = [each for each in self.languages if _key(each) == _key(tag)]
+        related = [each for each in self.languages if _key(each).split("-")[0] == _key(tag).split("-")[0]]
+        return next(iter(exact + related), None)
+
+    def translations(self, tag: str) -> NullTranslations:
+        merged = None
+        for path in self._catalogues.get(_key(self.nearest(tag) or "en"), ()):
+            try:
+                catalogue = Translations(BytesIO(_compiled(read_text(path))))
+            except (PoFileError, ValueError, UnknownLocaleError) as error:
+                raise SettingsError(f"{path} is not a valid catalogue: {error}") from None
+            merged = merged.merge(catalogue) if merged else catalogue
+        return merged or NullTranslations()
+
+    def environment(self, tag: str) -> Environment:
+        if tag not in self._environments:
+            prefix = _key(self.nearest(tag) or "en")
+            own = {
+                name.partition("/")[2]: text
+                for name, text in self._templates.items()
+                if _key(name.partition("/")[0]) == prefix
+            }
+            environment = self._environments[tag] = _environment(self._templates | own)
+            environment.install_gettext_translations(self.translations(tag), newstyle=True)  # type: ignore[attr-defined]
+        return self._environments[tag]
+
+    def has(self, template: str) -> bool:
+        return template in self._templates
+
+    def _read(self, folder: Path, *, check: bool) -> None:
+        for path in sorted((folder / "templates").rglob("[!.]*.j2")):
+            text = self._templates[path.relative_to(folder / "templates").as_posix()] = read_text(path)
+            try:
+                if check:
+                    _environment({}).parse(text)
+            except TemplateSyntaxError as error:
+                raise SettingsError(f"{path}, line {error.lineno}: {error.message}") from None
+        for path in sorted((folder / "translations").glob("*/[!.]*.po")):
+            if _key(path.parent.name) not in self._catalogues:
+                self.languages.append(path.parent.name.replace("_", "-"))
+            self._catalogues.setdefault(_key(path.parent.name), []).append(path)
+
+
+def _environment(templates: dict[str, str]) -> Environment:
+    return ImmutableSandboxedEnvironment(
+        loader=DictLoader(templates),
+        extensions=["jinja2.ext.i18n"],
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )

@@ -1,0 +1,1 @@
+"""The deterministic engine: (state, input, now) in, changes out. It does no I/O and reads no clock."""

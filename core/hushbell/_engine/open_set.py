@@ -1,0 +1,116 @@
+"""The open alerts, their indexes, and the only way to change one."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec.structs import force_setattr
+
+from hushbell._engine.records import Key, Record
+from hushbell._spec.alert import Alert, Held
+
+Index = dict[str, dict[str, Record]]
+
+
+def _unlist(index: Index, name: str, alert: Record) -> None:
+    listed = index.get(name)
+    if listed is not None:
+        listed.pop(alert.id, None)
+        if not listed:
+            del index[name]
+
+
+class OpenSet:
+    def __init__(self, alerts: Iterable[Record]) -> None:
+        self.by_id: dict[str, Record] = {}
+        self._by_key: dict[Key, Record] = {}
+        self._by_ref: Index = {}
+        self._held_on: Index = {}
+        self._dirty: dict[str, Record] = {}
+        self._touched: dict[str, Record] = {}
+        for alert in sorted(alerts, key=lambda each: each.number):
+            self._index(alert)
+
+    def get(self, alert_id: str) -> Record | None:
+        return self.by_id.get(alert_id)
+
+    def by_key(self, source: str, dedup_key: str) -> Record | None:
+        return self._by_key.get((source, dedup_key))
+
+    def by_ref(self, source_ref: str) -> Iterable[Record]:
+        return self._by_ref.get(source_ref, {}).values()
+
+    def held_on(self, alert: Alert) -> list[Record]:
+        held = self._held_on.get(alert.id)
+        return sorted(held.values(), key=lambda each: each.number) if held else []
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(list(self.by_id.values()))
+
+    def __len__(self) -> int:
+        return len(self.by_id)
+
+    def add(self, alert: Record) -> None:
+        self._index(alert)
+        self._dirty[alert.id] = alert
+
+    def remove(self, alert: Record) -> None:
+        self.hold(alert, None)
+        del self.by_id[alert.id]
+        self._by_key.pop(alert.key, None)
+        _unlist(self._by_ref, alert.source_ref, alert)
+
+    def change(self, alert: Record, **fields: Any) -> None:
+        for name, value in fields.items():
+            force_setattr(alert, name, value)
+        self._dirty[alert.id] = alert
+
+    def put(self, alert: Record, field: str, key: str, value: Any) -> None:
+        """Set one key of one of the alert's mappings; `None` removes it."""
+        mapping = getattr(alert, field)
+        if mapping.get(key) != value:
+            mapping = {**mapping, key: value}
+            if value is None:
+                del mapping[key]
+            force_setattr(alert, field, mapping)
+            self._dirty[alert.id] = alert
+
+    def touch(self, alert: Record, now: float, ends_at: float | None) -> None:
+        force_setattr(alert, "dedup_count", alert.dedup_count + 1)
+        force_setattr(alert, "last_seen", now)
+        force_setattr(alert, "ends_at", ends_at)
+        self._touched[alert.id] = alert
+
+    def hold(self, alert: Record, held: Held | None) -> None:
+        if alert.held == held:
+            return
+        for other in alert.held.on if alert.held else ():
+            _unlist(self._held_on, other, alert)
+        self.change(alert, held=held)
+        self._index_hold(alert)
+
+    def waits_on(self, alert: Record, other: Record) -> bool:
+        """Whether holds lead from one alert to the other."""
+        seen, ahead = set(), [alert.id]
+        while ahead:
+            current = ahead.pop()
+            if current == other.id:
+                return True
+            step = self.by_id.get(current)
+            if current not in seen and step and step.held:
+                seen.add(current)
+                ahead += step.held.on
+        return False
+
+    def take_changes(self) -> tuple[list[Record], list[Record]]:
+        dirty, touched, self._dirty, self._touched = self._dirty, self._touched, {}, {}
+        return list(dirty.values()), [alert for alert in touched.values() if alert.id not in dirty]
+
+    def _index(self, alert: Record) -> None:
+        self.by_id[alert.id] = self._by_key[alert.key] = alert
+        if alert.source_ref:
+            self._by_ref.setdefault(alert.source_ref, {})[alert.id] = alert
+        self._index_hold(alert)
+
+    def _index_hold(self, alert: Record) -> None:
+        for other in alert.held.on if alert.held else ():
+            self._held_on.setdefault(other, {})[alert.id] = alert

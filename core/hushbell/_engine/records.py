@@ -1,0 +1,171 @@
+"""What the engine keeps, and the changes that it hands to the store."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from hushbell._spec.alert import Alert
+from hushbell._spec.event import Event, Receipt, Severity
+from hushbell._spec.notification import Notification
+
+Key = tuple[str, str]
+Remarks = Mapping[str, Mapping[str, Any]]
+
+
+class Enriched(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What enrichers were allowed to change. It is laid over the alert only in routes and notifications."""
+
+    for_severity: Severity
+    severity: Severity | None = None
+    tags: Mapping[str, str] = {}
+    summaries: tuple[tuple[str, str, bool], ...] = ()  # language, text, whether by a model
+
+
+class Record(Alert, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """An alert with what only the engine sees. Its mappings are replaced, never changed in place."""
+
+    number: int
+    sent_severity: Severity
+    revision: int = 0
+    told: Mapping[str, tuple[Severity, int, bool]] = {}  # by channel: severity, revision, escalated
+    added_tags: Mapping[str, str] = {}
+    added_channels: tuple[str, ...] = ()
+    escalate_to: tuple[str, ...] = ()
+    remarks: Remarks = {}
+    notes: Mapping[str, Any] = {}
+    timers: Mapping[str, float] = {}
+    enriched: Enriched | None = None
+
+    @property
+    def key(self) -> Key:
+        return self.source, self.dedup_key
+
+
+class Item(Struct, omit_defaults=True, gc=False):
+    """One key's latest word, waiting for one channel. Items with the same `batch` leave together."""
+
+    serial: int
+    batch: int
+    queued_at: float
+    source: str
+    dedup_key: str
+    alert_id: str
+    severity: Severity
+    closed: Record | None = None
+    recovery: bool = False
+    escalated: bool = False
+    remarks: Remarks = {}
+    not_before: float = 0
+    rejections: int = 0
+    copied: bool = False
+
+    @property
+    def key(self) -> Key:
+        return self.source, self.dedup_key
+
+
+class Flight(Struct, gc=False):
+    """A notification whose sending has begun and not yet succeeded."""
+
+    notification: Notification
+    items: list[Item]
+    attempts: int = 0
+    started_at: float = 0
+    active: bool = False
+
+
+class Lane(Struct, omit_defaults=True, gc=False):
+    """A channel's health, and the reason why it waits."""
+
+    flight: Flight | None = None
+    failures: int = 0
+    down: bool = False
+    wait_until: float = 0
+    wait_reason: str = ""
+    alarm: str | None = None
+    catching_up: bool = False
+    last_error: str | None = None
+    last_sent: float | None = None
+
+
+class Words(Struct, gc=False):
+    """What each channel was last told about one source and key: (firing, the item's serial, the alert's id)."""
+
+    channels: dict[str, tuple[bool, int, str]]
+    expired: Record | None = None
+
+
+class EventRow(Struct, gc=False):
+    at: float
+    event: Event
+    receipt: Receipt
+    rule: str | None
+    trail: list[str]
+
+
+class AuditRow(Struct, gc=False):
+    at: float
+    kind: str
+    by: str
+    reason: str
+    alert_id: str | None
+    detail: Mapping[str, Any]
+
+
+class DeliveryRow(Struct, gc=False):
+    at: float
+    notification_id: str
+    channel: str
+    attempt: int
+    outcome: Literal["sent", "retry", "broken", "rejected"]
+    detail: str
+
+
+@dataclass
+class Journal:
+    """History made since the last commit."""
+
+    events: list[EventRow] = field(default_factory=list)
+    audit: list[AuditRow] = field(default_factory=list)
+    notifications: list[Notification] = field(default_factory=list)
+    statuses: dict[str, str] = field(default_factory=dict)
+    deliveries: list[DeliveryRow] = field(default_factory=list)
+    feedback: dict[str, tuple[float, str]] = field(default_factory=dict)
+    tallies: Counter[tuple[int, str, str, str, str]] = field(default_factory=Counter)  # hour, source, rule, verdict, by
+
+
+StateRow = tuple[str, str, bytes, float | None]  # namespace, key, JSON, expiry
+
+
+@dataclass
+class Changes:
+    """All that one transaction writes. Of a `touched` alert only the count and the times changed."""
+
+    journal: Journal
+    alerts: list[Record]
+    touched: list[Record]
+    state: list[StateRow]
+    forgotten: list[tuple[str, str]]
+
+    def __bool__(self) -> bool:
+        return any((self.alerts, self.touched, self.state, self.forgotten, *vars(self.journal).values()))
+
+
+@dataclass
+class Snapshot:
+    """All that memory is rebuilt from."""
+
+    alerts: Iterable[Record] = ()
+    state: Iterable[StateRow] = ()
+
+
+encode = msgspec.json.Encoder().encode
+decode_record = msgspec.json.Decoder(Record).decode
+
+
+def join_key(key: Key) -> str:
+    return f"{len(key[0])}:{key[0]}/{key[1]}"

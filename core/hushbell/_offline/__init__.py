@@ -1,0 +1,1 @@
+"""The engine on a virtual clock: replays and scenarios."""

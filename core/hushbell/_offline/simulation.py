@@ -1,0 +1,116 @@
+"""Driving the engine on a virtual clock, with channels that only record."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+from hushbell._config.config import Config
+from hushbell._engine.engine import Engine
+from hushbell._engine.records import Changes, Journal, Snapshot, StateRow, decode_record, encode
+from hushbell._spec.errors import Refused
+from hushbell._spec.event import Event, Receipt
+from hushbell._spec.notification import Notification, Outcome, Retry, Sent
+from hushbell._spec.options import suggest
+from hushbell._spec.times import parse_duration
+
+
+class Storage(Protocol):
+    def load(self) -> Snapshot: ...
+
+    def commit(self, changes: Changes) -> None: ...
+
+
+class ScratchStorage:
+    """Keeps live state as the bytes that a database would, and no history."""
+
+    def __init__(self) -> None:
+        self._alerts: dict[str, bytes] = {}
+        self._state: dict[tuple[str, str], StateRow] = {}
+
+    def load(self) -> Snapshot:
+        return Snapshot(map(decode_record, self._alerts.values()), self._state.values())
+
+    def commit(self, changes: Changes) -> None:
+        for alert in (*changes.alerts, *changes.touched):
+            if alert.state == "open":
+                self._alerts[alert.id] = encode(alert)
+            else:
+                self._alerts.pop(alert.id, None)
+        self._state |= {row[:2]: row for row in changes.state}
+        for key in changes.forgotten:
+            del self._state[key]
+
+
+class Simulation:
+    """`on_journal` sees the history made, in pieces; `send` can stand in for the channels."""
+
+    def __init__(
+        self,
+        config: Config,
+        start: float,
+        on_notification: Callable[[Notification], object],
+        *,
+        on_journal: Callable[[Journal], object] = lambda journal: None,
+        send: Callable[[Notification], Outcome] = lambda notification: Sent(),
+        storage: Storage | None = None,
+    ) -> None:
+        self._config, self._storage = config, storage or ScratchStorage()
+        self._on_notification, self._on_journal, self._send = on_notification, on_journal, send
+        self._outages: dict[str, float] = {}
+        self._steps = 0
+        self.now = start
+        self.engine = Engine(config, self._storage.load(), start)
+        self._deliver()
+
+    def run_until(self, moment: float) -> None:
+        while (due := self.engine.next_due()) <= moment:
+            self.now = max(self.now, due)
+            self.engine.advance(self.now)
+            self._deliver()
+        self.now = max(self.now, moment)
+        self.engine.advance(self.now)
+
+    def submit(self, fields: Mapping[str, Any]) -> Receipt:
+        source = self._config.settings.sources.get(str(fields.get("source") or "default"))
+        receipt = self.engine.submit(Event.parse(fields, kind=source.kind if source else None))
+        self._deliver()
+        return receipt
+
+    def act(self, name: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        try:
+            if name == "restart":
+                self.commit()
+                self.engine = Engine(self._config, self._storage.load(), self.now)
+            elif name == "outage":
+                self._outage(body)
+            else:
+                return self.engine.act(name, body)
+            return {}
+        finally:
+            self._deliver()
+
+    def commit(self) -> None:
+        changes = self.engine.take_changes()
+        self._storage.commit(changes)
+        self._on_journal(changes.journal)
+
+    def _outage(self, body: Mapping[str, Any]) -> None:
+        channel = str(body.get("channel", ""))
+        if channel not in self._config.channels:
+            raise Refused(f'channel: unknown channel "{channel:.64}"{suggest(channel, self._config.channels)}')
+        try:
+            self._outages[channel] = max(self._outages.get(channel, 0), self.now + parse_duration(body.get("for")))
+        except Refused as error:
+            raise Refused(f"for: {error}") from None
+
+    def _deliver(self) -> None:
+        while flights := self.engine.dispatch():
+            for flight in flights:
+                sent = flight.notification
+                out = self._outages.get(sent.channel, 0) > self.now
+                outcome = Retry("simulated outage") if out else self._send(sent)
+                if isinstance(outcome, Sent):
+                    self._on_notification(sent)
+                self.engine.finish(sent.channel, sent.id, flight.attempts, outcome)
+        self._steps += 1
+        if self._steps % 2000 == 0:
+            self.commit()

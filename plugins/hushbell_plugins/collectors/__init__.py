@@ -1,0 +1,3 @@
+"""Collectors and source health."""
+
+PLUGINS: list[str] = []

@@ -1,0 +1,3 @@
+"""Enrichers."""
+
+PLUGINS: list[str] = []

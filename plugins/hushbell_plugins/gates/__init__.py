@@ -1,0 +1,3 @@
+"""The four gates."""
+
+PLUGINS: list[str] = ["silence", "dedup", "cooldown", "escalation"]

@@ -1,0 +1,86 @@
+"""One silence: what it matches, and when."""
+
+import re
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field, model_validator
+
+from hushbell import NEVER, Match, Options, Time, Zone
+
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAILY = re.compile(r"\s*(\d{1,2}):([0-5]\d)\s*[-–]\s*(\d{1,2}):([0-5]\d)\s*")
+
+
+def _minutes(text: str) -> tuple[int, int]:
+    parts = _DAILY.fullmatch(text)
+    start, end = (int(parts[1]) * 60 + int(parts[2]), int(parts[3]) * 60 + int(parts[4])) if parts else (0, 0)
+    if start >= 1440 or end > 1440 or start == end:
+        raise ValueError('expected two different times of day, such as "23:00-06:00" or "00:00-24:00"')
+    return start, end if end > start else end + 1440
+
+
+def _daily(text: str) -> str:
+    _minutes(text)
+    return text
+
+
+def _weekday(word: str) -> str:
+    for day in _DAYS:
+        if len(word) >= 3 and day.startswith(word.lower()):
+            return day[:3]
+    raise ValueError('expected a day such as "mon" or "sunday"')
+
+
+class Schedule(Options):
+    """`weekdays` are the days on which a daily silence starts; alone, they mean those whole days."""
+
+    match: Match = Field(default_factory=Match)
+    starts_at: Time | None = None
+    ends_at: Time | None = None
+    daily: Annotated[str, AfterValidator(_daily)] | None = None
+    weekdays: list[Annotated[str, AfterValidator(_weekday)]] | None = Field(default=None, min_length=1)
+    timezone: Zone | None = None
+    channels: list[str] | None = Field(default=None, min_length=1)
+    discard: bool = False
+    comment: str = Field(default="", max_length=1000)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.starts_at is not None and self.ends_at is not None and self.starts_at >= self.ends_at:
+            raise ValueError("ends_at must be later than starts_at")
+        return self
+
+    @property
+    def repeats(self) -> bool:
+        return bool(self.daily or self.weekdays)
+
+    @cached_property
+    def _span(self) -> tuple[int, int]:
+        return _minutes(self.daily or "00:00-24:00")
+
+    def covers_until(self, now: float, zone: ZoneInfo) -> float | None:
+        """The end of the stretch that covers this moment, if one does."""
+        last = NEVER if self.ends_at is None else self.ends_at
+        if not (self.starts_at or 0) <= now < last:
+            return None
+        if not self.repeats:
+            return last
+        zone = self.timezone or zone
+        today = datetime.fromtimestamp(now, zone).date()
+        for day in (today, today - timedelta(days=1)):
+            if not self.weekdays or _DAYS[day.weekday()][:3] in self.weekdays:
+                start, end = (_moment(day, minute, zone) for minute in self._span)
+                if start <= now < end:
+                    return min(end, last)
+        return None
+
+
+def _moment(day: date, minute: int, zone: ZoneInfo) -> float:
+    """When the wall clock first shows this minute of the day, or jumps past it."""
+    wall = datetime.combine(day, time(), zone) + timedelta(minutes=minute)
+    while datetime.fromtimestamp(wall.timestamp(), zone).time() != wall.time():
+        wall += timedelta(minutes=1)
+    return wall.timestamp()

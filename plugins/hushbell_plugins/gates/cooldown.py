@@ -1,0 +1,120 @@
+"""Anti-flap: after a telling, the same device or key stays quiet for a while."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import Field
+
+from hushbell import (
+    Alert,
+    Context,
+    Duration,
+    Hold,
+    Merge,
+    Pass,
+    Processor,
+    ProcessorSettings,
+    Severity,
+    Verdict,
+    Wait,
+    format_duration,
+    hookimpl,
+)
+from hushbell_plugins.gates import _flapping
+
+
+class Cooldown(Processor):
+    """Its state is `[time of the latest telling, doublings]`, for each key and for each device."""
+
+    name = "cooldown"
+    after = "dedup"
+
+    class Settings(ProcessorSettings):
+        window: Duration = 300
+        scope: Literal["auto", "source_ref", "key"] = "auto"
+        remind_after: Wait = 86400
+        backoff: bool = False
+        max_window: Duration = 4 * 3600
+        flap_count: int = Field(default=0, ge=0, le=100)
+        flap_window: Duration = 3600
+        flap_stable: Duration = Field(default=600, le=86400)
+
+    def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
+        if alert.worsened:
+            return Pass()
+        if alert.is_news:
+            return _flapping.damp(alert, ctx) or _hold_news(alert, ctx)
+        if ctx.event is None:
+            return Pass()
+        if alert.kind == "state":
+            remind_after = ctx.settings.remind_after
+            if remind_after and ctx.now < (alert.told_at or 0) + remind_after:
+                return Merge(f"a resend of a told state (cooldown.remind_after = {format_duration(remind_after)})")
+            if remind_after:
+                return Pass("a reminder is due")
+        told_at, window = _window(alert, ctx)
+        if ctx.now < told_at + window:
+            return Merge(f"a repeat within the window ({_named(window, ctx.settings)})")
+        return Pass()
+
+    def on_told(self, alert: Alert, ctx: Context[Settings]) -> None:
+        settings = ctx.settings
+        _flapping.told(alert, ctx)
+        if ctx.note(alert) is not None:
+            ctx.set_note(alert, None)
+        if not settings.window:
+            return
+        for name in _names(alert, settings):
+            told_at, doublings = ctx.state.get(name) or (None, -1)
+            if told_at != ctx.now:
+                doublings = min(doublings + 1, 30) if settings.backoff else 0
+                window = _doubled(doublings, settings)
+                # With backoff the entry outlives its window by one more; its end is the calm that resets it.
+                ctx.state.set(name, [ctx.now, doublings], ttl=2 * window if settings.backoff else window)
+
+    def on_close(self, alert: Alert, ctx: Context[Settings]) -> None:
+        _flapping.closed(alert, ctx)
+
+
+def _names(alert: Alert, settings: Cooldown.Settings) -> list[str]:
+    """The windows that a telling opens. The first is the one that the alert itself waits for."""
+    key = json.dumps([alert.rule, alert.source, "key", alert.dedup_key])
+    if not alert.source_ref or settings.scope == "key":
+        return [key]
+    device = json.dumps([alert.rule, alert.source, "ref", alert.source_ref])
+    if settings.scope == "source_ref":
+        return [device]
+    return [key, device] if alert.severity >= Severity.ERROR else [device, key]
+
+
+def _doubled(doublings: int, settings: Cooldown.Settings) -> float:
+    longer: float = settings.window * 2**doublings if settings.backoff else 0
+    return max(settings.window, min(longer, settings.max_window))
+
+
+def _window(alert: Alert, ctx: Context[Any]) -> tuple[float, float]:
+    entry = ctx.state.get(_names(alert, ctx.settings)[0]) if ctx.settings.window else None
+    return (min(entry[0], ctx.now), _doubled(entry[1], ctx.settings)) if entry else (0, 0)
+
+
+def _hold_news(alert: Alert, ctx: Context[Cooldown.Settings]) -> Verdict:
+    """Backoff never makes news wait longer than one plain window from its arrival."""
+    told_at, window = _window(alert, ctx)
+    plain = ctx.settings.window
+    arrived = alert.opened_at if alert.told_at is None else ctx.now
+    until = max(told_at + plain, min(told_at + window, arrived + plain))
+    until = min(until, ctx.note(alert) or until)
+    if until <= ctx.now:
+        return Pass()
+    ctx.set_note(alert, until)
+    return Hold(until=until, reason=f"this key or device was told of a moment ago ({_named(window, ctx.settings)})")
+
+
+def _named(window: float, settings: Cooldown.Settings) -> str:
+    doubled = f", {format_duration(window)} with backoff" if window > settings.window else ""
+    return f"cooldown.window = {format_duration(settings.window)}{doubled}"
+
+
+@hookimpl
+def hushbell_processors() -> list[type[Processor]]:
+    return [Cooldown]

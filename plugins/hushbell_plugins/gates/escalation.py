@@ -1,0 +1,71 @@
+"""A serious alert that nobody takes up becomes critical and reaches more people, once."""
+
+from hushbell import (
+    NEVER,
+    Alert,
+    Context,
+    Pass,
+    Processor,
+    ProcessorSettings,
+    Severity,
+    Verdict,
+    Wait,
+    format_duration,
+    format_time,
+    hookimpl,
+)
+
+
+class Escalation(Processor):
+    """Its timer only reruns the alert. `process` escalates, so whatever holds the alert postpones that."""
+
+    name = "escalation"
+    after = "cooldown"
+
+    class Settings(ProcessorSettings):
+        after: Wait = 900
+
+    def on_told(self, alert: Alert, ctx: Context[Settings]) -> None:
+        if ctx.note(alert) is not None or ctx.settings.after == NEVER or not _may_escalate(alert, ctx):
+            return
+        due = ctx.now + ctx.settings.after
+        if alert.gathering:
+            shared = ctx.state.get(alert.gathering.id)
+            if shared is None:
+                ctx.state.set(alert.gathering.id, due, ttl=ctx.settings.after)
+            due = shared or due
+        ctx.set_note(alert, due)
+        ctx.set_timer("due", due, alert)
+
+    def on_timer(self, name: str, alert: Alert | None, ctx: Context[Settings]) -> None:
+        if alert is None:
+            return
+        if _may_escalate(alert, ctx):
+            ctx.rerun(alert)
+        else:
+            cause = "it is acknowledged" if alert.acknowledged else f"it is now {alert.severity}"
+            ctx.audit("not_escalated", cause, alert)
+            ctx.set_note(alert, None)
+
+    def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
+        due = ctx.note(alert)
+        if due is None and ctx.settings.after == 0 and _may_escalate(alert, ctx):
+            due = ctx.now
+        if due is None or due > ctx.now or alert.escalated:
+            return Pass()
+        if not _may_escalate(alert, ctx):
+            ctx.set_note(alert, None)
+            return Pass()
+        ctx.escalate(alert)
+        return Pass(f"due since {format_time(due)} (escalation.after = {format_duration(ctx.settings.after)})")
+
+
+def _may_escalate(alert: Alert, ctx: Context[Escalation.Settings]) -> bool:
+    if alert.escalated or alert.acknowledged or alert.severity < Severity.ERROR:
+        return False
+    return bool(ctx.rule.escalate_to) or (alert.severity < Severity.CRITICAL and alert.kind != "message")
+
+
+@hookimpl
+def hushbell_processors() -> list[type[Processor]]:
+    return [Escalation]

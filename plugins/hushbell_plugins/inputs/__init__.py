@@ -1,0 +1,3 @@
+"""Other tools' formats."""
+
+PLUGINS: list[str] = []

@@ -1,0 +1,3 @@
+"""Identities for machine sources."""
+
+PLUGINS: list[str] = []

@@ -1,0 +1,3 @@
+"""The noise algorithms."""
+
+PLUGINS: list[str] = []
