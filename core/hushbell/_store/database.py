@@ -1,0 +1,111 @@
+"""Opening a database and bringing its format up to date."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+
+from hushbell._spec.errors import HushbellError, SettingsError, Unavailable
+from hushbell._store import schema
+
+_MIGRATIONS = Path(__file__).parent / "migrations"
+_MIGRATION_LOCK = 0x68757368
+# A paused process must not keep the lease's row locked, and a vanished server must not hang the writer.
+_POSTGRESQL = {"connect_timeout": 3, "tcp_user_timeout": 5000, "keepalives_idle": 3, "keepalives_interval": 1}
+
+
+def sqlite_url(path: Path) -> str:
+    return sa.URL.create("sqlite", database=str(path)).render_as_string()
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        try:
+            parsed = sa.make_url(url)
+        except (ArgumentError, ValueError):
+            raise SettingsError('storage.url: expected "postgresql://..." or "sqlite:///PATH"') from None
+        self.path: Path | None = None
+        self._password = str(parsed.password or "")
+        if parsed.get_backend_name() == "sqlite" and parsed.database and parsed.database != ":memory:":
+            self.path = Path(parsed.database)
+            self.engine = sa.create_engine(parsed, hide_parameters=True, pool_size=8, max_overflow=40)
+            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+            sa.event.listen(self.engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        elif parsed.get_backend_name() in ("postgresql", "postgres"):
+            try:
+                self.engine = sa.create_engine(
+                    parsed.set(drivername="postgresql+psycopg"), hide_parameters=True, connect_args=_POSTGRESQL
+                )
+            except ImportError:
+                raise SettingsError("storage.url: PostgreSQL needs the extra: pip install '.[postgresql]'") from None
+            sa.event.listen(self.engine, "connect", _prepare_postgresql)
+        else:
+            raise SettingsError('storage.url: expected "postgresql://..." or "sqlite:///PATH"')
+
+    @property
+    def shared(self) -> bool:
+        """Whether several replicas can use it."""
+        return self.path is None
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        """Raises `Unavailable`, with the driver's words and none of the data."""
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except SQLAlchemyError as error:
+            cause = str(getattr(error, "orig", None) or type(error).__name__).partition("\n")[0]
+            hidden = cause.replace(self._password, "***") if self._password else cause
+            raise Unavailable(f"the store cannot be used: {hidden}") from None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        """A transaction in which every read sees the same moment."""
+        with self.transaction() as connection:
+            if self.shared:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield connection
+
+    def revision(self, connection: sa.Connection) -> str | None:
+        if not sa.inspect(connection).has_table("alembic_version"):
+            return None
+        found: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        if found and not (found.isdigit() and int(found) <= int(schema.REVISION)):
+            raise HushbellError(
+                f"the store has format {found}, made by a newer Hushbell; this one reads up to format "
+                f"{schema.REVISION}. Upgrade Hushbell, or restore a backup"
+            )
+        return found
+
+    def migrate(self) -> None:
+        with self.transaction() as connection:
+            if self.shared:
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            if self.revision(connection) != schema.REVISION:
+                from alembic import command
+                from alembic.config import Config
+
+                config = Config(attributes={"connection": connection})
+                config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+                command.upgrade(config, "head")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _prepare_sqlite(connection: Any, _: object) -> None:
+    connection.isolation_level = None
+    for pragma in ("busy_timeout = 5000", "journal_mode = WAL", "synchronous = FULL", "wal_autocheckpoint = 4000"):
+        connection.execute(f"PRAGMA {pragma}")
+    connection.execute("PRAGMA journal_size_limit = 33554432")
+    connection.execute("PRAGMA cache_size = -16000")
+
+
+def _prepare_postgresql(connection: Any, _: object) -> None:
+    connection.execute("SET idle_in_transaction_session_timeout = 4000")
+    connection.commit()

@@ -1,0 +1,95 @@
+"""The tables. Each `doc` is JSON; the other columns are what queries filter on. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text, text
+
+REVISION = "1"
+
+metadata = MetaData()
+Big = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _required(**columns: Any) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name, kind in columns.items()]
+
+
+def _optional(**columns: Any) -> list[Column[Any]]:
+    return [Column(name, kind) for name, kind in columns.items()]
+
+
+def _key(**columns: Any) -> list[Column[Any]]:
+    return [Column(name, kind, primary_key=True, autoincrement=False) for name, kind in columns.items()]
+
+
+def _serial() -> Column[int]:
+    return Column("id", Big, primary_key=True)
+
+
+_CLOSED = text("closed_at IS NOT NULL")
+
+# PostgreSQL's B-trees refuse long values, so senders' text gets hash indexes there.
+alerts = Table(
+    "alerts",
+    metadata,
+    *_key(number=Big),
+    *_required(state=Text, source=Text, dedup_key=Text, rule=Text, severity=Integer, acknowledged=Integer),
+    *_optional(held_by=Text, held_on=Big, gathering=Text),
+    *_required(opened_at=Double, last_seen=Double, dedup_count=Big),
+    *_optional(ends_at=Double, closed_at=Double),
+    *_required(search=Text, doc=Text),
+    Index("alerts_state", "state", "severity", "number"),
+    Index("alerts_dedup_key", "dedup_key", postgresql_using="hash"),
+    Index("alerts_closed_at", "closed_at", sqlite_where=_CLOSED, postgresql_where=_CLOSED),
+)
+events = Table(
+    "events",
+    metadata,
+    _serial(),
+    *_required(at=Double, source=Text, verdict=Text, reason=Text),
+    *_optional(alert=Big, dedup_key=Text, by=Text, rule=Text, trail=Text),
+    *_required(doc=Text),
+    Index("events_at", "at"),
+    Index("events_alert", "alert", "at"),
+)
+audit = Table(
+    "audit",
+    metadata,
+    _serial(),
+    *_required(at=Double, kind=Text, by=Text, reason=Text),
+    *_optional(alert=Big),
+    *_required(doc=Text),
+    Index("audit_at", "at"),
+    Index("audit_alert", "alert"),
+)
+notifications = Table(
+    "notifications",
+    metadata,
+    *_key(number=Big),
+    *_required(at=Double, channel=Text, status=Text, doc=Text),
+    Index("notifications_at", "at"),
+)
+mentions = Table(
+    "mentions", metadata, *_key(alert=Big, notification=Big), *_required(at=Double), Index("mentions_at", "at")
+)
+deliveries = Table(
+    "deliveries",
+    metadata,
+    _serial(),
+    *_required(at=Double, notification=Big, attempt=Integer, outcome=Text, detail=Text),
+    Index("deliveries_at", "at"),
+    Index("deliveries_notification", "notification"),
+)
+tallies = Table(
+    "tallies", metadata, *_key(hour=Big, source=Text, rule=Text, verdict=Text, by=Text), *_required(count=Big)
+)
+feedback = Table("feedback", metadata, *_key(alert=Big), *_required(at=Double, label=Text, doc=Text))
+state = Table(
+    "state",
+    metadata,
+    *_key(space=Text, key=Text),
+    *_optional(long_name=Text, expires_at=Double),
+    *_required(doc=Text),
+)
+inbox = Table("inbox", metadata, _serial(), *_required(at=Double, doc=Text), *_optional(answer=Text))
+lease = Table("lease", metadata, *_key(id=Integer), *_required(holder=Text, expires_at=Double))

@@ -1,0 +1,91 @@
+"""The writer's side of the store: loading, committing and pruning."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from hushbell._engine.records import Changes, Record, Snapshot, StateRow
+from hushbell._store import rows
+from hushbell._store import schema as t
+from hushbell._store.database import Database
+
+PRUNE_STEP = 500
+ALERT_COLUMNS = (t.alerts.c.doc, t.alerts.c.dedup_count, t.alerts.c.last_seen, t.alerts.c.ends_at)
+
+
+def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
+    def add(table: sa.Table) -> Any:
+        return insert(table).inline().values({c.name: sa.bindparam(c.name) for c in table.c if c.name != "id"})
+
+    def put(table: sa.Table, statement: Any = None, **computed: Any) -> Any:
+        statement = add(table) if statement is None else statement
+        values = {c.name: statement.excluded[c.name] for c in table.c if not c.primary_key}
+        values |= {name: compute(statement.excluded) for name, compute in computed.items()}
+        return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+
+    def change(table: sa.Table, *names: str) -> Any:
+        return (
+            table.update().values({n: sa.bindparam(f"_{n}") for n in names}).where(table.c.number == sa.bindparam("_"))
+        )
+
+    marked = sa.select(
+        t.alerts.c.number, sa.bindparam("at", type_=sa.Double), sa.bindparam("label", type_=sa.Text), t.alerts.c.doc
+    ).where(t.alerts.c.number == sa.bindparam("_"))
+    return {
+        "alerts": put(t.alerts),
+        "touch": change(t.alerts, "last_seen", "dedup_count", "ends_at"),
+        "state": put(t.state),
+        "forget": t.state.delete().where(t.state.c.space == sa.bindparam("s"), t.state.c.key == sa.bindparam("k")),
+        "status": change(t.notifications, "status"),
+        "tallies": put(t.tallies, count=lambda new: t.tallies.c.count + new["count"]),
+        "feedback": put(t.feedback, insert(t.feedback).from_select(["alert", "at", "label", "doc"], marked)),
+        **{table.name: add(table) for table in (t.events, t.audit, t.notifications, t.mentions, t.deliveries)},
+    }
+
+
+class Store:
+    """Statements are compiled once and given plain tuples, which costs a fraction of binding each row by name."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        statements = _statements(postgresql.insert if database.shared else sqlite.insert)
+        dialect = type(database.engine.dialect)(paramstyle="format" if database.shared else "qmark")  # type: ignore[call-arg]
+        self._sql = {name: str(statement.compile(dialect=dialect)) for name, statement in statements.items()}
+
+    def load(self) -> Snapshot:
+        with self.database.snapshot() as connection:
+            return Snapshot(list(open_alerts(connection)), list(self._state(connection)))
+
+    def commit(self, changes: Changes) -> None:
+        with self.database.transaction() as connection:
+            self.write(connection, changes)
+
+    def write(self, connection: sa.Connection, changes: Changes) -> None:
+        for name, values in rows.writes(changes):
+            if values:
+                connection.exec_driver_sql(self._sql[name], values)
+
+    def prune(self, before: float) -> bool:
+        """Delete a little of the history from before a time. Returns whether there is more."""
+        old = [(table, table.c.at < before) for table in (t.events, t.audit, t.notifications, t.mentions, t.deliveries)]
+        old += [(t.alerts, t.alerts.c.closed_at < before), (t.tallies, t.tallies.c.hour < int(before // 3600))]
+        more = False
+        with self.database.transaction() as connection:
+            for table, is_old in old:
+                some = sa.select(*table.primary_key).where(is_old).limit(PRUNE_STEP)
+                if connection.execute(some.limit(1)).first():
+                    more = True
+                    connection.execute(table.delete().where(sa.tuple_(*table.primary_key).in_(some)))
+        return more
+
+    @staticmethod
+    def _state(connection: sa.Connection) -> Iterator[StateRow]:
+        for row in connection.execute(t.state.select()).yield_per(2000):
+            yield rows.read_state(*row)
+
+
+def open_alerts(connection: sa.Connection) -> Iterator[Record]:
+    for row in connection.execute(sa.select(*ALERT_COLUMNS).where(t.alerts.c.state == "open")).yield_per(2000):
+        yield rows.read_alert(*row)
