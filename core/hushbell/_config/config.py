@@ -91,13 +91,16 @@ class Config:
     def data_dir(self) -> Path:
         return self.settings.storage.data_dir or self.folder / "hushbell-data"
 
-    def redact(self, text: str) -> str:
-        """Text from a plugin or a library, made fit for logs and the store."""
+    def scrub(self, text: str) -> str:
+        """The text without the settings' secrets, and without passwords in addresses."""
         for secret in self._secrets:
             if len(secret) >= 4:
                 text = text.replace(secret, "***")
-        text = text.encode(errors="replace").decode().replace("\0", "")
-        return re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", text)[:2000]
+        return re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", text)
+
+    def redact(self, text: str) -> str:
+        """Text from a plugin or a library, made fit for the store."""
+        return self.scrub(text).encode(errors="replace").decode().replace("\0", "")[:2000]
 
     def _build(self, data: dict[str, Any], environment: bool) -> None:
         while mistake := order.misplaced(self.registry.named("processors")):

@@ -47,7 +47,7 @@ def with_environment(data: dict[str, Any], model: type[Settings]) -> dict[str, A
     """The file's values with the variables' laid over them."""
     shapes: dict[str, Any] = {}
     for name, info in model.model_fields.items():
-        default = info.get_default(call_default_factory=name != "timezone")
+        default = None if name == "timezone" else info.get_default(call_default_factory=True, validated_data={})
         table = isinstance(default, dict) or hasattr(default, "model_fields_set")
         shapes[name] = (dict[str, Any] if table else list[Any] if isinstance(default, tuple | list) else str, None)
     source = EnvSettingsSource(

@@ -142,7 +142,7 @@ class PluginContext:
         self._later(self._world.clear_alert, storable_key(type), storable_key(ref))
 
     def audit(self, kind: str, reason: str, alert: Alert | None = None, /, **detail: Any) -> None:
-        entry = (storable_key(kind), self._name, storable_key(reason), alert and record(alert))
+        entry = (storable_key(kind), self._name, storable_key(reason), record(alert) if alert else None)
         detail = storable(detail)
         self._later(lambda: self._world.audit(*entry, **detail))
 

@@ -81,10 +81,13 @@ class Enrichments:
                 self._world.alerts.change(alert, enriched=enriched)
                 if waiting:
                     self._route_again(alert, [queue.name for queue in waiting])
-            for queue in self._outbox.queues.values():
-                if (item := queue.items.get(alert.key)) and item.not_before and not item.rejections:
-                    item.not_before = 0
-                    queue.save(item)
+            self._let_go(alert)
+
+    def _let_go(self, alert: Record) -> None:
+        for queue in self._outbox.queues.values():
+            if (item := queue.items.get(alert.key)) and item.not_before and not item.rejections:
+                item.not_before = 0
+                queue.save(item)
 
     def _consider(self, alert: Record, so_far: Enriched, answer: Answer) -> Enriched:
         proposal, name = answer.enrichment, answer.enricher

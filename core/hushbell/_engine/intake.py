@@ -63,7 +63,7 @@ class Intake:
         try:
             event = self._identify(slot, event)
         except Refused as refusal:
-            return self._record(sent, None, None, Decision("refused", slot and slot.name, str(refusal)))
+            return self._record(sent, None, None, Decision("refused", slot.name if slot else None, str(refusal)))
         runner.event = event
         alert = world.alerts.by_key(event.source, event.dedup_key)
         runner.keep_alive = bool(

@@ -101,6 +101,9 @@ class OpenSet:
                 ahead += step.held.on
         return False
 
+    def unsaved(self, alert_id: str) -> bool:
+        return alert_id in self._dirty or alert_id in self._touched
+
     def take_changes(self) -> tuple[list[Record], list[Record]]:
         dirty, touched, self._dirty, self._touched = self._dirty, self._touched, {}, {}
         return list(dirty.values()), [alert for alert in touched.values() if alert.id not in dirty]

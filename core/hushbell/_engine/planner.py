@@ -73,9 +73,9 @@ class Planner:
     def in_flight(self) -> list[Flight]:
         return [q.lane.flight for q in self._outbox.queues.values() if q.lane.flight and q.lane.flight.active]
 
-    def resume(self) -> None:
+    def resume(self, flights: list[Flight]) -> None:
         """After a crash, what was in flight may have arrived. It goes again under its id, if the limiters allow."""
-        for flight in self.in_flight():
+        for flight in flights:
             queue = self._outbox.queues[flight.notification.channel]
             self._log(flight, "retry", "Hushbell stopped during this attempt")
             self._may_have_arrived(queue, flight)

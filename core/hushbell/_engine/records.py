@@ -35,7 +35,7 @@ class Record(Alert, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     added_tags: Mapping[str, str] = {}
     added_channels: tuple[str, ...] = ()
     escalate_to: tuple[str, ...] = ()
-    remarks: Remarks = {}
+    remarks: Mapping[str, Mapping[str, Any]] = {}
     notes: Mapping[str, Any] = {}
     timers: Mapping[str, float] = {}
     enriched: Enriched | None = None

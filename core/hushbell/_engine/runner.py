@@ -21,6 +21,15 @@ RETRY_AFTER = 300.0
 _OBSERVERS = ("process", "observe", "on_event", "on_told", "on_close", "on_start")
 
 
+class _Calls:
+    """For the watchdog's thread: the name of the plugin being called, in a list that is new for each call."""
+
+    current: list[str] | None = None
+
+
+CALLS = _Calls()
+
+
 class PluginFailed(Exception):
     def __init__(self, name: str, cause: str) -> None:
         self.name, self.cause = name, cause
@@ -49,7 +58,6 @@ class Runner:
         self.event: Event | None = None
         self.keep_alive = False
         self.timer: str | None = None
-        self.running: str | None = None  # read by the watchdog's thread
         self.effects: list[tuple[Callable[..., object], tuple[Any, ...]]] = []
         self.notes: dict[str, Any] = {}
         config = world.config
@@ -80,7 +88,7 @@ class Runner:
         context.settings = slot.settings[rule]
         undo = self.world.memory.undo
         undo.clear()
-        self.running = slot.name
+        CALLS.current = [slot.name]
         try:
             if slot.plugin is None:
                 slot.plugin = slot.make()
@@ -95,7 +103,7 @@ class Runner:
             self.world.memory.roll_back()
             raise self._failed(slot, method, alert, error) from None
         finally:
-            self.running = None
+            CALLS.current = None
         if slot.suspect and not (alert and alert.source == OWN_SOURCE):
             self._worked(slot, method)
         if self.effects:

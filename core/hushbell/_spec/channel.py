@@ -98,7 +98,7 @@ class Channel(ABC, Generic[C]):
     def send(self, notification: Notification) -> Outcome:
         """Try once, with a timeout, and say how it ended. Called from the channel's own thread, one at a time."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Release connections, at shutdown or when the settings are reloaded."""
 
 

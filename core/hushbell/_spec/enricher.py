@@ -56,7 +56,7 @@ class Enricher(ABC, Generic[E]):
     def __init__(self, settings: E) -> None:
         self.settings = settings
 
-    def start(self, history: History, data_dir: Path) -> None:  # noqa: B027
+    def start(self, history: History, data_dir: Path) -> None:
         """Load what is slow to load. Runs in a thread of its own; alerts go out plain until it returns."""
 
     @abstractmethod

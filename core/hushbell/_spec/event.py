@@ -13,6 +13,7 @@ from hushbell._spec.times import format_time, parse_time
 Kind = Literal["sample", "state", "message"]
 
 OWN_SOURCE = "hushbell"
+MAX_REQUEST = 4 * 2**20
 MAX_TAGS = 100
 MAX_EVENTS = 5000
 MAX_TITLE = 500

@@ -21,7 +21,7 @@ class Page(Generic[T]):
 class History(Protocol):
     """Reads of the store. They block, so call them from a thread (`asyncio.to_thread`) in a route or a task.
 
-    Listings take `limit`, `cursor`, `since` and `until` (Unix seconds), and the filters named below.
+    Listings take `limit`, `cursor`, `order="oldest"`, `since` and `until` (Unix seconds), and the filters below.
     """
 
     def alerts(self, **filters: Any) -> Page[Alert]:

@@ -1,0 +1,47 @@
+"""How commands find a server on the same machine."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from hushbell._config.files import find_settings, read_toml
+
+DEFAULT_URL = "http://127.0.0.1:9080"
+
+
+def _pointer() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser()) / "hushbell" / "last-server"
+
+
+def announce(data_dir: Path, url: str, token_file: Path) -> None:
+    """Failing here, as with no home folder or a full disk, only means that commands need flags."""
+    with suppress(OSError, RuntimeError):
+        (data_dir / "server.json").write_text(json.dumps({"url": url, "token_file": token_file.name}), encoding="utf-8")
+        _pointer().parent.mkdir(parents=True, exist_ok=True)
+        _pointer().write_text(str(data_dir.absolute()), encoding="utf-8")
+
+
+def withdraw(data_dir: Path) -> None:
+    with suppress(OSError):
+        (data_dir / "server.json").unlink()
+
+
+def _data_dir(config_path: Path | None) -> Path:
+    """Reads no more of the settings than this, because their secrets may not be set in this shell."""
+    path = find_settings(config_path)
+    storage = read_toml(path).get("storage") if path else None
+    named = os.environ.get("HUSHBELL_STORAGE__DATA_DIR") or (isinstance(storage, dict) and storage.get("data_dir"))
+    return (path.parent if path else Path()) / Path(named if isinstance(named, str) else "hushbell-data").expanduser()
+
+
+def find_server(config_path: Path | None, data_dir: Path | None) -> tuple[str, str | None]:
+    """The address and the token of the server with this data directory, or else of the one this user started last."""
+    places = [data_dir or _data_dir(config_path)]
+    with suppress(OSError, RuntimeError):
+        places += [] if data_dir else [Path(_pointer().read_text(encoding="utf-8"))]
+    for place in places:
+        with suppress(OSError, ValueError, KeyError):
+            found = json.loads((place / "server.json").read_text(encoding="utf-8"))
+            return found["url"], (place / found["token_file"]).read_text(encoding="utf-8-sig").strip()
+    return DEFAULT_URL, None

@@ -1,0 +1,110 @@
+"""One thread per channel, so that a slow channel delays no other."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from hushbell._spec.channel import Channel
+from hushbell._spec.notification import Notification, Outcome, Retry
+
+
+@dataclass
+class Attempt:
+    channel: Channel[Any]
+    notification: Notification
+    number: int
+    report: Callable[["Attempt", Outcome], object]
+    started: float = field(default_factory=time.monotonic)
+    done: bool = False
+
+
+def send(channel: Channel[Any], notification: Notification) -> Outcome:
+    """The text of an exception is left out, because libraries put addresses with secrets into it."""
+    try:
+        outcome = channel.send(notification)
+    except (Exception, SystemExit) as error:
+        return Retry(f"the {channel.name} channel raised {type(error).__name__}", unsure=True)
+    if not isinstance(outcome, Outcome) or not isinstance(outcome.detail, str):
+        return Retry(f"the {channel.name} channel returned {type(outcome).__name__}, not an outcome", unsure=True)
+    if isinstance(outcome, Retry) and not (outcome.after is None or isinstance(outcome.after, int | float)):
+        return Retry(outcome.detail, unsure=outcome.unsure)
+    return outcome
+
+
+class _Lane(threading.Thread):
+    def __init__(self, name: str, prepare: Callable[[Notification], Notification | None]) -> None:
+        super().__init__(name=f"lane-{name}", daemon=True)
+        self.attempts: queue.SimpleQueue[Attempt | None] = queue.SimpleQueue()
+        self.current: Attempt | None = None
+        self._prepare = prepare
+        self.start()
+
+    def run(self) -> None:
+        channel = None
+        while attempt := self.attempts.get():
+            if channel is not None and channel is not attempt.channel:
+                _close(channel)
+            channel, self.current = attempt.channel, attempt
+            ready = self._prepare(attempt.notification)
+            outcome = send(channel, ready) if ready else Retry("this replica was no longer the writer")
+            attempt.report(attempt, outcome)
+            attempt.done, self.current = True, None
+        if channel is not None:
+            _close(channel)
+
+
+def _close(channel: Channel[Any]) -> None:
+    with suppress(Exception):
+        channel.close()
+
+
+class Lanes:
+    """`prepare` gets the last look at a notification, and stops it by returning `None`."""
+
+    def __init__(self, prepare: Callable[[Notification], Notification | None]) -> None:
+        self._prepare = prepare
+        self._lanes: dict[str, _Lane] = {}
+        self._abandoned: list[_Lane] = []
+        self._latest: dict[str, Attempt] = {}
+        self._lock = threading.Lock()
+
+    def start(self, attempt: Attempt) -> None:
+        name = attempt.notification.channel
+        with self._lock:
+            if name not in self._lanes:
+                self._lanes[name] = _Lane(name, self._prepare)
+            if attempt.number:
+                self._latest[name] = attempt
+            self._lanes[name].attempts.put(attempt)
+
+    def knows(self, notification: Notification, number: int) -> bool:
+        latest = self._latest.get(notification.channel)
+        return latest is not None and (latest.notification.id, latest.number) == (notification.id, number)
+
+    def busy(self) -> bool:
+        return any(not attempt.done for attempt in list(self._latest.values()))
+
+    def stuck(self, patience: float) -> list[str]:
+        """Give up on sends that hang, so that retries and the fallback go on, and name their lanes while they do."""
+        with self._lock:
+            for name, lane in list(self._lanes.items()):
+                attempt = lane.current
+                if attempt and time.monotonic() - attempt.started > patience:
+                    self._abandoned.append(self._lanes.pop(name))
+                    lane.attempts.put(None)
+                    for lost in filter(None, (attempt, self._latest.get(name))):
+                        lost.report(lost, Retry(f"the send hung for {patience:g} s", unsure=True))
+                        lost.done = True
+            self._abandoned = [lane for lane in self._abandoned if lane.is_alive()]
+            return sorted({lane.name for lane in self._abandoned})
+
+    def close(self) -> None:
+        for lane in self._lanes.values():
+            lane.attempts.put(None)
+        for lane in self._lanes.values():
+            if lane.current is None:
+                lane.join(1)

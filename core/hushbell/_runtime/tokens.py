@@ -1,0 +1,45 @@
+"""Whose token a request carries."""
+
+import hashlib
+import os
+import secrets
+from pathlib import Path
+
+from hushbell._spec.hub import Caller
+from hushbell._spec.settings import Settings
+
+
+def write_private(path: Path, text: str) -> None:
+    draft = path.with_name(path.name + ".new")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.encode(errors="replace")).digest()
+
+
+class Tokens:
+    """`file` holds a token for commands on this machine. It is the admin token unless the settings give one."""
+
+    def __init__(self, settings: Settings, data_dir: Path) -> None:
+        given = settings.server.admin_token
+        self.file = data_dir / ("local_token" if given else "admin_token")
+        local = self.file.read_text(encoding="utf-8-sig").strip() if self.file.exists() else ""
+        self.first_start = not local
+        if not local:
+            local = secrets.token_urlsafe(32)
+            write_private(self.file, local + "\n")
+        self.admin = given.get_secret_value() if given else local
+        # Looking up a digest takes no longer for a near miss.
+        self._callers = {_digest(token): Caller(None) for token in (local, self.admin)} | {
+            _digest(source.token.get_secret_value()): Caller(name)
+            for name, source in settings.sources.items()
+            if source.token
+        }
+
+    def identify(self, token: str) -> Caller | None:
+        return self._callers.get(_digest(token))

@@ -1,0 +1,221 @@
+"""The one writer: take all waiting inputs, run them, commit once, then answer and send."""
+
+import gc
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+import structlog
+
+from hushbell._config.config import Config
+from hushbell._engine.engine import Engine
+from hushbell._engine.enrichment import Job as Enquiry
+from hushbell._engine.records import Flight, Journal
+from hushbell._runtime.clock import Clock
+from hushbell._runtime.jobs import Job, Jobs, answer
+from hushbell._runtime.lanes import Attempt, Lanes
+from hushbell._spec.errors import NotFound, Refused, Unavailable
+from hushbell._spec.notification import Outcome
+from hushbell._spec.times import NEVER
+from hushbell._store.inbox import Inbox, Letter
+from hushbell._store.lease import Lease
+from hushbell._store.store import Store
+
+log = structlog.get_logger()
+
+RETRY_STORE = 0.5
+POLL_INBOX = 0.05
+PRUNE_EVERY = 60.0
+
+
+class _Crashed(Exception):
+    """The engine itself raised on one input, so its memory cannot be trusted."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+class Writer(threading.Thread):
+    """Without an engine it is a follower, which passes inputs on through the inbox, or the store is in trouble."""
+
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        lease: Lease,
+        lanes: Lanes,
+        without: Collection[str],
+        committed: Callable[[Journal, list[Enquiry]], object],
+    ) -> None:
+        super().__init__(name="writer", daemon=True)
+        self.config = config
+        self.jobs = Jobs()
+        self.engine: Engine | None = None
+        self.inbox = Inbox(store.database) if store.database.shared else None
+        self.trouble: str | None = None
+        self.busy_since: float | None = None
+        self.ready = threading.Event()
+        self.draining = False
+        self._store, self._lease, self._lanes, self._without, self._committed = store, lease, lanes, without, committed
+        self._clock = Clock()
+        self._kept: list[Job] = []
+        self._poisoned: set[int] = set()
+        self._next_try = self._next_prune = 0.0
+        self._stopping = False
+        self._loaded_with: Config | None = None
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+        self.join(10)
+
+    def wake(self) -> None:
+        self.jobs.put(Job(lambda engine: None))
+
+    def run(self) -> None:
+        while not (self._stopping and not self.jobs.weight):
+            jobs = self.jobs.take(self._patience())
+            self.busy_since = time.monotonic()
+            try:
+                self._step(jobs)
+            except _Crashed as crash:
+                self._crashed(jobs, crash)
+            except Exception as error:
+                self._failed(jobs, error)
+            self.busy_since = None
+            self.ready.set()
+        with suppress(Unavailable):
+            self._lease.release()
+
+    def _patience(self) -> float:
+        if self.engine is None:
+            return self._next_try - time.monotonic()
+        until_due = self.engine.next_due() - self._clock.now()
+        if self.draining:
+            until_due = max(until_due, POLL_INBOX)
+        return min(until_due, self._next_prune - time.monotonic(), POLL_INBOX if self.inbox else 1)
+
+    def _step(self, jobs: list[Job]) -> None:
+        if self.engine and self.engine.world.config is not self.config:
+            self.engine, self._next_try = None, 0
+        if self.engine is None and time.monotonic() >= self._next_try:
+            self._next_try = time.monotonic() + RETRY_STORE
+            if self._lease.acquire():
+                self._load()
+            else:
+                self.trouble, self._kept = None, []
+        if self.engine is not None:
+            self._cycle(self.engine, jobs)
+        elif self.trouble or self.inbox is None:
+            raise Unavailable(self.trouble or "the store is not ready")
+        else:
+            self._pass_on(self.inbox, jobs)
+
+    def _load(self) -> None:
+        started = time.monotonic()
+        gc.disable()
+        try:
+            with self._lease.kept():
+                engine = Engine(self.config, self._store.load(), self._clock.now(), without=self._without, enrich=True)
+        finally:
+            gc.enable()
+        engine.planner.resume(
+            [f for f in engine.planner.in_flight() if not self._lanes.knows(f.notification, f.attempts)]
+        )
+        if self._loaded_with is not self.config:
+            engine.retry_now()
+        self.engine, self._loaded_with = engine, self.config
+        self._next_try = time.monotonic() + max(RETRY_STORE, 2 * (time.monotonic() - started))
+
+    def _cycle(self, engine: Engine, jobs: list[Job]) -> None:
+        letters = [Job(letter, inbox_id=number) for number, letter in self.inbox.waiting()] if self.inbox else []
+        engine.advance(self._clock.now())
+        for job in (*self._kept, *letters, *jobs):
+            self._run(engine, job)
+        flights = [] if self.draining else engine.dispatch()
+        enquiries = engine.enrichments.take_jobs()
+        changes = engine.take_changes()
+        if changes or letters or self.trouble or self._lease.needs_renewal():
+            with self._store.database.transaction() as connection:
+                valid_until = self._lease.renew(connection, probe=self.trouble is not None)
+                self._store.write(connection, changes)
+                if self.inbox and letters:
+                    self.inbox.settle(connection, {job.inbox_id or 0: _written(job) for job in letters})
+            self._lease.valid_until = valid_until
+        if self.trouble:
+            log.info("the store works again")
+        self.trouble, self._kept = None, []
+        for flight in flights:
+            self._send(engine, flight)
+        answer(jobs)
+        jobs.clear()
+        self._committed(changes.journal, enquiries)
+        self._prune(engine)
+
+    def _run(self, engine: Engine, job: Job) -> None:
+        if job.inbox_id in self._poisoned:
+            job.result = Refused("Hushbell failed on this input; see the writer's log")
+            return
+        try:
+            job.result = job.run(engine)
+        except Refused as refusal:
+            job.result = refusal
+        except Unavailable:
+            raise
+        except Exception as error:
+            raise _Crashed(job) from error
+
+    def _send(self, engine: Engine, flight: Flight) -> None:
+        channel = engine.world.config.channels[flight.notification.channel]
+        self._lanes.start(Attempt(channel, flight.notification, flight.attempts, self._report))
+
+    def _report(self, attempt: Attempt, outcome: Outcome) -> None:
+        sent = attempt.notification
+        self.jobs.put(Job(lambda engine: engine.finish(sent.channel, sent.id, attempt.number, outcome)))
+
+    def _prune(self, engine: Engine) -> None:
+        retention = self.config.settings.storage.retention
+        if time.monotonic() >= self._next_prune:
+            self._next_prune = time.monotonic() + PRUNE_EVERY
+            if retention != NEVER and self._store.prune(engine.world.now - retention):
+                self._next_prune = time.monotonic() + 0.05
+
+    def _pass_on(self, inbox: Inbox, jobs: list[Job]) -> None:
+        posted = [job for job in jobs if isinstance(job.work, Letter)]
+        numbers = inbox.post([job.work for job in posted if isinstance(job.work, Letter)]) if posted else []
+        for job in jobs:
+            job.result = Unavailable("this replica is not the writer")
+        for job, number in zip(posted, numbers, strict=True):
+            job.result = number
+        answer(jobs)
+
+    def _crashed(self, jobs: list[Job], crash: _Crashed) -> None:
+        log.error("the engine failed on one input; the others go on", exc_info=crash.__cause__)
+        self.engine, self._next_try = None, 0
+        self._kept = [job for job in self._kept if job is not crash.job]
+        if crash.job.inbox_id is not None:
+            self._poisoned.add(crash.job.inbox_id)
+        crash.job.result = Unavailable("Hushbell failed on this input; see its log")
+        answer([crash.job])
+        self.jobs.put_back([job for job in jobs if job is not crash.job])
+
+    def _failed(self, jobs: list[Job], error: Exception) -> None:
+        """Memory goes back to the stored state, senders get 503, and results of outside work wait."""
+        cause = str(error) if isinstance(error, Unavailable) else f"internal error: {type(error).__name__}"
+        if cause != self.trouble:
+            log.error("nothing can be stored", cause=cause, exc_info=None if isinstance(error, Unavailable) else error)
+        self.engine, self.trouble = None, cause
+        self._kept += [job for job in jobs if job.future is None]
+        for job in jobs:
+            job.result = Unavailable(cause)
+        answer(jobs)
+
+
+def _written(job: Job) -> dict[str, Any] | None:
+    if not isinstance(job.work, Letter) or job.work.action is None:
+        return None
+    if isinstance(job.result, Refused):
+        return {"not_found" if isinstance(job.result, NotFound) else "refused": str(job.result)}
+    return {"answer": job.result}

@@ -1,0 +1,159 @@
+"""For plugins that bring commands: reaching the server, reading the settings, and printing as `hushbell` does."""
+
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hushbell._config.config import Config
+from hushbell._config.nearby import find_server
+from hushbell._spec.collector import Collector
+from hushbell._spec.errors import HushbellError, NotFound, Refused, Unavailable
+from hushbell._spec.settings import Settings
+from hushbell._spec.text import printable
+from hushbell._spec.times import parse_time
+
+__all__ = [
+    "Client",
+    "Loaded",
+    "config_option",
+    "json_option",
+    "load_settings",
+    "local_time",
+    "print_json",
+    "print_table",
+    "with_client",
+]
+
+Command = Callable[..., Any]
+
+
+def config_option(command: Command) -> Command:
+    """Adds `--config`, passed as `config_path`."""
+    text = "The settings file.  [default: $HUSHBELL_CONFIG, or hushbell.toml if there is one]"
+    return click.option("--config", "config_path", type=click.Path(path_type=Path), help=text)(command)
+
+
+def json_option(command: Command) -> Command:
+    """Adds `--json`, passed as `as_json`."""
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """Checked settings, for a command that works without a server."""
+
+    settings: Settings
+    collectors: Mapping[str, Collector[Any]]
+    data_dir: Path
+
+
+def load_settings(config_path: Path | None) -> Loaded:
+    """Read the settings as `serve` does, or raise `SettingsError`."""
+    config = Config.load(config_path)
+    return Loaded(config.settings, config.collectors, config.data_dir)
+
+
+class Client:
+    """The HTTP API of a running server. An error that it answers is raised with its text."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self._token = token.strip()
+
+    def call(self, method: str, path: str, body: Any = None, *, timeout: float = 150, **query: Any) -> Any:
+        """Send `body` as JSON, and return the answer's. Query values of `None` are left out."""
+        import httpx
+
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise Refused("a token is written in ASCII")
+        try:
+            response = httpx.request(
+                method,
+                self.url + path,
+                content=None if body is None else json.dumps(body),
+                params={name: value for name, value in query.items() if value is not None},
+                headers={"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"},
+                timeout=timeout,
+                trust_env=httpx.URL(self.url).host not in ("127.0.0.1", "localhost", "::1"),
+            )
+            answer = response.json() if response.content else None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise Unavailable(f"cannot reach Hushbell at {self.url} ({type(error).__name__}); is it running?") from None
+        except ValueError:
+            raise Unavailable(f"{self.url} does not answer as Hushbell does") from None
+        if not response.is_success:
+            cause = answer.get("error", answer) if isinstance(answer, dict) else answer
+            failure = NotFound if response.status_code == 404 else Refused if response.is_client_error else Unavailable
+            raise failure(str(cause or response.reason_phrase))
+        return answer
+
+    def listing(self, path: str, limit: int | None = None, **query: Any) -> Iterator[dict[str, Any]]:
+        """The items of a listing, page after page, up to `limit`."""
+        cursor, left = None, sys.maxsize if limit is None else limit
+        while left > 0:
+            page = self.call("GET", path, limit=min(left, 1000), cursor=cursor, **query)
+            yield from page["items"][:left]
+            cursor = page.get("next")
+            left = left - len(page["items"]) if cursor else 0
+
+
+def with_client(command: Command) -> Command:
+    """Adds `--url`, `--token` and `--config`, and passes a `Client` as the first argument."""
+
+    @click.option("--url", envvar="HUSHBELL_URL", help="The server.  [default: $HUSHBELL_URL, or the one here]")
+    @click.option("--token", envvar="HUSHBELL_TOKEN", help="A token.  [default: $HUSHBELL_TOKEN, or this machine's]")
+    @config_option
+    @click.option("--data-dir", type=click.Path(path_type=Path), help="The data directory of the server here.")
+    @functools.wraps(command)
+    def connected(
+        url: str | None, token: str | None, config_path: Path | None, data_dir: Path | None, **options: Any
+    ) -> Any:
+        if not (url and token):
+            here, local_token = find_server(config_path, data_dir)
+            url = url or here
+            if not token and url.rstrip("/").replace("//localhost:", "//127.0.0.1:") == here:
+                token = local_token
+        if not token:
+            raise HushbellError(f"no running server was found for {url}; start one, or give --url and --token")
+        return command(Client(url, token), **options)
+
+    return connected
+
+
+def print_json(value: Any) -> None:
+    """Print JSON that is safe for a terminal."""
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    click.echo(text if printable(text) == text else json.dumps(value, indent=2))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing to show.") -> None:
+    """Print a table whose cells are always plain text. Into a pipe, each row is one line."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*columns, box=None, header_style="bold", pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*(Text(" ".join(printable("" if cell is None else str(cell)).split())) for cell in row))
+    if not table.row_count:
+        click.echo(empty)
+        return
+    console = Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else 10_000)
+    with console.capture() as captured:
+        console.print(table)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def local_time(text: str | None) -> str:
+    """A time from the API, in this machine's zone."""
+    return datetime.fromtimestamp(parse_time(text)).astimezone().strftime("%Y-%m-%d %H:%M:%S") if text else ""
