@@ -1,0 +1,3 @@
+from hushbell_app.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""The `hushbell` command."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from hushbell import HushbellError, Unavailable, printable
+from hushbell._config.registry import Registry
+
+# By command, its module. Each is imported only when needed, so that `hushbell send` starts quickly.
+_COMMANDS = {
+    **dict.fromkeys(("serve", "init", "check", "plugins"), "setup"),
+    **dict.fromkeys(("send", "alerts", "ack", "resolve", "release", "channels"), "operate"),
+    **dict.fromkeys(("backup", "restore"), "store"),
+    "audit": "audit",
+    "history": "history",
+    "replay": "replay",
+    "silence": "silence",
+    "test": "scenarios",
+    "why": "why",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*_COMMANDS, *Registry().named("commands")})
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        found: click.Command | None
+        if name in _COMMANDS:
+            found = getattr(import_module(f"hushbell_app.cli.{_COMMANDS[name]}"), name)
+        else:
+            found = Registry().named("commands").get(name)
+        return found
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="hushbell")
+def hushbell() -> None:
+    """Hushbell tells people about problems: once each, in their language, and with a reason for every outcome.
+
+    Exit status: 0 fine; 1 a check or a scenario failed, or no server answers; 2 bad usage, settings or input.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        hushbell(prog_name="hushbell")
+    except HushbellError as error:
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(1 if isinstance(error, Unavailable) else 2)
+    except BrokenPipeError:
+        os._exit(0)

@@ -1,0 +1,120 @@
+"""`hushbell silence`."""
+
+import json
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from hushbell import NotFound, Refused, printable
+from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_app.cli.options import PAIR, find_alert
+
+_FIELDS = ("source", "type", "source_ref", "dedup_key", "title", "min_severity", "max_severity")
+
+
+class _AddByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, "-h", "--help"):
+            adding = {"--for", "--daily", "--ends-at", "--weekdays", "--match", "--all"} & {
+                a.partition("=")[0] for a in args
+            }
+            args = ["add" if adding or (args and not args[0].startswith("-")) else "list", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_AddByDefault)
+def silence() -> None:
+    """Add, list and end silences.
+
+    `hushbell silence ALERT --for 2h` is short for `silence add`, and `hushbell silence` for `silence list`.
+    """
+
+
+def _match(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    match: dict[str, Any] = {}
+    for name, text in pairs:
+        table = match if name in _FIELDS else match.setdefault("tags", {})
+        table[name.removeprefix("tags.")] = {"glob": text} if "*" in text else text
+    return match
+
+
+@silence.command()
+@click.argument("name", metavar="[ALERT]", required=False)
+@click.option("--match", "pairs", type=PAIR, multiple=True, help="A field or a tag, as in source=nvr or host=web-*.")
+@click.option("--all", "everything", is_flag=True, help="Silence every alert.")
+@click.option("--source", help="Only this source.")
+@click.option("--for", "length", help="How long.  [default: 1h]")
+@click.option("--starts-at", help="A time, such as 2026-01-05T22:00+01:00.")
+@click.option("--ends-at", help="A time.")
+@click.option("--daily", help="Every day, as in 23:00-06:00.")
+@click.option("--weekdays", help="Only these days, as in sat,sun.")
+@click.option("--timezone", help="The zone of --daily.")
+@click.option("--channel", "channels", multiple=True, help="Quiet only this channel; may be repeated.")
+@click.option("--discard", is_flag=True, help="Announce nothing at its end.")
+@click.option("-m", "--comment", help="Why.")
+@json_option
+@with_client
+def add(
+    client: Client,
+    name: str | None,
+    pairs: list[tuple[str, str]],
+    everything: bool,
+    length: str | None,
+    as_json: bool,
+    **fields: Any,
+) -> None:
+    """Silence one ALERT (an id or a dedup_key), or all that --match fits."""
+    if not (name or pairs or everything or fields["source"]):
+        raise Refused("name an alert, or give --match, --source or --all")
+    if name:
+        try:
+            alert = find_alert(client, name, fields["source"])
+            fields |= {"source": alert["source"], "dedup_key": alert["dedup_key"]}
+        except NotFound:
+            fields["dedup_key"] = name
+            click.echo("No alert has this key yet; the silence will cover one that comes.", err=True)
+    timed = fields["ends_at"] or fields["daily"] or fields["weekdays"]
+    fields |= {
+        "for": length or (None if timed else "1h"),
+        "weekdays": fields["weekdays"] and fields["weekdays"].split(","),
+    }
+    made = client.call("POST", "/api/v1/silences", {k: v for k, v in fields.items() if v} | {"match": _match(pairs)})
+    print_json(made) if as_json else click.echo(printable(f"Silence {made['id']}: {_when(made)}"))
+
+
+def _when(each: dict[str, Any]) -> str:
+    start = each["starts_at"] if each["state"] == "pending" and not each["daily"] else None
+    parts = [
+        each["daily"] and f"daily {each['daily']}",
+        each["weekdays"] and f"on {','.join(each['weekdays'])}",
+        start and f"from {local_time(start)}",
+        each["ends_at"] and f"until {local_time(each['ends_at'])}",
+    ]
+    return " ".join(filter(None, parts))
+
+
+@silence.command("list")
+@click.option("--all", "every", is_flag=True, help="Also those that ended in the last five days.")
+@json_option
+@with_client
+def list_(client: Client, every: bool, as_json: bool) -> None:
+    """List silences."""
+    listing = client.call("GET", "/api/v1/silences", state="all" if every else None)
+    rows = [
+        (s["id"], s["state"], _when(s), json.dumps(s["match"], ensure_ascii=False), s["comment"])
+        for s in listing["items"]
+    ]
+    print_json(listing) if as_json else print_table(
+        ("Id", "State", "When", "Match", "Comment"), rows, empty="No silences."
+    )
+
+
+@silence.command()
+@click.argument("ids", nargs=-1, required=True)
+@with_client
+def end(client: Client, ids: tuple[str, ...]) -> None:
+    """End silences early. What they held is announced at once."""
+    for each in ids:
+        client.call("DELETE", f"/api/v1/silences/{quote(each, safe='')}")
+        click.echo(printable(f"Ended {each}"))

@@ -1,0 +1,91 @@
+"""`hushbell backup` and `hushbell restore`."""
+
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from hushbell import HushbellError, Unavailable
+from hushbell._runtime.service import open_database
+from hushbell._store.copy import copy_store
+from hushbell._store.database import Database, sqlite_url
+from hushbell._store.lease import lease_for
+from hushbell.cli import config_option
+from hushbell_app.cli.setup import load
+
+data_dir_option = click.option("--data-dir", type=click.Path(path_type=Path), help="The server's data directory.")
+
+
+def _copied(counts: dict[str, int]) -> str:
+    return f"{counts['alerts']} alerts, {counts['events']} events and {counts['notifications']} notifications"
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+@config_option
+@data_dir_option
+def backup(file: Path, config_path: Path | None, data_dir: Path | None) -> None:
+    """Copy the store to FILE while the server runs. FILE is a SQLite database, whichever store it is from."""
+    config = load(config_path)
+    if file.exists():
+        raise HushbellError(f"{file} exists; a backup replaces nothing")
+    with closing(open_database(config, data_dir or config.data_dir)) as source:
+        if source.path and not source.path.exists():
+            raise HushbellError(f"there is no store at {source.path}")
+        try:
+            with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+                draft = Path(folder) / "backup.db"
+                draft.touch(mode=0o600)
+                with closing(Database(sqlite_url(draft))) as target:
+                    counts = copy_store(source, target)
+                draft.replace(file)
+        except OSError as error:
+            raise HushbellError(f"cannot write {file}: {error.strerror}") from None
+    click.echo(f"Wrote {file}: {_copied(counts)}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False, exists=True))
+@config_option
+@data_dir_option
+@click.option("--replace", is_flag=True, help="Discard what the store holds.")
+def restore(file: Path, config_path: Path | None, data_dir: Path | None, replace: bool) -> None:
+    """Fill the store that the settings name from a backup. Stop every server first.
+
+    To move from SQLite to PostgreSQL: back up, set storage.url, and restore.
+    """
+    config = load(config_path)
+    data_dir = data_dir or config.data_dir
+    try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=data_dir) as folder, closing(open_database(config, data_dir)) as target:
+            lease = lease_for(target)
+            target.migrate()
+            if not lease.acquire():
+                raise HushbellError("a server is using this store; stop every replica first")
+            try:
+                with closing(_upgraded(file, Path(folder))) as source, lease.kept():
+                    counts = copy_store(source, target, replace=replace)
+            finally:
+                lease.release()
+    except OSError as error:
+        raise HushbellError(f"cannot use {error.filename or data_dir}: {error.strerror}") from None
+    click.echo(f"Restored {_copied(counts)}.")
+
+
+def _upgraded(file: Path, folder: Path) -> Database:
+    """A copy of the backup in today's format. A stopped server's own file may have part of its data beside it."""
+    for suffix in ("", "-wal"):
+        if (part := file.with_name(file.name + suffix)).exists():
+            shutil.copyfile(part, folder / f"backup.db{suffix}")
+    source = Database(sqlite_url(folder / "backup.db"))
+    try:
+        with source.transaction() as connection:
+            if source.revision(connection) is None:
+                raise HushbellError(f"{file} is not a Hushbell backup")
+        source.migrate()
+    except Unavailable as error:
+        raise HushbellError(f"{file} is not a Hushbell backup: {error}") from None
+    return source

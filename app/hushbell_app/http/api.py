@@ -1,0 +1,178 @@
+"""The administrator's routes under `/api/v1`."""
+
+import asyncio
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Query, Request
+
+from hushbell import NotFound, Page, Refused, Time
+from hushbell._runtime.service import Service
+from hushbell_app.http.requests import read_object
+
+Json = dict[str, Any]
+
+
+async def _hub(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: str | None = None,
+    order: Literal["newest", "oldest"] = "newest",
+    since: Time | None = None,
+    until: Time | None = None,
+) -> Json:
+    return {"limit": limit, "cursor": cursor, "order": order, "since": since, "until": until}
+
+
+Hub = Annotated[Service, Depends(_hub)]
+Paging = Annotated[Json, Depends(_paging)]
+Body = Annotated[Json, Depends(read_object)]
+Word = str | None
+
+router = APIRouter(prefix="/api/v1")
+
+
+def _takes(**example: Any) -> Json:
+    return {"requestBody": {"content": {"application/json": {"schema": {"type": "object"}, "example": example}}}}
+
+
+def _listing(page: Page[Any]) -> Json:
+    return {"items": page.items, "next": page.next}
+
+
+@router.get("/alerts", summary="List alerts")
+def alerts(
+    hub: Hub,
+    paging: Paging,
+    state: Literal["open", "closed", "resolved", "expired"] | None = None,
+    source: Word = None,
+    dedup_key: Word = None,
+    severity: Word = None,
+    rule: Word = None,
+    held_by: Word = None,
+    feedback: Word = None,
+    q: Word = None,
+) -> Json:
+    filters = {"source": source, "dedup_key": dedup_key, "severity": severity, "rule": rule, "held_by": held_by}
+    page = hub.history.alerts(state=state, feedback=feedback, q=q, **filters, **paging)
+    return {"items": [alert.to_json() for alert in page.items], "next": page.next}
+
+
+@router.get("/events", summary="List events with their verdicts")
+def events(
+    hub: Hub,
+    paging: Paging,
+    source: Word = None,
+    alert_id: Word = None,
+    dedup_key: Word = None,
+    verdict: Word = None,
+    by: Word = None,
+) -> Json:
+    return _listing(
+        hub.history.events(source=source, alert_id=alert_id, dedup_key=dedup_key, verdict=verdict, by=by, **paging)
+    )
+
+
+@router.get("/notifications", summary="List notifications with their deliveries")
+def notifications(hub: Hub, paging: Paging, channel: Word = None, alert_id: Word = None, status: Word = None) -> Json:
+    return _listing(hub.history.notifications(channel=channel, alert_id=alert_id, status=status, **paging))
+
+
+@router.get("/audit", summary="List audit entries")
+def audit(hub: Hub, paging: Paging, kind: Word = None, by: Word = None, alert_id: Word = None) -> Json:
+    return _listing(hub.history.audit(kind=kind, by=by, alert_id=alert_id, **paging))
+
+
+@router.get("/alerts/{alert_id}", summary="One alert with its story")
+def story(hub: Hub, alert_id: str) -> Json:
+    found = hub.history.story(alert_id)
+    if found is None:
+        raise NotFound(f'no alert "{alert_id:.64}"')
+    return found
+
+
+@router.post("/alerts/{alert_id}/ack", summary="Acknowledge an alert", openapi_extra=_takes(comment="On it"))
+async def acknowledge(hub: Hub, alert_id: str, body: Body) -> Json:
+    return await hub.act("ack", body | {"alert_id": alert_id})
+
+
+@router.post("/alerts/{alert_id}/resolve", summary="Resolve an alert", openapi_extra=_takes(comment="Fixed"))
+async def resolve(hub: Hub, alert_id: str, body: Body) -> Json:
+    return await hub.act("resolve", body | {"alert_id": alert_id})
+
+
+@router.post("/alerts/{alert_id}/release", summary="Tell a held alert now")
+async def release(hub: Hub, alert_id: str) -> Json:
+    return await hub.act("release", {"alert_id": alert_id})
+
+
+@router.post("/alerts/{alert_id}/silence", summary="Silence an alert's key", openapi_extra=_takes(**{"for": "1h"}))
+async def silence_alert(hub: Hub, alert_id: str, body: Body) -> Json:
+    alert = await asyncio.to_thread(hub.history.record, alert_id)
+    if alert is None:
+        raise NotFound(f'no alert "{alert_id:.64}"')
+    length = {} if body.keys() & {"for", "ends_at", "daily", "weekdays"} else {"for": "1h"}
+    return await hub.act("silence", body | length | {"source": alert.source, "dedup_key": alert.dedup_key})
+
+
+@router.post(
+    "/alerts/{alert_id}/feedback", summary="Mark an alert as false or real", openapi_extra=_takes(label="false_alarm")
+)
+async def feedback(hub: Hub, alert_id: str, body: Body) -> Json:
+    if await asyncio.to_thread(hub.history.record, alert_id) is None:
+        raise NotFound(f'no alert "{alert_id:.64}"')
+    if isinstance(body.get("false_alarm"), bool):
+        body["label"] = "false_alarm" if body.pop("false_alarm") else "real"
+    return await hub.act("feedback", body | {"alert_id": alert_id})
+
+
+@router.get("/silences", summary="List silences")
+async def silences(hub: Hub, state: Literal["active", "pending", "ended", "all"] | None = None) -> Json:
+    wanted = {None: ("active", "pending"), "all": ("active", "pending", "ended")}.get(state, (state,))
+    return {
+        "items": [each for each in (await hub.act("silences", {}))["items"] if each["state"] in wanted],
+        "next": None,
+    }
+
+
+@router.post(
+    "/silences",
+    status_code=201,
+    summary="Create a silence",
+    openapi_extra=_takes(match={"source": "nvr"}, **{"for": "1h"}),
+)
+async def create_silence(hub: Hub, body: Body) -> Json:
+    return await hub.act("silence", body)
+
+
+@router.delete("/silences/{silence_id}", summary="End a silence")
+async def end_silence(hub: Hub, silence_id: str) -> Json:
+    return await hub.act("end_silence", {"id": silence_id})
+
+
+@router.delete("/silences", summary="End the silences of one key")
+async def end_silences(hub: Hub, dedup_key: Word = None, source: Word = None) -> Json:
+    if not dedup_key:
+        raise Refused("dedup_key: name the key whose silences should end")
+    ended = [
+        await end_silence(hub, each["id"])
+        for each in (await silences(hub))["items"]
+        if each["origin"] == "operator" and each["match"].get("dedup_key") == dedup_key
+        if source is None or each["match"].get("source", source) == source
+    ]
+    if not ended:
+        raise NotFound(f'no silence has the dedup_key "{dedup_key:.100}"')
+    return {"items": ended, "next": None}
+
+
+@router.get("/channels", summary="List channels with their health")
+async def channels(hub: Hub) -> Json:
+    return await hub.act("channels", {})
+
+
+@router.post("/channels/{name}/test", summary="Send a test notification")
+async def test_channel(hub: Hub, name: str) -> Json:
+    return await hub.test_channel(name)

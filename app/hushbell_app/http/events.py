@@ -1,0 +1,100 @@
+"""`POST /api/v1/events`: an object, an array, JSON Lines or plain text."""
+
+import json
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from hushbell import Call, Event, Receipt, Refused, Route
+from hushbell._spec.event import MAX_EVENTS
+from hushbell_app.http.requests import as_json
+
+_FROM_QUERY = ("source", "type", "source_ref", "severity", "kind", "dedup_key", "title", "url", "id", "resolved")
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        return Refused(f"not valid JSON: {error}")
+
+
+def _entries(call: Call) -> list[Any]:
+    try:
+        text = call.body.decode("utf-8-sig").strip()
+    except UnicodeError:
+        raise HTTPException(400, "the body is not UTF-8 text") from None
+    declared = "json" in call.request.headers.get("content-type", "")
+    # Text such as "[backup] done" is common, so a bracket means JSON only in front of an object.
+    if not (declared or text.startswith("{") or text.removeprefix("[").lstrip().startswith(("{", "]"))):
+        given = {name: value for name in _FROM_QUERY if (value := call.request.query_params.get(name))}
+        title, _, body = text.partition("\n")
+        whole = "title" in given or len(title) > 200
+        return [{"title": title[:200], "body": text if whole else body.strip(), **given}]
+    value = _json(text)
+    if not isinstance(value, Refused):
+        return value if isinstance(value, list) else [value]
+    lines = [line for line in text.split("\n") if line.strip()]
+    entries = lines if len(lines) > MAX_EVENTS else [_json(line) for line in lines]
+    if text.startswith("[") or (len(lines) <= MAX_EVENTS and not any(isinstance(each, dict) for each in entries)):
+        raise HTTPException(400, f"the body is {value}")
+    return entries
+
+
+def _parse(call: Call, entry: Any) -> Event | Receipt:
+    try:
+        if isinstance(entry, Refused):
+            raise entry
+        return call.event(entry) if isinstance(entry, dict) else Event.parse(entry)
+    except Refused as refusal:
+        return Receipt(None, None, "refused", None, str(refusal).encode(errors="replace").decode())
+
+
+async def post_events(call: Call) -> Response:
+    entries = _entries(call)
+    if len(entries) > MAX_EVENTS:
+        raise HTTPException(413, f"over the limit of {MAX_EVENTS:,} events a request")
+    parsed = [_parse(call, entry) for entry in entries]
+    events = [each for each in parsed if isinstance(each, Event)]
+    taken = iter(await call.hub.submit(events) if events else ())
+    receipts = [next(taken) if isinstance(each, Event) else each for each in parsed]
+    errors = [{"index": n, "error": each.reason} for n, each in enumerate(receipts) if each.verdict == "refused"]
+    if not errors:
+        return as_json({"events": receipts}, 202)
+    if len(errors) < len(receipts):
+        return as_json({"events": receipts, "errors": errors}, 202)
+    cause = errors[0]["error"] if len(receipts) == 1 else f"every event was refused; at index 0: {errors[0]['error']}"
+    return as_json({"error": cause, "events": receipts, "errors": errors}, 422)
+
+
+ROUTE = Route(["POST"], "/api/v1/events", post_events, "Submit events", access="ingest")
+
+_TEXT = {"type": "string"}
+_EVENT = {
+    "type": "object",
+    "properties": {
+        **dict.fromkeys(("title", "type", "source", "source_ref", "dedup_key", "body", "url", "id"), _TEXT),
+        "severity": {"type": "string", "examples": ["info", "warning", "error", "critical"]},
+        "kind": {"enum": ["sample", "state", "message"]},
+        "resolved": {"type": "boolean"},
+        "tags": {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}},
+        "at": {"type": ["string", "number"]},
+        "ends_at": {"type": ["string", "number"]},
+    },
+}
+OPENAPI = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {"schema": {"oneOf": [_EVENT, {"type": "array", "items": _EVENT}]}},
+            "application/x-ndjson": {"schema": _TEXT},
+            "text/plain": {"schema": _TEXT},
+        },
+    },
+    "responses": {
+        "202": {"description": "Stored. `events` has each one's alert_id, dedup_key, verdict, by and reason."},
+        "422": {"description": "No event was valid. `errors` names each by its index."},
+        "503": {"description": "Nothing was stored; try again."},
+    },
+}

@@ -1,0 +1,138 @@
+"""What every route shares: tokens, the size limit, and the shape of errors."""
+
+import asyncio
+import base64
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from hushbell import Call, Caller, HushbellError, NotFound, Refused, Route, Unavailable
+from hushbell._runtime.service import Service
+from hushbell._spec.event import MAX_REQUEST
+
+BODY_TIMEOUT = 30.0
+MOST_BYTES_HELD = 8 * MAX_REQUEST
+
+_encode = msgspec.json.Encoder().encode
+
+
+def as_json(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(_encode(value), status, headers, "application/json")
+
+
+def error_response(error: Exception, shape: Callable[[int, str], Response] | None = None) -> Response:
+    if isinstance(error, HTTPException):
+        status, cause = error.status_code, error.detail
+    else:
+        status = 503 if isinstance(error, Unavailable) else 404 if isinstance(error, NotFound) else 422
+        cause = str(error)
+    cause = cause.encode(errors="replace").decode()
+    response = shape(400 if status == 422 else status, cause) if shape else as_json({"error": cause}, status)
+    if status == 503:
+        response.headers["Retry-After"] = "5"
+    if status == 401:
+        response.headers["WWW-Authenticate"] = 'Bearer realm="hushbell", Basic realm="hushbell"'
+    return response
+
+
+def _header_token(request: Request) -> str | None:
+    scheme, _, value = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic":
+        try:
+            return base64.b64decode(value).decode().partition(":")[2]
+        except ValueError:
+            return None
+    return value.strip() if scheme.lower() == "bearer" else None
+
+
+def _caller(service: Service, request: Request, *, in_query: bool) -> Caller | None:
+    token = _header_token(request)
+    caller = service.identify(token) if token else None
+    if caller is None and in_query and (token := request.query_params.get("token")):
+        return service.identify(token)
+    return caller
+
+
+def _require(caller: Caller | None, *, admin: bool) -> None:
+    if caller is None:
+        raise HTTPException(401, "a valid token is needed: send it as `Authorization: Bearer TOKEN`")
+    if admin and caller.source is not None:
+        raise HTTPException(403, "a source's token may only submit events")
+
+
+def require_admin(service: Service, request: Request) -> None:
+    _require(_caller(service, request, in_query=False), admin=True)
+
+
+class Bodies:
+    """Reads request bodies, and refuses more when too many bytes are being held."""
+
+    def __init__(self) -> None:
+        self.held = 0
+
+    async def read(self, request: Request) -> bytes:
+        """The caller takes the length off `held` when it is done with the body."""
+        too_large = HTTPException(413, "over the limit of 4 MiB a request")
+        if int(request.headers.get("content-length", 0)) > MAX_REQUEST:
+            raise too_large
+        parts, size = [], 0
+        try:
+            async with asyncio.timeout(BODY_TIMEOUT):
+                async for part in request.stream():
+                    parts.append(part)
+                    size, self.held = size + len(part), self.held + len(part)
+                    if size > MAX_REQUEST:
+                        raise too_large
+                    if self.held > MOST_BYTES_HELD:
+                        raise Unavailable("overloaded: too many requests are waiting")
+        except (TimeoutError, ClientDisconnect):
+            raise HTTPException(408, "the request's body did not arrive in time") from None
+        finally:
+            self.held -= size
+        self.held += size
+        request._body = b"".join(parts)  # so that a handler can still ask for request.form()
+        return request._body
+
+
+BODIES = Bodies()
+
+
+async def read_object(request: Request) -> dict[str, Any]:
+    body = await BODIES.read(request)
+    BODIES.held -= len(body)
+    try:
+        value = json.loads(body.decode("utf-8-sig") or "{}")
+    except (ValueError, RecursionError) as error:
+        raise HTTPException(400, f"the body is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise Refused("the body must be a JSON object")
+    return value
+
+
+def endpoint(service: Service, route: Route) -> Callable[[Request], Awaitable[Response]]:
+    async def handle(request: Request) -> Response:
+        body = b""
+        try:
+            caller = _caller(service, request, in_query=route.access != "admin")
+            if route.access != "own" and (caller or route.token is None):
+                _require(caller, admin=route.access == "admin")
+            body = await BODIES.read(request)
+            if caller is None and route.token and (token := route.token(request, body)):
+                caller = service.identify(token)
+            if route.access != "own":
+                _require(caller, admin=route.access == "admin")
+            result = await route.handler(Call(request, body, caller, service))
+            return result if isinstance(result, Response) else as_json(result)
+        except (HushbellError, HTTPException) as error:
+            if isinstance(error, Unavailable):
+                service.observer.unavailable.inc()
+            return error_response(error, route.error)
+        finally:
+            BODIES.held -= len(body)
+
+    return handle

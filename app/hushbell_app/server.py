@@ -1,0 +1,136 @@
+"""Running the service behind its HTTP ports, until a signal stops it."""
+
+import asyncio
+import gc
+import shlex
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+import structlog
+import uvicorn
+import uvloop
+from starlette.types import ASGIApp
+
+from hushbell import HushbellError, Settings
+from hushbell._config import nearby
+from hushbell._config.config import Config
+from hushbell._runtime.service import Service
+from hushbell._spec.settings import split_address
+from hushbell_app import logs
+from hushbell_app.http.app import input_app, main_app
+from hushbell_app.http.protocol import Protocol
+
+log = structlog.get_logger()
+
+
+class _Port(uvicorn.Server):
+    def __init__(self, app: ASGIApp, address: str, place: str) -> None:
+        try:
+            host, port = split_address(address)
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self.socket = socket.create_server((host, port), family=family, backlog=2048)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            raise HushbellError(f"{place}: cannot listen on {address}: {cause.partition(' (while')[0]}") from None
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        self.url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{self.socket.getsockname()[1]}"
+        super().__init__(
+            uvicorn.Config(
+                app,
+                http=Protocol,
+                ws="none",
+                lifespan="off",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                timeout_keep_alive=75,
+                timeout_graceful_shutdown=5,
+            )
+        )
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+def _greet(service: Service, url: str) -> None:
+    """The token is read from its file, so that it never stands in a log."""
+    token = f"$(cat {shlex.quote(str(service.tokens.file.absolute()))})"
+    event = """'{"title": "Hello from Hushbell", "body": "It works."}'"""
+    click.echo(f"Hushbell is listening on {url}, with its data in {service.data_dir}. Send it an event:\n")
+    click.echo(f'  curl {url}/api/v1/events -H "Authorization: Bearer {token}" -d {event}\n')
+
+
+def _use(config: Config) -> None:
+    logs.configure(config.settings, config.scrub)
+    for warning in config.registry.warnings:
+        log.warning("A PLUGIN IS NOT LOADED", cause=warning)
+
+
+def _reload(service: Service, load: Callable[[], Config]) -> None:
+    old = service.settings
+    try:
+        config = load()
+        service.reload(config)
+    except (HushbellError, OSError) as error:
+        log.error("the new settings are wrong; keeping the old ones", cause=str(error))
+        return
+    _use(config)
+    new = config.settings
+    fixed = [(s.server.listen, s.storage.url, s.storage.data_dir, _input_ports(s)) for s in (old, new)]
+    if fixed[0] != fixed[1]:
+        log.warning("ports and the store change only at the next start")
+    log.info("settings reloaded")
+
+
+def _input_ports(settings: Settings) -> dict[str, str]:
+    return {name: table.listen for name, table in settings.inputs.items() if table.listen}
+
+
+async def _run(
+    service: Service, ports: list[_Port], load: Callable[[], Config], greet: Callable[[Service, str], None]
+) -> None:
+    def stop() -> None:
+        for port in ports:
+            port.should_exit = True
+
+    loop = asyncio.get_running_loop()
+    loop.add_signal_handler(signal.SIGTERM, stop)
+    loop.add_signal_handler(signal.SIGINT, stop)
+    loop.add_signal_handler(signal.SIGHUP, _reload, service, load)
+    await service.start()
+    nearby.announce(service.data_dir, ports[0].url, service.tokens.file)
+    log.info("started", url=ports[0].url, writer=service.writer.engine is not None)
+    greet(service, ports[0].url)
+    gc.freeze()
+    try:
+        await asyncio.gather(*(port.serve([port.socket]) for port in ports))
+    finally:
+        nearby.withdraw(service.data_dir)
+        await service.stop()
+    log.info("stopped")
+
+
+def serve(
+    load: Callable[[], Config],
+    listen: str | None,
+    data_dir: Path | None,
+    greet: Callable[[Service, str], None] = _greet,
+) -> None:
+    config = load()
+    _use(config)
+    # SQLite lets go of the interpreter for every row, and would wait the default 5 ms each time to get it back.
+    sys.setswitchinterval(0.001)
+    gc.set_threshold(20_000, 20, 50)
+    service = Service(config, data_dir or config.data_dir)
+    ports = [
+        _Port(main_app(service), listen or config.settings.server.listen, "--listen" if listen else "server.listen")
+    ]
+    for name, address in _input_ports(config.settings).items():
+        ports.append(_Port(input_app(service, name), address, f"inputs.{name}.listen"))
+    uvloop.run(_run(service, ports, load, greet))

@@ -1,0 +1,51 @@
+import os
+
+import pytest
+
+from support.mock import Mock
+from support.server import Server
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Call it with the text of a settings file to get a running server."""
+    servers = []
+
+    def start(settings="", **options):
+        servers.append(Server(tmp_path / f"server-{len(servers)}", settings, **options))
+        return servers[-1].start()
+
+    yield start
+    for server in servers:
+        server.kill()
+        server.http.close()
+
+
+@pytest.fixture
+def mock():
+    """Call it to get an HTTP mock."""
+    mocks = []
+
+    def start(*respond):
+        mocks.append(Mock(*respond))
+        return mocks[-1]
+
+    yield start
+    for each in mocks:
+        each.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    return _no_skips((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _no_skips((yield))
+
+
+def _no_skips(report):
+    if report.skipped and os.environ.get("FAIL_ON_SKIP"):
+        report.outcome, report.longrepr = "failed", f"a skip is a failure here: {report.longrepr}"
+    return report
