@@ -1,0 +1,93 @@
+"""What an HTTP answer, or the lack of one, means for a delivery.
+
+Details are built from numbers and fixed words only, since a provider's text may quote the address or a token.
+"""
+
+import errno
+import ipaddress
+import socket
+import ssl
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+
+from hushbell import Broken, Outcome, Rejected, Retry, Sent
+
+_TEMPORARY = {408, 425, 429}
+_CONTENT = {400, 413, 415, 422}
+
+
+def judge(status: int, headers: Mapping[str, str]) -> Outcome:
+    """`headers` ignores letter case."""
+    detail = f"HTTP {status}"
+    with suppress(ValueError):
+        detail += f" {HTTPStatus(status).phrase}"
+    if 200 <= status < 300:
+        return Sent(detail)
+    if status in _TEMPORARY or status >= 500:
+        return Retry(detail, _retry_after(headers), unsure=status == HTTPStatus.GATEWAY_TIMEOUT)
+    if status in _CONTENT:
+        return Rejected(detail)
+    return Broken(f"{detail}: redirects are not followed" if 300 <= status < 400 else detail)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    text = headers.get("Retry-After", "")
+    with suppress(ValueError):
+        return seconds if (seconds := float(text)) >= 0 else None
+    moment = _date(text)
+    # Counting from the answer's own date keeps a wrong clock, on either side, out of it.
+    return None if moment is None else max(0.0, moment - (_date(headers.get("Date", "")) or time.time()))
+
+
+def _date(text: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def causes(error: BaseException) -> Iterator[BaseException]:
+    """The error and those behind it."""
+    yield error
+    behind = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
+    if behind:
+        yield from causes(behind)
+
+
+def no_answer(error: BaseException, *, connected: bool) -> Outcome:
+    """Once `connected`, the notification may have arrived."""
+    what = "no answer" if connected else "cannot connect"
+    for cause in causes(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return Broken("the server's TLS certificate is not valid for it, or not trusted")
+        if reason := _reason(cause):
+            return Retry(f"{what}: {reason}", unsure=connected)
+    return Retry(f"{what}: {type(error).__name__}", unsure=connected)
+
+
+def _reason(error: BaseException) -> str | None:
+    if isinstance(error, TimeoutError):
+        return "timed out"
+    if isinstance(error, socket.gaierror):
+        return "the host name is not found"
+    if isinstance(error, ssl.SSLError):
+        return "TLS failed"
+    if isinstance(error, ConnectionRefusedError):
+        return "connection refused"
+    if isinstance(error, ConnectionError):
+        return "connection closed"
+    if isinstance(error, OSError) and error.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH):
+        return "no route to the host"
+    return None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return f".{host}".lower().rstrip(".").endswith(".localhost")

@@ -1,0 +1,76 @@
+import ipaddress
+import socket
+import threading
+from contextlib import suppress
+
+import pytest
+
+from hushbell import Mention, Notification, Severity
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """Stops any look-up of, or connection to, another machine, and fails the test even if the error is swallowed."""
+    stopped = []
+
+    def guard(owner, name, host_of):
+        original = getattr(owner, name)
+
+        def guarded(*arguments, **options):
+            host = host_of(*arguments, **options)
+            host = host.decode() if isinstance(host, bytes) else host
+            if not _is_local(host):
+                stopped.append(host)
+                raise OSError(f"{host} is not on loopback")
+            return original(*arguments, **options)
+
+        monkeypatch.setattr(owner, name, guarded)
+
+    guard(socket, "getaddrinfo", lambda host, *_, **__: host)
+    guard(socket.socket, "connect", lambda _, address: address[0])
+    guard(socket.socket, "connect_ex", lambda _, address: address[0])
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    yield
+    assert not stopped
+
+
+def _is_local(host):
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@pytest.fixture
+def note():
+    """Call it with the fields that matter to get a notification."""
+
+    def make(state="firing", **fields):
+        severity = Severity[fields.pop("severity", "error").upper()]
+        alerts = (Mention("a1", "nvr", "nvr/offline/cam", state, 1, severity, "Camera offline"),)
+        usual = {"id": "n1", "at": 1767614400, "channel": "ops", "title": "Camera offline", "body": "No frames"}
+        return Notification(**usual | {"alerts": alerts, "severity": severity} | fields)
+
+    return make
+
+
+@pytest.fixture
+def dripping():
+    """Call it to get the port of a server that says `opening`, and then a byte at a time without ever ending."""
+    over = threading.Event()
+
+    def drip(listener, opening):
+        with suppress(OSError), listener, listener.accept()[0] as client:
+            client.sendall(opening)
+            while not over.wait(0.05):
+                client.sendall(b"x")
+
+    def start(opening):
+        listener = socket.create_server(("127.0.0.1", 0))
+        threading.Thread(target=drip, args=(listener, opening), daemon=True).start()
+        return listener.getsockname()[1]
+
+    yield start
+    over.set()
