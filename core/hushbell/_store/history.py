@@ -152,6 +152,22 @@ class SqlHistory:
             for row in self._all(t.feedback.select().order_by(t.feedback.c.at.desc()).limit(limit))
         ]
 
+    def false_alarm_rates(self, since: float, until: float) -> list[Row]:
+        """By rule and source: the alerts that opened in a period, and how operators marked them."""
+        a, label = t.alerts.c, t.feedback.c.label
+        marks = [sa.func.count(sa.case((label == name, 1))) for name in ("false_alarm", "real")]
+        query = sa.select(a.rule, a.source, sa.func.count(), *marks).group_by(a.rule, a.source)
+        query = query.outerjoin(t.feedback, t.feedback.c.alert == a.number).where(a.opened_at.between(since, until))
+        names = ("rule", "source", "alerts", "false_alarms", "real")
+        return [dict(zip(names, row, strict=True)) for row in self._all(query.order_by(a.rule, a.source))]
+
+    def unmarked(self, count: int, **filters: str | None) -> list[Alert]:
+        """A random sample of the alerts that nobody has marked."""
+        wanted = [_filter(t.alerts, name, value) for name, value in filters.items() if value is not None]
+        numbers = sa.select(t.alerts.c.number).where(t.alerts.c.number.not_in(sa.select(t.feedback.c.alert)), *wanted)
+        chosen = t.alerts.c.number.in_(numbers.order_by(sa.func.random()).limit(count))
+        return [rows.read_alert(*row) for row in self._all(sa.select(*ALERT_COLUMNS).where(chosen))]
+
     def state(self, processor: str, part: str | None = None) -> dict[str, Any]:
         space, _ = rows.state_key(processor if part is None else f"{processor}/{part}", "")
         stored = [rows.read_state(*row) for row in self._all(t.state.select().where(t.state.c.space == space))]

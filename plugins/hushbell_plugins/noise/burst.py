@@ -1,0 +1,63 @@
+"""Many more events of one type than usual are tagged as one wider fault. It never holds."""
+
+import json
+
+from pydantic import Field
+
+from hushbell import Alert, Context, Duration, Pass, Processor, ProcessorSettings, Verdict, hookimpl
+
+HOUR = 3600
+
+
+class Burst(Processor):
+    """For each source and type it keeps this hour's count, and apart from that the counts of earlier hours."""
+
+    name = "burst"
+    after = "cooldown"
+
+    class Settings(ProcessorSettings):
+        alpha: float = Field(default=0.3, gt=0, le=1)
+        window: Duration = Field(default=24 * HOUR, le=90 * 24 * HOUR)
+        factor: float = Field(default=3, ge=0)
+        min_count: int = Field(default=5, ge=1)
+
+    def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
+        settings = ctx.settings
+        if ctx.keep_alive or not settings.window:
+            return
+        key = json.dumps([alert.source, alert.type])
+        offset = ctx.local_now.utcoffset()
+        hour = int((ctx.now + (offset.seconds % HOUR if offset else 0)) // HOUR)
+        counted, count, kept = ctx.state.get(key) or (hour, 0, 0)
+        kept, earlier = max(kept, settings.window), ctx.state.part("earlier")
+        if counted != hour:
+            hours = [each for each in (*earlier.get(key, ()), (counted, count)) if hour - each[0] <= kept / HOUR]
+            earlier.set(key, hours, ttl=kept + 2 * HOUR)
+            count = 0
+        count += 1
+        ctx.state.set(key, [hour, count, kept], ttl=kept + HOUR)
+        if count >= settings.min_count and count > settings.factor * _baseline(earlier.get(key, ()), hour, settings):
+            ctx.tag(alert, "burst", "true")
+            ctx.set_note(alert, True)
+        elif ctx.note(alert):
+            ctx.tag(alert, "burst", None)
+            ctx.set_note(alert, None)
+
+    def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
+        if ctx.note(alert):
+            ctx.remark(alert, "burst")
+            return Pass(
+                f"tagged: this hour has far more such events than usual (burst.factor = {ctx.settings.factor:g})"
+            )
+        return Pass()
+
+
+def _baseline(hours: list[list[int]], now: int, settings: Burst.Settings) -> float:
+    """The EWMA, from 0, of the hours in the window before this one. An empty hour adds nothing but its decay."""
+    alpha, reach = settings.alpha, settings.window / HOUR
+    return sum(alpha * (1 - alpha) ** (now - 1 - hour) * count for hour, count in hours if 0 < now - hour <= reach)
+
+
+@hookimpl
+def hushbell_processors() -> list[type[Processor]]:
+    return [Burst]

@@ -1,0 +1,150 @@
+"""While a recorder is down, nobody needs to hear of its cameras."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import islice
+
+from pydantic import Field
+
+from hushbell import (
+    Alert,
+    Context,
+    Duration,
+    Hold,
+    Match,
+    Pass,
+    Processor,
+    ProcessorSettings,
+    Verdict,
+    Wait,
+    format_duration,
+    hookimpl,
+)
+
+DAY = 86400
+MOST_PARENTS = 20
+MOST_ANCESTORS = 200
+
+
+class Dependency(Processor):
+    """A child's note is `["held", since]` or `["settling", until]`."""
+
+    name = "dependency"
+    after = "common_cause"
+
+    class Settings(ProcessorSettings):
+        parent_match: Match = Field(default_factory=lambda: Match.model_validate({"min_severity": "error"}))
+        wait: Wait = 10
+        settle: Duration = 60
+        max_hold: Wait = DAY
+
+    def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
+        """As a parent, the alert takes in the children that wait for its report, and lets go if it has changed."""
+        if not alert.source_ref:
+            return
+        if not ctx.keep_alive:
+            waiting = ctx.state.part(f"waiting/{alert.source_ref}")
+            for child_id, _ in waiting.items():
+                waiting.delete(child_id)
+                if child := ctx.alerts.get(child_id):
+                    ctx.rerun(child)
+        known = ctx.state.get(alert.id)
+        if known is not None and known != _likeness(alert):
+            ctx.state.delete(alert.id)
+            for child in ctx.alerts.held_on(alert):
+                ctx.rerun(child)
+
+    def on_close(self, alert: Alert, ctx: Context[Settings]) -> None:
+        ctx.state.delete(alert.id)
+
+    def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
+        if "depends_on" not in alert.tags:
+            return Pass()
+        candidates = list(_parents(alert, ctx))
+        parents = [parent for parent in candidates if not _in_cycle(parent, alert, ctx)]
+        if parents:
+            return _hold_on(parents, alert, ctx)
+        return _settle(alert, ctx, cycle=bool(candidates)) or _wait(alert, ctx)
+
+
+Ctx = Context[Dependency.Settings]
+
+
+def _refs(alert: Alert) -> list[str]:
+    named = (ref.strip() for ref in alert.tags.get("depends_on", "").split(","))
+    return [ref for ref in dict.fromkeys(named) if ref and ref != alert.source_ref]
+
+
+def _parents(alert: Alert, ctx: Ctx) -> Iterator[Alert]:
+    fits = ctx.settings.parent_match.matches
+    for ref in _refs(alert):
+        fitting = (each for each in ctx.alerts.by_ref(ref) if each.kind != "message" and fits(each) and ctx.route(each))
+        yield from islice(fitting, MOST_PARENTS)
+
+
+def _in_cycle(parent: Alert, child: Alert, ctx: Ctx) -> bool:
+    """Past the limit it answers yes, which tells rather than hides. A new cycle frees those that it closes on."""
+    seen, ahead = {parent.id: parent}, [parent]
+    while ahead:
+        ancestor = ahead.pop()
+        if child.source_ref in _refs(ancestor) or len(seen) > MOST_ANCESTORS:
+            for other in seen.values():
+                if ctx.event and not ctx.keep_alive and other.held and other.held.on:
+                    ctx.rerun(other)
+            return True
+        new = {each.id: each for each in _parents(ancestor, ctx) if each.id not in seen}
+        seen |= new
+        ahead += new.values()
+    return False
+
+
+def _likeness(alert: Alert) -> str:
+    """All that decides whether a parent fits."""
+    return hashlib.sha256(
+        repr((alert.severity, alert.kind, alert.title, sorted(alert.tags.items()))).encode()
+    ).hexdigest()[:16]
+
+
+def _hold_on(parents: list[Alert], alert: Alert, ctx: Ctx) -> Verdict:
+    phase, time = ctx.note(alert) or (None, 0)
+    since = time if phase == "held" else ctx.now
+    ctx.set_note(alert, ["held", since])
+    longest = f"dependency.max_hold = {format_duration(ctx.settings.max_hold)}"
+    until = since + ctx.settings.max_hold
+    if ctx.now >= until:
+        return Pass(f"its parent is still down, but it has been held long enough ({longest})")
+    for parent in parents:
+        if not ctx.keep_alive or ctx.state.get(parent.id) is None:
+            ctx.state.set(parent.id, _likeness(parent), ttl=2 * DAY)
+    names = ", ".join(f"{parent.source_ref:.80} ({parent.id})" for parent in parents[:3])
+    # Coming back daily keeps the hold a timed one, under which the alert cannot expire.
+    daily = since + ((ctx.now - since) // DAY + 1) * DAY
+    return Hold(until=min(until, daily), on=parents, reason=f"it depends on {names}, which is down ({longest})")
+
+
+def _settle(alert: Alert, ctx: Ctx, *, cycle: bool) -> Verdict | None:
+    phase, until = ctx.note(alert) or (None, 0)
+    if phase == "held":
+        was_held = alert.held and alert.held.by == Dependency.name and not cycle
+        until = ctx.now + ctx.settings.settle if was_held else 0
+    if until <= ctx.now:
+        ctx.set_note(alert, None)
+        return None
+    ctx.set_note(alert, ["settling", until])
+    settle = format_duration(ctx.settings.settle)
+    return Hold(until=until, reason=f"its parent is back, and it may follow (dependency.settle = {settle})")
+
+
+def _wait(alert: Alert, ctx: Ctx) -> Verdict:
+    refs, until = _refs(alert), alert.opened_at + min(ctx.settings.wait, ctx.settings.max_hold)
+    if alert.told_at is not None or until <= ctx.now or not refs:
+        return Pass()
+    for ref in refs:
+        ctx.state.part(f"waiting/{ref}").set(alert.id, True, ttl=min(until - ctx.now, DAY))
+    wait = format_duration(ctx.settings.wait)
+    return Hold(until=until, reason=f"waiting for a report of {', '.join(refs):.100} (dependency.wait = {wait})")
+
+
+@hookimpl
+def hushbell_processors() -> list[type[Processor]]:
+    return [Dependency]

@@ -1,0 +1,53 @@
+"""A blip is not a problem: a minor sample must come several times, or stay open, before it is told."""
+
+from pydantic import Field
+
+from hushbell import (
+    Alert,
+    Context,
+    Duration,
+    Hold,
+    Pass,
+    Processor,
+    ProcessorSettings,
+    Severity,
+    Verdict,
+    Wait,
+    format_duration,
+    hookimpl,
+)
+
+
+class Persist(Processor):
+    """Its note marks a sample that has been an error, and so stays confirmed. A recovery ends the count with the alert."""
+
+    name = "persist"
+    after = "silence"
+
+    class Settings(ProcessorSettings):
+        points: int = Field(default=3, ge=1)
+        max_wait: Wait = 3600
+        lasts: Duration = 0
+
+    def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
+        if alert.told_at is None and alert.kind == "sample" and alert.severity >= Severity.ERROR:
+            ctx.set_note(alert, True)
+
+    def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
+        if alert.told_at is not None or alert.kind == "message" or alert.severity == Severity.CRITICAL:
+            return Pass()
+        settings, age = ctx.settings, ctx.now - alert.opened_at
+        doubtful = alert.kind == "sample" and alert.severity <= Severity.WARNING and not ctx.note(alert)
+        if doubtful and alert.dedup_count < settings.points and ctx.now < alert.opened_at + settings.max_wait:
+            named = f"persist.points = {settings.points}, persist.max_wait = {format_duration(settings.max_wait)}"
+            reason = f"point {alert.dedup_count} of {settings.points}; it may be a blip ({named})"
+            return Hold(until=alert.opened_at + settings.max_wait, reason=reason)
+        if ctx.now < alert.opened_at + settings.lasts:
+            reason = f"it is told if it stays open (persist.lasts = {format_duration(settings.lasts)})"
+            return Hold(until=alert.opened_at + settings.lasts, reason=reason)
+        return Pass(f"confirmed by {alert.dedup_count} point(s) in {format_duration(age)}" if doubtful else "")
+
+
+@hookimpl
+def hushbell_processors() -> list[type[Processor]]:
+    return [Persist]
