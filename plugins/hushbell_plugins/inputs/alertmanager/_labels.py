@@ -1,0 +1,102 @@
+"""From labels and annotations to an event, and from an alert back to them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hushbell import Alert, Call, Event, Refused
+
+Pairs = Mapping[str, str | int | float | bool | None]
+
+MOST_ALERTS = 5000
+FIELDS = {"alertname": "type", "instance": "source_ref"}
+
+_MOST_TAGS = 100
+_LONGEST_NAME = 1000
+_ANNOTATION = "annotation."
+_CREDENTIALS = re.compile(r"^(\w+://)[^/?#]*@")
+
+
+def texts(pairs: Pairs | None) -> dict[str, str]:
+    """An empty value is the same as none."""
+    return {
+        name: str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in (pairs or {}).items()
+        if value is not None and value != ""
+    }
+
+
+def fingerprint(labels: Mapping[str, str]) -> str:
+    """The same 64-bit FNV-1a as Prometheus and Alertmanager compute."""
+    value = 0xCBF29CE484222325
+    for byte in b"".join(b"%b\xff%b\xff" % (name.encode(), labels[name].encode()) for name in sorted(labels)):
+        value = (value ^ byte) * 0x100000001B3 & 0xFFFFFFFFFFFFFFFF
+    return f"{value:016x}"
+
+
+def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, key: str = "") -> dict[str, Any]:
+    """`key` is the labels' fingerprint, where it is known."""
+    if not labels:
+        raise Refused("labels: at least one label is needed")
+    if len(labels) > _MOST_TAGS:
+        raise Refused(f"labels: over the limit of {_MOST_TAGS} labels")
+    if not key and sum(len(name) + len(value) for name, value in labels.items()) > 65536:
+        raise Refused("labels: over the limit of 65,536 characters")
+    others = [(n, v) for n, v in annotations.items() if n not in ("summary", "description") and n[:2] != "__"]
+    others = others[: _MOST_TAGS - len(labels)]
+    # Without a description, only the labels tell two mount points of one host apart.
+    shown = [(n, v) for n, v in labels.items() if n not in FIELDS and n != "severity"]
+    lines = [annotations["description"]] if "description" in annotations else [_line(*pair) for pair in shown]
+    return {
+        **{field: labels.get(label, "")[:_LONGEST_NAME] for label, field in FIELDS.items()},
+        "dedup_key": key or fingerprint(labels),
+        "kind": "state",
+        "severity": labels.get("severity", "")[:_LONGEST_NAME],
+        "title": annotations.get("summary", "").strip() or _plain_title(labels),
+        "body": "\n".join([*lines, *(_line(*pair) for pair in others)]),
+        "url": _CREDENTIALS.sub(r"\1", url),
+        "tags": labels | {(_ANNOTATION + name)[:_LONGEST_NAME]: value for name, value in others},
+    }
+
+
+async def submit(call: Call, events: Sequence[Event], mistakes: list[str]) -> None:
+    """As in Alertmanager, the valid alerts of a batch are stored even if the answer is an error."""
+    receipts = await call.hub.submit(events) if events else ()
+    mistakes = mistakes + [receipt.reason for receipt in receipts if receipt.verdict == "refused"]
+    if mistakes:
+        more = f"; and {len(mistakes) - 5} more" if len(mistakes) > 5 else ""
+        raise Refused("; ".join(mistakes[:5]) + more)
+
+
+def check_count(alerts: Sequence[object]) -> None:
+    if len(alerts) > MOST_ALERTS:
+        raise Refused(f"over the limit of {MOST_ALERTS:,} alerts a request")
+
+
+def labels_of(alert: Alert) -> dict[str, str]:
+    labels = {
+        name: value
+        for name, value in alert.tags.items()
+        if not name.startswith(_ANNOTATION) and name != "original_severity" and (name, value) != ("burst", "true")
+    }
+    return texts(labels | {label: getattr(alert, field) for label, field in FIELDS.items()})
+
+
+def annotations_of(alert: Alert, labels: Mapping[str, str]) -> dict[str, str]:
+    others = {n.removeprefix(_ANNOTATION): v for n, v in alert.tags.items() if n.startswith(_ANNOTATION)}
+    added = {_line(*pair) for pair in (*alert.tags.items(), *others.items())}
+    lines = alert.body.split("\n")
+    while lines and lines[-1] in added:
+        lines.pop()
+    summary = "" if alert.title == _plain_title(labels) else alert.title
+    return texts({"summary": summary, "description": "\n".join(lines), **others})
+
+
+def _line(name: str, value: str) -> str:
+    return " ".join(f"{name}: {value}".split())
+
+
+def _plain_title(labels: Mapping[str, str]) -> str:
+    if "alertname" in labels:
+        return " ".join(labels[name] for name in FIELDS if name in labels)
+    return " ".join(f"{name}={labels[name]}" for name in sorted(labels))
