@@ -2,7 +2,9 @@ import os
 
 import pytest
 
+from hushbell._store.database import Database, sqlite_url
 from support.mock import Mock
+from support.postgresql import PostgreSQL
 from support.server import Server
 
 
@@ -33,6 +35,29 @@ def mock():
     yield start
     for each in mocks:
         each.close()
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    server = PostgreSQL()
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store_url(request, tmp_path):
+    """An empty store of each kind."""
+    if request.param == "sqlite":
+        return sqlite_url(tmp_path / "store.db")
+    return request.getfixturevalue("postgresql").new_url()
+
+
+@pytest.fixture
+def database(store_url):
+    opened = Database(store_url)
+    opened.migrate()
+    yield opened
+    opened.close()
 
 
 @pytest.hookimpl(wrapper=True)
