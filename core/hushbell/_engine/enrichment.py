@@ -9,8 +9,10 @@ from hushbell._engine.outbox import Outbox
 from hushbell._engine.records import Enriched, Record
 from hushbell._engine.routing import as_shown
 from hushbell._engine.world import World
+from hushbell._spec.alert import Alert
 from hushbell._spec.enricher import Enrichment, Question
-from hushbell._spec.event import OWN_SOURCE
+from hushbell._spec.event import OWN_SOURCE, Severity
+from hushbell._spec.text import gist, printable
 
 DEADLINE = 2.0
 _PATIENCE = DEADLINE + 0.25  # then the alert goes out plain, even if no answer ever reaches the writer
@@ -22,6 +24,7 @@ class Job:
     """One question, for the enrichers that have budget left."""
 
     alert_ids: list[str]
+    seen: dict[str, tuple[Severity, str]]  # the severity and the text of those in the question
     question: Question
     enrichers: list[str]
 
@@ -34,6 +37,10 @@ class Answer:
     enrichment: Enrichment | None = None
     failure: str = ""
     charged: bool = True
+
+
+def _copy(alert: Record) -> Alert:
+    return Alert(**{name: getattr(alert, name) for name in Alert.__struct_fields__} | {"tags": dict(alert.tags)})
 
 
 class Enrichments:
@@ -57,31 +64,40 @@ class Enrichments:
         asked, self._asked = self._asked, {}
         jobs = []
         for alerts, languages in asked.values():
-            shown = [replace(alert) for alert in sorted(alerts, key=lambda each: -each.severity)[:_MOST_SHOWN]]
+            worst = sorted(alerts, key=lambda each: -each.severity)[:_MOST_SHOWN]
+            question = Question(tuple(map(_copy, worst)), tuple(sorted(languages)), DEADLINE)
             names = [name for name in self._enrichers if self._charge(name, alerts[0])]
-            jobs.append(Job([alert.id for alert in alerts], Question(shown, sorted(languages), DEADLINE), names))
+            seen = {alert.id: (alert.severity, gist(alert.title, alert.body)) for alert in worst}
+            jobs.append(Job([alert.id for alert in alerts], seen, question, names))
         return jobs
 
-    def answered(self, alert_ids: list[str], answers: list[Answer]) -> None:
+    def answered(self, job: Job, answers: list[Answer]) -> None:
         for answer in answers:
             if not answer.charged:
                 self._spend(answer.enricher, -1)
         self._world.next_batch()
-        for alert in filter(None, map(self._world.alerts.get, alert_ids)):
-            waiting = [
-                queue
-                for queue in self._outbox.queues.values()
-                if (item := queue.items.get(alert.key)) and item.alert_id == alert.id and not item.rejections
-            ]
-            first = min((queue.items[alert.key].severity for queue in waiting), default=alert.severity)
-            enriched = Enriched(min(first, alert.severity))
-            for answer in answers:
-                enriched = self._consider(alert, enriched, answer)
-            if enriched != Enriched(enriched.for_severity):
-                self._world.alerts.change(alert, enriched=enriched)
-                if waiting:
-                    self._route_again(alert, [queue.name for queue in waiting])
+        for alert in filter(None, map(self._world.alerts.get, job.alert_ids)):
+            severity, text = job.seen.get(alert.id, (None, None))
+            if text in (None, gist(alert.title, alert.body)):
+                self._apply(alert, answers, may_lower=bool(severity and alert.severity <= severity))
+            elif answers:
+                self._world.audit("enrichment_failed", "core", "the alert's text changed meanwhile", alert)
             self._let_go(alert)
+
+    def _apply(self, alert: Record, answers: list[Answer], *, may_lower: bool) -> None:
+        enriched = nothing = Enriched(alert.severity)
+        for answer in answers:
+            enriched = self._consider(alert, enriched, answer, may_lower and not alert.escalated)
+        if enriched == nothing:
+            return
+        self._world.alerts.change(alert, enriched=enriched)
+        waiting = [
+            name
+            for name, queue in self._outbox.queues.items()
+            if (item := queue.items.get(alert.key)) and item.alert_id == alert.id and not item.rejections
+        ]
+        if waiting and not alert.escalated:
+            self._route_again(alert, waiting)
 
     def _let_go(self, alert: Record) -> None:
         for queue in self._outbox.queues.values():
@@ -89,7 +105,7 @@ class Enrichments:
                 item.not_before = 0
                 queue.save(item)
 
-    def _consider(self, alert: Record, so_far: Enriched, answer: Answer) -> Enriched:
+    def _consider(self, alert: Record, so_far: Enriched, answer: Answer, may_lower: bool) -> Enriched:
         proposal, name = answer.enrichment, answer.enricher
         if proposal is None or name not in self._enrichers:
             self._world.audit("enrichment_failed", name, self._world.config.redact(answer.failure), alert)
@@ -101,8 +117,12 @@ class Enrichments:
         if proposal.severity and proposal.severity > so_far.for_severity:
             refused.append(f"raising the severity to {proposal.severity}")
         elif proposal.severity and proposal.severity < (severity or so_far.for_severity):
-            severity = proposal.severity
-        summaries = [(tag, text[:_LONGEST_SUMMARY], proposal.by_model) for tag, text in proposal.summaries.items()]
+            if may_lower:
+                severity = proposal.severity
+            else:
+                refused.append("lowering an alert that has worsened or escalated, or that it was not shown")
+        lines = {tag: " ".join(printable(text).split())[:_LONGEST_SUMMARY] for tag, text in proposal.summaries.items()}
+        summaries = [(tag, text, proposal.by_model) for tag, text in lines.items() if text][:20]
         changes = [f"added the tag {tag}={text}" for tag, text in tags.items()] + ["added a summary"] * bool(summaries)
         if severity != so_far.severity:
             changes.insert(0, f"lowered the severity from {so_far.for_severity} to {severity}")
@@ -127,8 +147,6 @@ class Enrichments:
     def _route_again(self, alert: Record, waiting: list[str]) -> None:
         """Channels that a silence kept out of the first route stay out."""
         world, queues = self._world, self._outbox.queues
-        if alert.escalated:
-            return
         shown, original = as_shown(alert), world.router.channels(alert)
         quiet = "_core/wake" in alert.timers
         route = [n for n in world.router.channels(shown) if n in waiting or not (n in original or quiet)]

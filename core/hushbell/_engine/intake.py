@@ -13,7 +13,7 @@ from hushbell._engine.records import EventRow, Record, join_key
 from hushbell._engine.runner import PluginFailed, Runner, Slot
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt, Severity
-from hushbell._spec.text import mask_numbers
+from hushbell._spec.text import gist
 
 IDS_KEPT_FOR = 86400.0
 
@@ -144,10 +144,7 @@ class Intake:
         alerts.touch(alert, self._world.now, event.ends_at)
         title, body = event.title or alert.title, event.body
         if title != alert.title or body != alert.body:
-            if event.kind == "message" and mask_numbers(f"{title}\n{body}") != mask_numbers(
-                f"{alert.title}\n{alert.body}"
-            ):
-                alerts.change(alert, revision=alert.revision + 1, changed=alert.told_at is not None)
+            self._reworded(alert, event.kind, title, body)
         elif keep_alive and event.tags.items() <= alert.tags.items():
             return False
         severity = Severity.CRITICAL if alert.escalated else event.severity
@@ -163,6 +160,13 @@ class Intake:
         )
         self._match(alert)
         return True
+
+    def _reworded(self, alert: Record, kind: str, title: str, body: str) -> None:
+        """New words, beyond new numbers, end an enrichment and make a message news."""
+        if (kind == "message" or alert.enriched) and gist(title, body) != gist(alert.title, alert.body):
+            self._world.alerts.change(alert, enriched=None)
+            if kind == "message":
+                self._world.alerts.change(alert, revision=alert.revision + 1, changed=alert.told_at is not None)
 
     def _match(self, alert: Record) -> None:
         rules = self._world.router.match(alert)

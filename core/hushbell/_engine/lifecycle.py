@@ -27,7 +27,12 @@ class Lifecycle:
         rules = router.match(alert)
         if rules[0].name != alert.rule:
             self._world.alerts.change(alert, rule=rules[0].name)
-        return (alert.enriched and router.channels(as_shown(alert))) or router.channels(alert, rules)
+        own = router.channels(alert, rules)
+        if alert.enriched is None:
+            return own
+        enriched = router.channels(as_shown(alert))
+        outgrown = alert.escalated or alert.severity > alert.enriched.for_severity
+        return list(dict.fromkeys(own + enriched)) if outgrown else enriched or own
 
     def tell(self, alert: Record, route: list[str], repeat: bool, muted: Collection[str] = ()) -> list[str]:
         """Queue the alert where it is news, and with `repeat` on all of its route."""

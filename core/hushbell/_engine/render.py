@@ -77,6 +77,7 @@ class _Page:
             "url": alert.url,
             "tags": dict(alert.tags),
             "severity": str(item.severity),
+            "lowered_from": "" if item.recovery or not alert.enriched else alert.tags.get("ai_severity_from", ""),
             "count": alert.dedup_count,
             "recovered": item.recovery,
             "unheard": item.recovery and not self._outbox.words.firing_on(self._channel, item.key),
@@ -129,6 +130,8 @@ class _Page:
     def _one(self, values: View, view: View, room: int) -> str:
         body = self.fill("body.j2", values | {"alert": view})
         excess = self.room.size(body) - room
+        if excess > 0 and view["summaries"]:
+            return self._one(values, view | {"summaries": []}, room)
         if excess > 0:
             shorter = self.room.cut(view["body"], self.room.size(view["body"]) - excess)
             body = self.fill("body.j2", values | {"alert": view | {"body": shorter}})
@@ -147,6 +150,7 @@ class _Page:
 
         body = listing(len(views))
         if too_long(body):
+            views = [view | {"summaries": []} for view in views]
             body = listing(bisect_left(range(len(views)), True, key=lambda count: too_long(listing(count + 1))))
         return self.room.cut(body, room)
 

@@ -64,19 +64,23 @@ class Guarded:
         self._cache: OrderedDict[bytes, tuple[float, Enrichment]] = OrderedDict()
         self._running = self._failures = 0
         self._open_until = 0.0
+        self._patient_until = time.monotonic() + 5  # most enrichers start in a moment
 
     async def ask(self, question: Question) -> Answer:
         name, key = self._enricher.name, self._key(question)
         expires, cached = self._cache.get(key, (0, None))
         if cached is not None and expires > time.monotonic():
             return Answer(name, cached, charged=False)
+        if not self._started.done() and (asked := time.monotonic()) < self._patient_until:
+            await asyncio.wait([self._started], timeout=question.timeout / 2)
+            question = dataclasses.replace(question, timeout=question.timeout - (time.monotonic() - asked))
         if obstacle := self._obstacle():
             return Answer(name, failure=obstacle, charged=False)
         self._running += 1
         call = _in_thread(lambda: _checked(self._enricher.enrich(question)))
         call.add_done_callback(self._ended)
         await asyncio.wait([call], timeout=question.timeout)
-        result = call.result() if call.done() else TimeoutError(f"no answer within {question.timeout:g} s")
+        result = call.result() if call.done() else TimeoutError(f"no answer within {question.timeout:.2g} s")
         if isinstance(result, Enrichment):
             self._failures, self._open_until = 0, 0
             self._cache[key] = (time.monotonic() + self._enricher.cache_for, result)

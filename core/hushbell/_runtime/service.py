@@ -183,7 +183,7 @@ class Service:
 
     def _enrich(self, enquiry: Enquiry) -> None:
         def report(answers: list[Answer]) -> None:
-            self.writer.jobs.put(Job(lambda engine: engine.enrichments.answered(enquiry.alert_ids, answers)))
+            self.writer.jobs.put(Job(lambda engine: engine.enrichments.answered(enquiry, answers)))
 
         active = {name for name, enricher in self.config.enrichers.items() if enricher.settings.mode == "active"}
         self._spawn(enrich(enquiry, self._enrichers, active, report))

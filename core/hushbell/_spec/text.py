@@ -11,6 +11,10 @@ def mask_numbers(text: str) -> str:
     return _NUMBER.sub("#", text)
 
 
+def gist(title: str, body: str) -> str:
+    return mask_numbers(f"{title}\n{body}")
+
+
 def printable(text: str) -> str:
     """The text without the control characters that a terminal would obey. Line feeds and tabs stay."""
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
