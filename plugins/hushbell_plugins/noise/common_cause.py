@@ -90,9 +90,14 @@ class CommonCause(Processor):
 Ctx = Context[CommonCause.Settings]
 
 
+def _value(alert: Alert, key: str) -> str:
+    """A tag, or one of the alert's own fields."""
+    return str(getattr(alert, key[1:])) if key in ("@source", "@source_ref", "@type") else alert.tags.get(key, "")
+
+
 def _cause(alert: Alert, settings: CommonCause.Settings) -> list[tuple[str, str]]:
     for entry in settings.keys:
-        pairs = [(tag, alert.tags.get(tag, "")) for tag in ([entry] if isinstance(entry, str) else entry)]
+        pairs = [(tag, _value(alert, tag)) for tag in ([entry] if isinstance(entry, str) else entry)]
         if all(value for _, value in pairs):
             return pairs
     return []
@@ -100,7 +105,7 @@ def _cause(alert: Alert, settings: CommonCause.Settings) -> list[tuple[str, str]
 
 def _join(alert: Alert, ctx: Ctx) -> Verdict:
     settings = ctx.settings
-    cause = _cause(alert, settings) if alert.tags else None
+    cause = _cause(alert, settings)
     if not cause:
         return Pass()
     key, name = json.dumps([alert.rule, cause]), " / ".join(value for _, value in cause)
