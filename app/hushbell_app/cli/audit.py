@@ -1,7 +1,5 @@
 """`hushbell audit`."""
 
-from typing import Any
-
 import click
 
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
@@ -9,18 +7,26 @@ from hushbell_app.cli.options import since_option, until_option
 
 
 @click.command()
-@click.option("--kind", help="Only entries of this kind, such as pipeline_degraded.")
-@click.option("--by", help="Only this processor's or channel's entries.")
+@click.option("--kind", help="List only entries of this kind, such as pipeline_degraded.")
+@click.option("--by", help="List only this processor's or channel's entries.")
 @since_option
 @until_option
-@click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many entries to list.")
 @json_option
 @with_client
-def audit(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
-    """List what Hushbell held, dropped, expired and failed at, newest first."""
-    items = list(client.listing("/api/v1/audit", limit, **filters))
-    rows = [(local_time(e["at"]), e["kind"], e["by"], e["alert_id"], e["reason"]) for e in items]
+def audit(client: Client, kind: str | None, by: str | None, limit: int, as_json: bool, **period: str | None) -> None:
+    """Show what each gate, limiter and seen set held or discarded, and the latest audit entries.
+
+    The summary covers the last 24 hours unless --since is given.
+    """
+    summary = client.call("GET", "/api/v1/audit/summary", None, since=period["since"], until=period["until"])["items"]
+    items = list(client.listing("/api/v1/audit", limit, kind=kind, by=by, **period))
     if as_json:
-        print_json({"items": items, "next": None})
-    else:
-        print_table(("Time", "Kind", "By", "Alert", "Reason"), rows, empty="No audit entries.")
+        print_json({"items": items, "next": None, "summary": summary})
+        return
+    if not (kind or by):
+        lines = [(each["by"], each["what"], each["count"], each["recoverable"]) for each in summary]
+        print_table(("By", "What", "Count", "Recoverable"), lines, empty="Nothing was held or discarded.")
+        click.echo()
+    rows = [(local_time(e["at"]), e["kind"], e["by"], e["alert_id"], e["reason"]) for e in items]
+    print_table(("Time", "Kind", "By", "Alert", "Reason"), rows, empty="No audit entries.")

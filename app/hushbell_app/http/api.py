@@ -1,12 +1,14 @@
 """The administrator's routes under `/api/v1`."""
 
 import asyncio
+import time
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request
 
 from hushbell import NotFound, Page, Refused, Time
 from hushbell._runtime.service import Service
+from hushbell_app.http import discards
 from hushbell_app.http.requests import read_object
 
 Json = dict[str, Any]
@@ -84,6 +86,27 @@ def notifications(hub: Hub, paging: Paging, channel: Word = None, alert_id: Word
 @router.get("/audit", summary="List audit entries")
 def audit(hub: Hub, paging: Paging, kind: Word = None, by: Word = None, alert_id: Word = None) -> Json:
     return _listing(hub.history.audit(kind=kind, by=by, alert_id=alert_id, **paging))
+
+
+@router.get("/audit/summary", summary="What each gate, limiter and seen set held or discarded in a period")
+async def audit_summary(hub: Hub, since: Time | None = None, until: Time | None = None) -> Json:
+    end = until or time.time() + 1
+    return {"items": await discards.summary(hub, end - 86400 if since is None else since, end), "next": None}
+
+
+@router.get("/feedback/rates", summary="The false-alarm rate by rule and source")
+def false_alarm_rates(hub: Hub, since: Time = 0, until: Time | None = None) -> Json:
+    found = hub.history.false_alarm_rates(since, until or time.time() + 1)
+    marked = [row["false_alarms"] + row["real"] for row in found]
+    items = [row | {"rate": row["false_alarms"] / n if n else None} for row, n in zip(found, marked, strict=True)]
+    return {"items": items, "next": None}
+
+
+@router.get("/feedback/sample", summary="A random sample of alerts that nobody has marked")
+def feedback_sample(
+    hub: Hub, rule: Word = None, source: Word = None, limit: Annotated[int, Query(ge=1, le=1000)] = 10
+) -> Json:
+    return {"items": [alert.to_json() for alert in hub.history.unmarked(limit, rule=rule, source=source)], "next": None}
 
 
 @router.get("/alerts/{alert_id}", summary="One alert with its story")

@@ -142,4 +142,4 @@ class Outbox:
     def _put(self, queue: Queue, item: Item, alert: Record) -> None:
         queue.put(item)
         if queue.lane.wait_until > self._world.now:
-            self._world.audit("waiting", queue.name, queue.lane.wait_reason, alert)
+            self._world.audit("waiting", queue.lane.waits_for, queue.lane.wait_reason, alert)

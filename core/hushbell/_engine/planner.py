@@ -51,8 +51,8 @@ class Planner:
             lane = queue.lane
             if lane.wait_until > self._world.now or (lane.flight and lane.flight.active):
                 continue
-            if lane.alarm and (pause := self._pause(queue.name)) and pause.alarm == lane.alarm:
-                lane.wait_until = pause.until
+            if lane.alarm and (paused := self._pause(queue.name)) and paused[1].alarm == lane.alarm:
+                lane.wait_until = paused[1].until
                 queue.save_lane()
                 continue
             if lane.alarm:
@@ -119,8 +119,8 @@ class Planner:
 
     def test_message(self, name: str) -> Notification | Pause:
         """It skips the queue, so that it tries a channel that is down, but it counts against the limits."""
-        if pause := self._pause(name):
-            return pause
+        if paused := self._pause(name):
+            return paused[1]
         self._count(name, 1)
         return self._renderer.test_message(name, self._new_id())
 
@@ -133,8 +133,8 @@ class Planner:
         items = lane.flight.items if lane.flight else self._choose(queue)
         if not items:
             return None
-        if pause := self._pause(queue.name):
-            self._wait(queue, pause)
+        if paused := self._pause(queue.name):
+            self._wait(queue, *paused)
             return None
         if lane.flight is None:
             for item in items:
@@ -188,15 +188,16 @@ class Planner:
         queue.save_lane()
         self._world.journal.statuses[flight.notification.id] = "replaced"
 
-    def _wait(self, queue: Queue, pause: Pause) -> None:
+    def _wait(self, queue: Queue, limiter: str, pause: Pause) -> None:
         lane = queue.lane
+        lane.waits_for = f"{limiter}:{queue.name}"
         lane.wait_until, lane.wait_reason, lane.catching_up = pause.until, pause.reason, True
         if pause.alarm:
             lane.alarm, queue.uncopied = pause.alarm, True
             title = f"Channel {queue.name}: {pause.alarm.replace('_', ' ')}"
             self._world.raise_alert(pause.alarm, queue.name, title, pause.reason)
         for item in queue.owed():
-            self._world.audit("waiting", queue.name, pause.reason, self._outbox.alert_of(item))
+            self._world.audit("waiting", lane.waits_for, pause.reason, self._outbox.alert_of(item))
         queue.save_lane()
 
     def _sent(self, queue: Queue, flight: Flight) -> None:
@@ -219,6 +220,7 @@ class Planner:
         else:
             asked = min(outcome.after or 0, LONGEST_RETRY_AFTER) if isinstance(outcome, Retry) else 0
             lane.wait_until = now + max(min(2.0 ** min(lane.failures - 1, 20), LONGEST_BACKOFF), asked)
+            lane.waits_for = f"retry:{queue.name}"
             lane.wait_reason, lane.catching_up = f"the last attempt failed: {detail}", True
         if not lane.down and (isinstance(outcome, Broken) or lane.failures >= DOWN_AFTER):
             lane.down = queue.uncopied = True
@@ -247,10 +249,11 @@ class Planner:
     def _new_id(self) -> str:
         return f"n{int(self._world.now):x}-{self._world.count('notification')}"
 
-    def _pause(self, name: str) -> Pause | None:
-        answers = [self._ask(limiter, name, "check") for limiter in self._limiters[name]]
-        pauses = [each for each in answers if isinstance(each, Pause) and each.until > self._world.now]
-        return max(pauses, key=lambda pause: pause.until, default=None)
+    def _pause(self, name: str) -> tuple[str, Pause] | None:
+        """The longest pause, with its limiter's name."""
+        answers = [(limiter.name, self._ask(limiter, name, "check")) for limiter in self._limiters[name]]
+        pauses = [(by, each) for by, each in answers if isinstance(each, Pause) and each.until > self._world.now]
+        return max(pauses, key=lambda paused: paused[1].until, default=None)
 
     def _count(self, name: str, sends: int) -> None:
         for limiter in self._limiters[name]:

@@ -85,6 +85,7 @@ class Lane(Struct, omit_defaults=True, gc=False):
     failures: int = 0
     down: bool = False
     wait_until: float = 0
+    waits_for: str = ""
     wait_reason: str = ""
     alarm: str | None = None
     catching_up: bool = False

@@ -161,6 +161,17 @@ class SqlHistory:
         names = ("rule", "source", "alerts", "false_alarms", "real")
         return [dict(zip(names, row, strict=True)) for row in self._all(query.order_by(a.rule, a.source))]
 
+    def audit_counts(self, since: float, until: float) -> list[tuple[str, str, int]]:
+        """By kind and by whom: how many alerts the entries of a period are about."""
+        c = t.audit.c
+        query = sa.select(c.kind, c.by, sa.func.count(c.alert.distinct())).where(c.at.between(since, until))
+        return [tuple(row) for row in self._all(query.group_by(c.kind, c.by))]
+
+    def held_now(self) -> list[tuple[str, int]]:
+        c = t.alerts.c
+        query = sa.select(c.held_by, sa.func.count()).where(c.state == "open", c.held_by.is_not(None))
+        return [tuple(row) for row in self._all(query.group_by(c.held_by))]
+
     def unmarked(self, count: int, **filters: str | None) -> list[Alert]:
         """A random sample of the alerts that nobody has marked."""
         wanted = [_filter(t.alerts, name, value) for name, value in filters.items() if value is not None]
