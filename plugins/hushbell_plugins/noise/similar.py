@@ -1,0 +1,161 @@
+"""An alert that says what an earlier one of the same device said follows it, and is not told."""
+
+import hashlib
+import json
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from hushbell import (
+    NEVER,
+    Alert,
+    Context,
+    Duration,
+    Hold,
+    Pass,
+    Processor,
+    ProcessorSettings,
+    Verdict,
+    format_duration,
+    hookimpl,
+)
+from hushbell_plugins.noise._text import likeness, words
+
+MOST_LEADERS = 32
+LOOK_AGAIN = 600.0
+# An untold leader may be followed only while it waits for a gate that its followers would have to pass as well.
+_SHARED_WAITS = ("cooldown", "common_cause", "dependency")
+
+
+class _Note(NamedTuple):
+    """A leader's or a follower's. An alert that went on after following has the empty one, and is neither."""
+
+    digest: str = ""
+    until: float = 0  # the end of the leader's window
+    seen: float = 0  # when the leader's event came, which is earlier if a gate held it
+    leader: str = ""
+    covered: int = 0  # the severity at which the follower's leader was told
+
+
+class Similar(Processor):
+    """Its state lists the latest leaders of each device."""
+
+    name = "similar"
+    after = "dedup"
+
+    class Settings(ProcessorSettings):
+        window: Duration = 60
+        threshold: float = Field(default=0.95, gt=0, le=1)
+
+    def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
+        if alert.told_at is not None or alert.kind == "state" or not alert.source_ref or not ctx.settings.window:
+            return Pass()
+        note = _note(alert, ctx)
+        if note is None:
+            return _meet(alert, ctx)
+        if not note.leader:
+            return Pass()
+        leader = ctx.alerts.get(note.leader)
+        cause = _why_it_leaves(alert, note, leader, ctx) if leader else "its leader has closed"
+        if leader and not cause:
+            return _follow(alert, note, leader, ctx)
+        ctx.set_note(alert, list(_Note()))
+        return Pass(f"it no longer follows {note.leader}: {cause}")
+
+    def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
+        """`dedup` may stop the very event with which a follower starts to say something else."""
+        if alert.held is None or alert.held.by != self.name:
+            return
+        note = _note(alert, ctx)
+        if note and (note.digest != _digest(alert) or 0 < note.covered < alert.severity):
+            ctx.rerun(alert)
+
+    def on_close(self, alert: Alert, ctx: Context[Settings]) -> None:
+        if alert.told_at is None:
+            return
+        for follower in ctx.alerts.held_on(alert):
+            note = _note(follower, ctx) if follower.kind == "message" else None
+            if note and note.leader == alert.id and not _why_it_leaves(follower, note, alert, ctx):
+                ctx.close(follower, f"a message that followed {alert.id}, which has closed", recovered=False)
+
+
+def _meet(alert: Alert, ctx: Context[Similar.Settings]) -> Verdict:
+    """A new alert follows the earliest leader that fits, or else becomes one."""
+    window, device, digest = ctx.settings.window, _device(alert), _digest(alert)
+    may_follow = ctx.last_word(alert) != "resolved"
+    leaders = []
+    for leader in filter(None, map(ctx.alerts.get, ctx.state.get(device, ()))):
+        note = _note(leader, ctx)
+        if note and ctx.now < note.until:
+            if may_follow and abs(alert.last_seen - note.seen) < window and _covers(leader, alert, ctx):
+                return _follow(alert, _Note(digest, note.until, leader=leader.id), leader, ctx)
+            leaders.append(leader.id)
+    ctx.set_note(alert, list(_Note(digest, ctx.now + window, alert.last_seen)))
+    ctx.state.set(device, [*leaders, alert.id][-MOST_LEADERS:], ttl=window)
+    return Pass()
+
+
+def _follow(alert: Alert, note: _Note, leader: Alert, ctx: Context[Similar.Settings]) -> Verdict:
+    if not note.covered and leader.told_severity:
+        note = note._replace(covered=int(min(leader.severity, leader.told_severity)))
+    ctx.set_note(alert, list(note))
+    settings = f"similar.window = {format_duration(ctx.settings.window)}, similar.threshold = {ctx.settings.threshold}"
+    if note.covered:
+        return Hold(on=[leader], reason=f"it says what {leader.id} said ({settings})")
+    # The leader may yet be dropped or silenced, and no hook says so: look again when its hold ends.
+    ends = (leader.held and leader.held.until) or NEVER
+    until = max(ctx.now + 1, min(ends, ctx.now + LOOK_AGAIN))
+    return Hold(on=[leader], until=until, reason=f"it says what {leader.id} is waiting to say ({settings})")
+
+
+def _why_it_leaves(alert: Alert, note: _Note, leader: Alert, ctx: Context[Similar.Settings]) -> str:
+    if alert.last_seen >= note.until:
+        return "it has repeated after the window"
+    if note.digest != _digest(alert):
+        return "its text, rule, zone or parents have changed"
+    if not note.covered:
+        return "" if _covers(leader, alert, ctx) else "its leader does not speak for it"
+    if alert.severity > note.covered:
+        return f"its severity has risen to {alert.severity}"
+    return "" if _reaches(leader, alert, ctx) else "it has a channel that its leader lacks"
+
+
+def _covers(leader: Alert, alert: Alert, ctx: Context[Similar.Settings]) -> bool:
+    """Whether telling the leader tells all that this alert would."""
+    if leader.told_at is None and not (leader.held and leader.held.by in _SHARED_WAITS):
+        return False
+    if leader.kind == "state" or alert.severity > min(leader.severity, leader.told_severity or leader.severity):
+        return False
+    for ours, theirs in ((alert.title, leader.title), (alert.body, leader.body)):
+        if likeness(words(ours), words(theirs)) < ctx.settings.threshold:
+            return False
+    note = _note(leader, ctx)
+    return note is not None and note.digest == _digest(leader) and _reaches(leader, alert, ctx)
+
+
+def _reaches(leader: Alert, alert: Alert, ctx: Context[Any]) -> bool:
+    return set(ctx.route(alert)) <= set(ctx.route(leader))
+
+
+def _note(alert: Alert, ctx: Context[Any]) -> _Note | None:
+    stored = ctx.note(alert)
+    return None if stored is None else _Note(*stored)
+
+
+def _device(alert: Alert) -> str:
+    zone = alert.tags.get("zone") or alert.tags.get("upstream", "")
+    parents = sorted({name.strip() for name in alert.tags.get("depends_on", "").split(",")} - {""})
+    return _hash(json.dumps([alert.source, alert.source_ref, alert.type, alert.rule, zone, parents]))
+
+
+def _digest(alert: Alert) -> str:
+    return _hash(" ".join((_device(alert), *words(alert.title), "\n", *words(alert.body))))
+
+
+def _hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+@hookimpl
+def hushbell_processors() -> list[type[Processor]]:
+    return [Similar]
