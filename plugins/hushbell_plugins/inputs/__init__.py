@@ -1,3 +1,3 @@
 """Other tools' formats."""
 
-PLUGINS: list[str] = []
+PLUGINS: list[str] = ["alertmanager", "apprise", "gotify", "ntfy", "pagerduty", "uptime_kuma"]

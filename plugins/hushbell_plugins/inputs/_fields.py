@@ -1,0 +1,77 @@
+"""Shaping a sender's values into the fields of an event."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from hushbell import Refused, parse_time
+
+Fields = dict[str, Any]
+
+_SECRET = (
+    r"password|passwd|passphrase|secret|token|credentials?|authorization|cookie|(?:api|access|private|routing).?key"
+)
+_SECRET_NAME = re.compile(rf"(?:{_SECRET}|(?:^|[_.-])(?:auth|pass|pwd))$", re.IGNORECASE)
+_SECRET_PARAMETER = re.compile(
+    rf"""([?&](?:[\w-]{{0,30}}(?:{_SECRET})|auth|key|pass|pwd)=)[^\s&#"'\]]+""", re.IGNORECASE
+)
+_LOGIN = re.compile(r"""://[^\s/?#"<>]{1,500}@""")
+_LONGEST_HEADLINE = 200
+
+
+def text_of(fields: Mapping[str, Any], name: str) -> str:
+    value = fields.get(name)
+    if isinstance(value, dict | list):
+        raise Refused(f"{name}: expected text")
+    return "" if value is None else str(value)
+
+
+def time_or_none(value: object) -> float | None:
+    """A sender's time is only for the record, so an odd one is no reason to lose its event."""
+    try:
+        return parse_time(value)
+    except Refused:
+        return None
+
+
+def is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def without_credentials(value: Any, depth: int = 20) -> Any:
+    """JSON without the members that are named like secrets, and without the credentials in its addresses."""
+    if isinstance(value, str):
+        return _SECRET_PARAMETER.sub(r"\1***", _LOGIN.sub("://", value)) if "://" in value else value
+    if not isinstance(value, dict | list):
+        return value
+    if not depth:
+        return "…"
+    if isinstance(value, list):
+        return [without_credentials(each, depth - 1) for each in value]
+    return {name: without_credentials(each, depth - 1) for name, each in value.items() if not is_secret(name)}
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def headed(title: str, text: str) -> Fields:
+    """A title and a body. Without a title, the text's first line stands in."""
+    title, text = without_credentials(title.strip()), without_credentials(text.strip())
+    if title:
+        return {"title": title, "body": text}
+    first, _, rest = text.partition("\n")
+    if len(first) > _LONGEST_HEADLINE:
+        return {"title": first[: _LONGEST_HEADLINE - 1] + "…", "body": text}
+    return {"title": first.strip(), "body": rest.strip()}
+
+
+def message(title: str, text: str, **more: Any) -> Fields:
+    """A push message. Its key covers all that it says, so only an exact repeat meets the same alert.
+
+    It has no `source_ref`, by which `similar` and `cooldown` would make it wait behind a different message.
+    """
+    fields = without_credentials({**headed(title, text), **more})
+    return {**fields, "kind": "message", "dedup_key": digest(fields)}
