@@ -110,11 +110,12 @@ class Router:
         """Run an action, such as `ack`, `silence` or `outage`."""
         answer = self._simulation.act(action, {**(body or {}), **fields})
         self._simulation.commit()
+        self.clock.now = self._simulation.now
         return answer
 
-    def restart(self) -> None:
-        """Drop all memory and rebuild it from what was stored."""
-        self.act("restart")
+    def restart(self, downtime: str | float = 0) -> None:
+        """Drop all memory and, after the downtime, rebuild it from what was stored."""
+        self.act("restart", {"for": downtime})
 
     def _run_until(self, moment: float) -> None:
         self._simulation.run_until(moment)

@@ -23,6 +23,7 @@ class OpenSet:
     def __init__(self, alerts: Iterable[Record]) -> None:
         self.by_id: dict[str, Record] = {}
         self._by_key: dict[Key, Record] = {}
+        self._twins: dict[Key, list[Record]] = {}
         self._by_ref: Index = {}
         self._held_on: Index = {}
         self._dirty: dict[str, Record] = {}
@@ -56,7 +57,11 @@ class OpenSet:
     def remove(self, alert: Record) -> None:
         self.hold(alert, None)
         del self.by_id[alert.id]
-        self._by_key.pop(alert.key, None)
+        twins = [each for each in self._twins.pop(alert.key, ()) if each is not alert]
+        if self._by_key.get(alert.key) is alert:
+            del self._by_key[alert.key]
+        for twin in twins:
+            self._index_key(twin)
         _unlist(self._by_ref, alert.source_ref, alert)
 
     def change(self, alert: Record, **fields: Any) -> None:
@@ -109,10 +114,16 @@ class OpenSet:
         return list(dirty.values()), [alert for alert in touched.values() if alert.id not in dirty]
 
     def _index(self, alert: Record) -> None:
-        self.by_id[alert.id] = self._by_key[alert.key] = alert
+        self.by_id[alert.id] = alert
+        self._index_key(alert)
         if alert.source_ref:
             self._by_ref.setdefault(alert.source_ref, {})[alert.id] = alert
         self._index_hold(alert)
+
+    def _index_key(self, alert: Record) -> None:
+        """Only a damaged store has several open alerts of one key. The earliest absorbs the events."""
+        if self._by_key.setdefault(key := alert.key, alert) is not alert:
+            self._twins.setdefault(key, []).append(alert)
 
     def _index_hold(self, alert: Record) -> None:
         for other in alert.held.on if alert.held else ():

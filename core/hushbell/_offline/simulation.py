@@ -40,6 +40,13 @@ class ScratchStorage:
             del self._state[key]
 
 
+def _length(body: Mapping[str, Any]) -> float:
+    try:
+        return parse_duration(body.get("for"))
+    except Refused as error:
+        raise Refused(f"for: {error}") from None
+
+
 class Simulation:
     """`on_journal` sees the history made, in pieces; `send` can stand in for the channels."""
 
@@ -79,7 +86,9 @@ class Simulation:
         try:
             if name == "restart":
                 self.commit()
+                self.now += _length(body) if "for" in body else 0
                 self.engine = Engine(self._config, self._storage.load(), self.now)
+                self.engine.advance(self.now)
             elif name == "outage":
                 self._outage(body)
             else:
@@ -97,10 +106,7 @@ class Simulation:
         channel = str(body.get("channel", ""))
         if channel not in self._config.channels:
             raise Refused(f'channel: unknown channel "{channel:.64}"{suggest(channel, self._config.channels)}')
-        try:
-            self._outages[channel] = max(self._outages.get(channel, 0), self.now + parse_duration(body.get("for")))
-        except Refused as error:
-            raise Refused(f"for: {error}") from None
+        self._outages[channel] = max(self._outages.get(channel, 0), self.now + _length(body))
 
     def _deliver(self) -> None:
         while flights := self.engine.dispatch():

@@ -64,6 +64,10 @@ class SilenceId(Options):
     id: str
 
 
+class Wanted(Options):
+    id: str | None = None
+
+
 class Silence(Processor):
     name = "silence"
 
@@ -129,9 +133,12 @@ class Silence(Processor):
         times = {"starts_at": min(schedule.starts_at or 0, ctx.now - 0.001), "ends_at": ctx.now}
         return _save(request.id, stored["schedule"] | times, stored, ctx)
 
-    @action("silences", Options)
-    def listing(self, request: Options, ctx: Context[Any]) -> dict[str, Any]:
+    @action("silences", Wanted)
+    def listing(self, request: Wanted, ctx: Context[Any]) -> dict[str, Any]:
         configured = [(name, {"schedule": _dump(schedule)}) for name, schedule in _configured(ctx).items()]
+        if request.id is not None:
+            one = ctx.state.get(request.id) or dict(configured).get(request.id)
+            return {"items": [_listed(request.id, one, ctx)] if one else [], "next": None}
         stored = sorted(ctx.state.items(), key=lambda entry: -entry[1]["updated_at"])
         return {"items": [_listed(name, each, ctx) for name, each in stored + configured], "next": None}
 

@@ -19,7 +19,7 @@ from hushbell import (
 
 
 class Persist(Processor):
-    """Its note marks a sample that has been an error, and so stays confirmed. A recovery ends the count with the alert."""
+    """The points are the alert's count. Its note marks a sample that has been an error, and so stays confirmed."""
 
     name = "persist"
     after = "silence"
