@@ -1,11 +1,16 @@
+import email
+import email.policy
 import ipaddress
 import socket
 import threading
 from contextlib import suppress
 
 import pytest
+from aiosmtpd.controller import Controller
 
 from hushbell import Mention, Notification, Severity
+from hushbell_channels.apprise import Apprise
+from support import free_port
 
 
 @pytest.fixture(autouse=True)
@@ -74,3 +79,58 @@ def dripping():
 
     yield start
     over.set()
+
+
+@pytest.fixture
+def apprise():
+    """Call it with a URL to get a channel."""
+    return lambda url: Apprise(Apprise.Settings(url=url))
+
+
+class Mailbox:
+    """A real SMTP server. `answers` maps a step (`MAIL`, `DATA`) or a recipient to the reply that it gets."""
+
+    def __init__(self, **options):
+        self.answers, self.envelopes = {}, []
+        self.controller = Controller(
+            self, "127.0.0.1", free_port(), server_hostname="localhost", ready_timeout=30, **options
+        )
+        self.controller.start()
+        self.address = f"127.0.0.1:{self.controller.port}"
+        self.url = f"mailto://{self.address}?from=bell@example.com&to=ops@example.com"
+
+    @property
+    def messages(self):
+        return [email.message_from_bytes(each.content, policy=email.policy.default) for each in list(self.envelopes)]
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if "MAIL" not in self.answers:
+            envelope.mail_from = address
+        return self.answers.get("MAIL", "250 OK")
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.answers:
+            envelope.rcpt_tos.append(address)
+        return self.answers.get(address, "250 OK")
+
+    async def handle_DATA(self, server, session, envelope):
+        answer = self.answers.get("DATA", "250 OK")
+        if answer == "hang up":
+            server.transport.abort()
+        elif answer == "250 OK":
+            self.envelopes.append(envelope)
+        return answer
+
+
+@pytest.fixture
+def mailbox():
+    """Call it to get an SMTP server."""
+    boxes = []
+
+    def start(**options):
+        boxes.append(Mailbox(**options))
+        return boxes[-1]
+
+    yield start
+    for box in boxes:
+        box.controller.stop()

@@ -1,0 +1,81 @@
+"""From a URL to an Apprise service that sends once, at once, and says nothing."""
+
+import logging
+import re
+from contextvars import ContextVar
+from typing import Any
+
+import apprise
+from apprise.plugins import base, url_to_dict
+
+_DEADLINE = 30.0
+_LONGEST_DEADLINE = 100.0  # before the watchdog gives the lane up
+_OURS = {"redirect": False, "overflow": "upstream", "retry": 0, "optional": False}
+_UNUSABLE = "url: Apprise cannot use it; compare it with its service's page at https://appriseit.com/services/"
+
+# Apprise's record of the targets that took a message. It has no public name; without it, a retry goes to them all.
+_reached: ContextVar[set[Any] | None] = getattr(base, "_delivery_tracker", ContextVar("reached"))
+
+# Even its warnings quote tokens and topics.
+logging.getLogger("apprise").propagate = False
+logging.getLogger("apprise").addHandler(logging.NullHandler())
+
+
+def load(url: str) -> tuple[Any, dict[str, str]]:
+    """The service, and the options in the URL's query. No error quotes the URL."""
+    parts = _parse(url.strip())
+    asset = apprise.AppriseAsset(
+        app_id="Hushbell",
+        app_desc="Hushbell",
+        image_url_mask="",
+        image_url_logo="",
+        image_path_mask=False,
+        service_timeout=0,  # keeps the send in the channel's thread, out of a pool that all channels would share
+    )
+    service: Any = apprise.Apprise.instantiate(parts | _OURS, asset=asset)
+    if service is None:
+        raise ValueError(_UNUSABLE)
+    service.throttle = lambda *_, **__: None
+    return service, parts.get("qsd", {})
+
+
+def _parse(url: str) -> dict[str, Any]:
+    if re.search(r"\s\w+://", url) or re.match(r"[^?]*,\w+://", url):
+        raise ValueError("url: give one URL; for several, write a channel for each and name them in [groups]")
+    try:
+        parts: dict[str, Any] | None = url_to_dict(url)  # type: ignore[no-untyped-call]
+    except Exception:
+        parts = None
+    if not parts:
+        web = url.lower().startswith(("http://", "https://"))
+        raise ValueError(
+            'url: no service of Apprise has it; to post JSON there, set type = "webhook"' if web else _UNUSABLE
+        )
+    if parts["schema"] in ("ntfy", "ntfys") and parts["mode"] == "cloud" and not parts["qsd"].get("mode"):
+        return _ntfy_as_meant(url, parts)
+    return parts
+
+
+def _ntfy_as_meant(url: str, parts: dict[str, Any]) -> dict[str, Any]:
+    """Where Apprise is in doubt it takes the host for a topic, and publishes the alert on ntfy.sh."""
+    if re.match(r"\w+://ntfy\.sh([/?]|$)", url, re.IGNORECASE):
+        return parts
+    if len(parts["targets"]) < 2:
+        raise ValueError("url: name the server and the topic, as in ntfys://ntfy.sh/TOPIC or ntfys://HOST/TOPIC")
+    return _parse(f"{url}{'&' if '?' in url else '?'}mode=private")
+
+
+def deadline(service: Any) -> float:
+    """Seconds for a whole send; longer if the URL's `cto` and `rto` ask for it."""
+    asked: float = service.socket_connect_timeout + service.socket_read_timeout
+    return min(max(_DEADLINE, asked), _LONGEST_DEADLINE)
+
+
+def notify(service: Any, title: str, body: str, notify_type: str, reached: set[Any]) -> bool:
+    """Targets in `reached` are left out, and those that take the message now are added to it."""
+    token = _reached.set(reached)
+    try:
+        # The service's own `notify` would be shorter, but on Telegram it leaves the text's HTML live.
+        return bool(apprise.Apprise(service, service.asset).notify(body, title, notify_type, body_format="text"))
+    finally:
+        _reached.reset(token)

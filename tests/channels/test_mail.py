@@ -1,0 +1,94 @@
+"""The Apprise channel against a real SMTP server."""
+
+import pytest
+from aiosmtpd.smtp import AuthResult
+
+from hushbell import Broken, Rejected, Retry, Sent
+from support import free_port
+
+
+def test_chinese_arrives_as_plain_text(mailbox, apprise, note):
+    box = mailbox()
+    assert apprise(box.url).send(note(title="摄像头离线", body="<script>前门</script>\n.\n完")) == Sent("SMTP 250")
+    [message] = box.messages
+    assert (message["Subject"], message.get_content().split()) == ("摄像头离线", ["<script>前门</script>", ".", "完"])
+    assert (message.get_content_type(), message["Auto-Submitted"]) == ("text/plain", "auto-generated")
+
+
+def test_html_mail_escapes_the_text(mailbox, apprise, note):
+    box = mailbox()
+    apprise(f"{box.url}&format=html").send(note(body="<script>"))
+    assert box.messages[0].get_body(("html",)).get_content() == "&lt;script&gt;"
+
+
+@pytest.mark.parametrize(
+    "title", ["Hi\r\nBcc: x@example.com", "Hi\u2028Bcc: x@example.com", "=?utf-8?q?Hi=0D=0ABcc:_x@example.com?="]
+)
+def test_a_title_adds_no_header(mailbox, apprise, note, title):
+    box = mailbox()
+    apprise(box.url).send(note(title=title, body="Bcc: x@example.com"))
+    [message] = box.messages
+    assert (box.envelopes[0].rcpt_tos, message["Bcc"]) == (["ops@example.com"], None)
+    assert "x@example.com" in message["Subject"]
+    assert "\n" not in message["Subject"]
+
+
+@pytest.mark.parametrize(
+    ("step", "reply", "outcome"),
+    [
+        ("MAIL", "451 s3cret", Retry("SMTP 451: the sender was refused")),
+        ("MAIL", "530 s3cret", Broken("SMTP 530: the sender was refused")),
+        ("MAIL", "552 s3cret", Rejected("SMTP 552: the sender was refused")),
+        ("ops@example.com", "451 s3cret", Retry("SMTP 451: the recipient was refused")),
+        ("ops@example.com", "550 s3cret", Broken("SMTP 550: the recipient was refused")),
+        ("DATA", "451 s3cret", Retry("SMTP 451: the message was refused")),
+        ("DATA", "550 s3cret", Rejected("SMTP 550: the message was refused")),
+        ("DATA", "hang up", Retry("no answer: connection closed", unsure=True)),
+    ],
+)
+def test_the_reply_and_its_step_decide(mailbox, apprise, note, step, reply, outcome):
+    box = mailbox()
+    box.answers[step] = reply
+    assert apprise(box.url).send(note()) == outcome
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("550 no", Sent("SMTP 250, but 550 for some recipients")),
+        ("451 later", Retry("SMTP 451: some recipients were refused", unsure=True)),
+    ],
+)
+def test_a_refused_copy(mailbox, apprise, note, reply, outcome):
+    box = mailbox()
+    box.answers["boss@example.com"] = reply
+    assert apprise(f"{box.url}&cc=boss@example.com").send(note()) == outcome
+
+
+def test_one_bad_recipient_does_not_flood_the_other(mailbox, apprise, note):
+    box = mailbox()
+    box.answers["gone@example.com"] = "550 no"
+    channel = apprise(f"{box.url},gone@example.com")
+    assert [type(channel.send(note())) for _ in range(3)] == [Retry, Broken, Broken]
+    assert [each.rcpt_tos for each in box.envelopes] == [["ops@example.com"]]
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data")
+def test_a_wrong_password_needs_an_operator(mailbox, apprise, note):
+    def check(server, session, envelope, mechanism, given):
+        return AuthResult(success=given.password == b"right", handled=False)
+
+    box = mailbox(authenticator=check, auth_require_tls=False)
+    assert apprise(f"{box.url}&user=me&pass=right").send(note()) == Sent("SMTP 250")
+    assert apprise(f"{box.url}&user=me&pass=wrong").send(note()) == Broken("SMTP 535: the login was refused")
+
+
+def test_a_server_without_starttls_gets_nothing(mailbox, apprise, note):
+    box = mailbox()
+    assert isinstance(apprise(box.url.replace("mailto:", "mailtos:")).send(note()), Broken)
+    assert not box.envelopes
+
+
+def test_a_server_that_is_off(apprise, note):
+    channel = apprise(f"mailto://127.0.0.1:{free_port()}?from=bell@example.com")
+    assert channel.send(note()) == Retry("cannot connect: connection refused")
