@@ -1,3 +1,3 @@
 """Identities for machine sources."""
 
-PLUGINS: list[str] = []
+PLUGINS: list[str] = ["settings", "fingerprint", "conditions", "none", "registry", "rounds", "self_check"]
