@@ -52,7 +52,7 @@ def _key_of(event: Event, table: MachineSource) -> str:
 class Condition(Options):
     """All but `key` are checked as an event's fields are."""
 
-    key: str | int
+    key: str
     title: Any = None
     body: Any = None
     severity: Any = None
@@ -133,7 +133,7 @@ def _events(request: Round) -> tuple[dict[str, Event], list[str]]:
     events: dict[str, Event] = {}
     twice: dict[str, str] = {}
     for number, condition in enumerate(request.conditions):
-        key = str(condition.key).strip()
+        key = condition.key.strip()
         try:
             if not key:
                 raise Refused("key: it cannot be empty")

@@ -16,7 +16,7 @@ _TYPE = "self_check_failed"
 _SHOWN = 10
 _ADMITTED = ""  # stands in the state for the sources that the settings do not list
 _CHECKS = {
-    "open_set": ("The open alerts in memory differ from the store", "A restart rebuilds memory from the store."),
+    "open_set": ("The open alerts in memory differ from the store", "Restart; if this stays, resolve these alerts."),
     "duplicates": ("Some open alerts should have been one", "Resolve all but the first of each group."),
 }
 
