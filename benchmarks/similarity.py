@@ -23,9 +23,10 @@ Message = tuple[str, str]
 def read(path: Path) -> list[Message]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = csv.DictReader(file, restval="")
-        if not {"template", "text"} <= set(rows.fieldnames or ()):
-            raise click.UsageError(f"{path} needs the columns template and text")
-        return [(row["template"], row["text"]) for row in rows]
+        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
+        if not {"template", "text"} <= set(rows.fieldnames):
+            raise click.UsageError(f"{path} must start with the columns template and text, separated by a comma")
+        return [(row["template"], row["text"]) for row in rows if row["text"].strip()]
 
 
 def leaders_of(messages: list[Message], threshold: float) -> list[int]:
@@ -76,7 +77,7 @@ def main(folder: Path, show: float | None) -> None:
     began = time.process_time()
     for text in texts:
         words.__wrapped__(text)
-    print(f"Reading a message takes {(time.process_time() - began) / len(texts) * 1e6:.0f} µs of processor time.")
+    print(f"Reading a message takes {(time.process_time() - began) / len(texts) * 1e6:.0f} microseconds.")
 
 
 if __name__ == "__main__":

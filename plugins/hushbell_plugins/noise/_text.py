@@ -38,9 +38,11 @@ _TOKEN = re.compile(
       (?:(?<![a-z])(?:status(?:[ _]?code)?|http(?:/[\d.]{{1,3}})?)|状态码)[ :="]{{0,3}}(?P<status>[1-5])\d\d(?![\da-z])
     | (?P<zero>(?:(?<![a-z])(?:code|status|exit|rc|errors|failures)|退出码|返回码|错误码)[ :=]{{0,3}}
       (?=0(?![\da-z]|[.:]\d)))
+    | (?P<range>[1-5]xx{_END})
     | (?P<none>0(?=[ ](?:errors|failures)\b))
     | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}} | [\da-f]{{2}}(?::[\da-f]{{2}}){{5}}
     | (?:{_DAY},?[ ])?(?:{_MONTH}[ ]{{1,2}})?\d++(?:[ ]?(?:(?:{_UNIT}){_END}|毫秒|分钟|小时|[年月日时点分秒天])|{_END})
+    | \x1b\[[\d;]*+m
     | 第{_NUMERAL}*+ | [上下]午 | (?:星期|周)[一二三四五六日天]
     | (?P<word>{"|".join(_CHINESE.split())} | [^\W_{_UNSPACED}]++ | [^\x00-\x7f\s] | [<>] | !=)
     """,
@@ -63,6 +65,8 @@ def _read(text: str) -> Iterator[str]:
             yield from _without_id(token[0])
         elif token.lastgroup == "status":
             yield f"={token['status']}xx"
+        elif token.lastgroup == "range":
+            yield f"={token[0]}"
         elif token.lastgroup:
             yield "=0"
             yield from _LETTERS.findall(token[0].strip(" :="))
@@ -76,8 +80,8 @@ def _without_id(word: str) -> list[str]:
     if _HEX.fullmatch(word):
         return []
     letters = _LETTERS.findall(word)
-    if len(letters) == 1 and word.startswith(letters[0]):
-        return letters  # sda1 is not sdb1
+    if len(letters) == 1 and (word.startswith(letters[0]) or (len(letters[0]) > 2 and word.endswith(letters[0]))):
+        return letters  # sda1 is not sdb1, nor 3cats 3dogs
     is_name = len(_DIGITS.findall(word)) == 1  # s3bucket is not ec2instance
     return [each for each in letters if (is_name and len(each) > 5) or (len(each) > 3 and each in _OUTCOMES)]
 
