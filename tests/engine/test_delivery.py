@@ -1,0 +1,111 @@
+import pytest
+
+from hushbell import Broken, Rejected, Retry
+from support.timelines import act, consoles, fire, recover, told
+
+QUIET_OWN = {"match": {"source": "hushbell"}, "channels": []}
+FALLBACK = {"channels": consoles("mail", chat={"fallback": "mail"}), "rules": [QUIET_OWN, {"channels": ["chat"]}]}
+
+
+def critical(key, **fields):
+    return fire(key, "critical", **fields)
+
+
+def test_failed_sends_back_off_to_five_minutes_under_one_id(hushbell_router):
+    router = hushbell_router({"rules": [QUIET_OWN]})
+    router.channel.answer("console", *[Retry("500")] * 11)
+    router.send(**critical("a"))
+    router.clock.advance("1h")
+    times = [each.at for each in router.channel.attempts]
+    assert [b - a for a, b in zip(times, times[1:], strict=False)] == [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]
+    assert len({each.id for each in router.channel.attempts}) == len(router.channel.sent) == 1
+
+
+def test_retry_after_is_honoured(hushbell_router):
+    router = hushbell_router()
+    router.channel.answer("console", Retry("429", after=900))
+    router.send(**critical("a"))
+    router.restart()
+    router.clock.advance("1h")
+    assert router.channel.sent[0].at - router.channel.attempts[0].at == 900
+
+
+def test_five_failures_use_the_fallback_and_the_channel_still_catches_up():
+    timeline = [
+        (0, act("outage", channel="chat", for_="2m")),
+        (0, critical("a")),
+        (60, critical("b")),
+        (300, recover("a")),
+    ]
+    assert told(timeline, FALLBACK) == ["15s mail +a", "1m mail +b", "2m7s chat +a +b", "5m mail -a", "5m chat -a"]
+
+
+def test_a_fallback_that_was_told_anyway_gets_no_copy():
+    timeline = [(0, act("outage", channel="chat", for_="2m")), (0, critical("a"))]
+    assert told(timeline, FALLBACK | {"rules": [QUIET_OWN]}) == ["0s mail +a", "2m7s chat +a"]
+
+
+def test_a_permanent_failure_marks_the_channel_down_until_it_works(hushbell_router):
+    router = hushbell_router(
+        FALLBACK | {"rules": [{"match": {"source": "hushbell"}, "channels": ["mail"]}, {"channels": ["chat"]}]}
+    )
+    router.channel.answer("chat", Broken("HTTP 401"))
+    router.send(**critical("a"))
+    assert {each.title for each in router.channel.take()} == {
+        "🟡 Warning: Channel chat is down",
+        "🚨 Critical: a is broken",
+    }
+    router.clock.advance("1m")
+    assert [(each.channel, each.title) for each in router.channel.take()] == [
+        ("chat", "🚨 Critical: a is broken"),
+        ("mail", "✅ Recovered: Channel chat is down"),
+    ]
+
+
+def test_a_channel_dead_for_a_day_gets_each_keys_latest_word():
+    flaps = [(600 * n, recover("flap") if n % 2 else critical("flap")) for n in range(1, 101)]
+    timeline = [
+        (0, critical("old")),
+        (1, act("outage", channel="console", for_="1d")),
+        (2, {"dedup_key": "note", "title": "Hi"}),
+        (3, recover("old")),
+        *flaps,
+    ]
+    (_, digest) = told(timeline, {"rules": [QUIET_OWN]}, until="25h")
+    assert digest.split()[1:] == ["+flap", "+note", "-old"]
+
+
+def test_what_recovers_while_it_waits_is_reported_once_as_having_fired(hushbell_router):
+    router = hushbell_router({"channels": consoles(chat={"rate_limit": "1/1m"})})
+    for event in (critical("first"), critical("a"), recover("a")):
+        router.send(**event)
+    router.clock.advance("10m")
+    _, sent = router.channel.sent
+    assert (sent.firing, sent.resolved) == ([], ["a"])
+    assert "It fired at 12:00" in sent.body
+
+
+@pytest.mark.parametrize(("failure", "heard"), [(Retry("refused"), []), (Retry("timeout", unsure=True), [["a"]])])
+def test_a_paid_channel_gets_a_recovery_only_if_it_may_have_heard(hushbell_router, failure, heard):
+    rules = [{"channels": ["ops"], "escalate_to": ["sms"], "processors": {"escalation": {"after": 0}}}]
+    router = hushbell_router({"channels": consoles("ops", sms={"paid": True, "daily_budget": 5}), "rules": rules})
+    router.channel.answer("sms", failure)
+    router.send(**fire("a"))
+    router.send(**recover("a"))
+    router.clock.advance("1h")
+    assert [each.resolved for each in router.channel.sent if each.channel == "sms"] == heard
+
+
+def test_rejected_content_goes_plain_then_bare_and_blocks_no_other(hushbell_router):
+    router = hushbell_router()
+    router.channel.answer("console", *[Rejected("400")] * 3)
+    router.send(**critical("a", body="<odd>"))
+    router.send(**critical("b"))
+    assert [(each.title, each.plain) for each in router.channel.attempts] == [
+        ("🚨 Critical: a is broken", False),
+        ("CRITICAL: a is broken", True),
+        ("CRITICAL: alert a1", True),
+        ("🚨 Critical: b is broken", False),
+    ]
+    router.clock.advance("5m")
+    assert [each.firing for each in router.channel.sent] == [["b"], ["a"]]

@@ -1,0 +1,96 @@
+import tomllib
+
+import pytest
+
+from hushbell import SettingsError
+from hushbell._config.config import Config
+from hushbell_app.cli.setup import starter_settings
+
+CONSOLE = 'type = "console"'
+SMS = f"channels.ops = {{ {CONSOLE} }}\nchannels.sms = {{ {CONSOLE}, paid = true, daily_budget = 1 }}\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def read(text):
+        (tmp_path / "hushbell.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return Config.load(tmp_path / "hushbell.toml")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("langauge = 'en'", 'unknown key "langauge"; did you mean "language"'),
+        ("[server]\nlisen = 1", 'server: unknown key "lisen"; did you mean "listen"'),
+        ("[processors.dedupe]", 'processors: unknown processor "dedupe"; did you mean "dedup"'),
+        (
+            "[[rules]]\nprocessors.dedup.windw = 1",
+            r'rules\[0\].processors.dedup: unknown key "windw"; did you mean "window"',
+        ),
+        ("processors.dedup.window = '5 parsecs'", "processors.dedup.window: expected a duration"),
+        ("processors.dedup.window = -1", "processors.dedup.window: expected a duration"),
+        ("[[rules]]\nmatch.sorce = 'x'", r'rules\[0\].match: unknown key "sorce"'),
+        (
+            "[[rules]]\nchannels = ['consol']",
+            r'rules\[0\].channels: unknown channel or group "consol"; did you mean "console"',
+        ),
+        ("[rules]\nname = 'x'", "double brackets"),
+        ("[[rules]]\nname = 'x'\n[[rules]]\nname = 'x'", "is taken"),
+        ("channels.a.type = 'consol'", "channels.a.type: unknown type of channel"),
+        ("channels.a = 'https://s3cret'", "channels.a: expected a table"),
+        (f"channels.a = {{ {CONSOLE}, rate_limit = '0/1m' }}", "channels.a.rate_limit: expected a rate"),
+        (f"channels.a = {{ {CONSOLE}, fallback = 'a' }}", "channels.a.fallback: expected another channel"),
+        (f"channels.a = {{ {CONSOLE}, paid = true }}", "must have a daily_budget"),
+        (SMS + "rules = [{ channels = ['sms'] }]", "only be in escalate_to"),
+        (SMS + "groups.default = ['all']\ngroups.all = ['sms']", "only be in escalate_to"),
+        (SMS.replace(" }", ", fallback = 'sms' }", 1), 'as a fallback of "ops"'),
+        ("groups.a = ['b']\ngroups.b = ['a']", "contains itself"),
+        ("timezone = 'Mars/Olympus'", "timezone: expected a time zone"),
+        ("[[silences]]\nmatch = {}", r"silences\[0\]: give daily"),
+        ("sources.a.token = 's3cret'\nsources.b.token = 's3cret'", "sources.b.token: the same as sources.a.token"),
+        ("sources.a.token = 's3cret with spaces'", "sources.a.token: a token cannot"),
+        ("sources.a.token = ['s3cret']", "sources.a.token"),
+        ("sources.a.token = { env = 'NOT_SET_ANYWHERE' }", "NOT_SET_ANYWHERE is not set"),
+        ("sources.a.token = { file = 'missing' }", "cannot read"),
+        ("server.admin_token = s3cret", "not valid TOML.*line 1"),
+        ("language = 'en'".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_mistake_names_its_place_and_no_secret(load, text, cause):
+    with pytest.raises(SettingsError, match=cause) as caught:
+        load(text)
+    assert "s3cret" not in str(caught.value)
+
+
+def test_text_comes_from_variables_and_files_but_tags_stay_tags(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("ZONE", "Asia/Tokyo")
+    (tmp_path / "token").write_bytes(b"\xef\xbb\xbfs3cret\r\n")
+    text = "timezone.env = 'ZONE'\n[sources.a]\ntoken.file = 'token'\ntags = { env = 'prod' }\n[sources.b.tags]\nwhere.env = 'ZONE'"
+    config = load("\ufeff" + text.replace("\n", "\r\n"))
+    a, b = config.settings.sources.values()
+    assert (str(config.settings.timezone), a.token.get_secret_value()) == ("Asia/Tokyo", "s3cret")
+    assert (a.tags, b.tags) == ({"env": "prod"}, {"where": "Asia/Tokyo"})
+    assert config.redact("s3cret at smtp://me:pw@host") == "*** at smtp://***@host"
+
+
+def test_variables_override_the_file(load, monkeypatch):
+    monkeypatch.setenv("HUSHBELL_CHANNELS__ON_CALL__MIN_SEVERITY", "error")
+    monkeypatch.setenv("HUSHBELL_PROCESSORS__DEDUP__WINDOW", "2m")
+    monkeypatch.setenv("HUSHBELL_SERVER__ADMIN_TOKEN", "12345")
+    monkeypatch.setenv("HUSHBELL_LANGUAGE", "zh-CN")
+    config = load(f"language = 'en'\nchannels.on-call = {{ {CONSOLE} }}")
+    assert {name: str(each.min_severity) for name, each in config.settings.channels.items()} == {"on-call": "error"}
+    assert (config.settings.language, config.processor_settings["default"]["dedup"].window) == ("zh-CN", 120)
+    assert config.settings.server.admin_token.get_secret_value() == "12345"
+
+
+@pytest.mark.parametrize(("quiet", "lasts"), [(False, 0), (True, 540)])
+def test_what_init_writes(tmp_path, quiet, lasts):
+    processors = Config(tomllib.loads(starter_settings(quiet=quiet)), tmp_path).processor_settings["default"]
+    assert (processors["cooldown"].backoff, processors["cooldown"].flap_count, processors["persist"].lasts) == (
+        True,
+        2,
+        lasts,
+    )
