@@ -202,3 +202,30 @@ def test_bark_and_prowl_priorities(cloud, apprise, note):
 def test_the_public_ntfy_is_used_when_it_is_named(cloud, apprise, note, url):
     apprise(url).send(note())
     assert (cloud.requests[0].url, cloud.sent["topic"]) == ("https://ntfy.sh/", "ops")
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://hooks.slack.com/services/T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ",
+        f"https://discord.com/api/webhooks/{'1' * 18}/{'a' * 64}",
+    ],
+)
+def test_a_providers_own_address_is_a_url(cloud, apprise, note, url):
+    assert apprise(url).send(note()) == Sent("HTTP 200 OK")
+    assert cloud.requests[0].url == url
+
+
+def test_an_sms_is_one_message_without_the_links_that_do_not_fit(hushbell_router, cloud, apprise):
+    url = f"twilio://AC{'a' * 32}:{'b' * 32}@15551230000/15551230001?overflow=split"
+    router = hushbell_router({"channels": {"ops": {"url": url}}})
+    router.send(title="Disk full", body="x" * 500, url="https://nas.example/", severity="error")
+    apprise(url).send(*router.channel.sent)
+    [[text]] = [parse_qs(each.body)["Body"] for each in cloud.requests]
+    assert (len(text), "Disk full" in text, "https" in text) == (160, True, False)
+
+
+@pytest.mark.parametrize("url", ["http://", "https://x", "https:///", "https://[x](y)/@z"])
+def test_an_odd_link_does_not_stop_the_send(cloud, apprise, note, url):
+    assert apprise(URLS["discord"]).send(note(url=url)) == Sent("HTTP 200 OK")
+    assert "[x](y)" not in cloud.sent["content"]
