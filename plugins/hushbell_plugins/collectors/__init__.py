@@ -1,3 +1,3 @@
 """Collectors and source health."""
 
-PLUGINS: list[str] = []
+PLUGINS: list[str] = ["sources", "backlog", "scheduler", "feed", "http", "command", "ping", "heartbeat", "api", "cli"]

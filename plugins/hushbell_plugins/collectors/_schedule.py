@@ -1,0 +1,78 @@
+"""An expectation in its zone and calendar: when the next event is due, and when a day can be judged."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, tzinfo
+from typing import Self
+
+from cronsim import CronSim
+
+from hushbell import NEVER, Settings
+from hushbell_plugins.collectors._calendar import ONE_DAY, Calendar, day_of, start_of
+from hushbell_plugins.collectors._settings import Expect, SourcesSettings, zone_of
+
+MOST_SKIPPED = 1000  # cron times in a row on days off, as with "0 3 * * 0" on weekdays
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`lag` is how long a published item can take to be collected; 0 for a source that pushes."""
+
+    expect: Expect
+    calendar: Calendar
+    zone: tzinfo
+    lag: float
+
+    @classmethod
+    def of(cls, config: Settings, source: str, expect: Expect) -> Self:
+        collector = config.sources[source].collector
+        lag = collector.every + collector.timeout if collector else 0
+        return cls(expect, config.section(SourcesSettings).calendar(expect.calendar), zone_of(config, source), lag)
+
+    @property
+    def minimum(self) -> int:
+        return self.expect.per_day or 1
+
+    @property
+    def runs_out(self) -> float:
+        return NEVER if self.calendar.until == date.max else self.bounds(self.calendar.until)[1]
+
+    def bounds(self, day: date) -> tuple[float, float]:
+        return start_of(day, self.zone), start_of(day + ONE_DAY, self.zone)
+
+    def judged_at(self, day: date) -> float:
+        return self.bounds(day)[1] + self.lag + (self.expect.leeway if self.expect.per_day else 0)
+
+    def next_judgement(self, now: float) -> float:
+        day = day_of(max(0, now - self.lag - self.expect.leeway), self.zone)
+        while self.judged_at(day) <= now:
+            day += ONE_DAY
+        return self.judged_at(day) if day <= self.calendar.until else NEVER
+
+    def due_after(self, moment: float) -> float:
+        """When the event after one at `moment` is due; never, if the calendar runs out first."""
+        if self.expect.cron:
+            return self._next_cron(self.expect.cron, moment)
+        left, day = self.expect.every or 0, day_of(moment, self.zone)
+        while day <= self.calendar.until:
+            end = self.bounds(day)[1]
+            if self.calendar.expects(day):
+                if moment + left < end:
+                    return moment + left
+                left -= end - moment
+            elif self.calendar.only is not None and day > max(self.calendar.only):
+                break
+            moment, day = end, day + ONE_DAY
+        return NEVER
+
+    def deadline(self, due: float) -> float:
+        return due + self.expect.leeway + self.lag
+
+    def _next_cron(self, cron: str, moment: float) -> float:
+        for _ in range(MOST_SKIPPED):
+            due = next(CronSim(cron, datetime.fromtimestamp(moment, self.zone)), None)
+            if due is None or due.date() > self.calendar.until:
+                break
+            if self.calendar.expects(due.date()):
+                return due.timestamp()
+            moment = self.bounds(due.date())[1] - 1
+        return NEVER

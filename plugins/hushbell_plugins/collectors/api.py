@@ -1,0 +1,68 @@
+"""The routes of sources and their health."""
+
+import asyncio
+import json
+from datetime import date
+from typing import Any
+
+from hushbell import Call, Hub, Refused, Route, hookimpl
+from hushbell_plugins.collectors import _calls
+from hushbell_plugins.collectors._report import OPEN
+from hushbell_plugins.collectors._settings import zone_of
+
+Answer = dict[str, Any]
+
+
+def _object(call: Call) -> Answer:
+    try:
+        body = json.loads(call.body or b"{}")
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise Refused("the body must be a JSON object")
+    return body
+
+
+async def sources(call: Call) -> Answer:
+    return await call.hub.act("sources", {})
+
+
+async def health(call: Call) -> Answer:
+    query = call.request.query_params
+    return await call.hub.act("health", {name: query[name] for name in ("days", "source") if name in query})
+
+
+async def accept(call: Call) -> Answer:
+    return await call.hub.act("accept_gap", _object(call))
+
+
+async def backfill(call: Call) -> Answer:
+    table = await call.hub.act("health", _object(call))
+    results = await asyncio.gather(*(_backfill_source(call.hub, row) for row in table["sources"]))
+    return {"items": [item for items in results for item in items], "next": None}
+
+
+async def _backfill_source(hub: Hub, row: Answer) -> list[Answer]:
+    """A fetch that fails leaves its day open, to be tried again."""
+    source, results = row["source"], []
+    collector, zone = hub.collectors.get(source), zone_of(hub.settings, source)
+    for cell in row["days"]:
+        if cell["status"] in OPEN:
+            gap = {"source": source, "day": cell["day"]}
+            try:
+                items = await _calls.backfill(collector, date.fromisoformat(cell["day"]), zone) if collector else None
+                answer = await hub.act("backfilled", gap | {"items": items})
+                results.append(gap | {"status": answer["status"], "taken": answer["taken"], "error": None})
+            except (_calls.Failed, Refused) as failure:
+                results.append(gap | {"status": cell["status"], "taken": 0, "error": str(failure)})
+    return results
+
+
+@hookimpl
+def hushbell_routes() -> list[Route]:
+    return [
+        Route(["GET"], "/api/v1/sources", sources, "What each collected source offered, and what became of it"),
+        Route(["GET"], "/api/v1/health", health, "Events by source and day, with gaps; takes days and source"),
+        Route(["POST"], "/api/v1/health/backfill", backfill, "Fetch the gap days, or mark them unrecoverable"),
+        Route(["POST"], "/api/v1/health/accept", accept, "Accept the gap of a source and day"),
+    ]

@@ -1,0 +1,110 @@
+"""The collector that runs a program and reads JSON Lines from it."""
+
+import asyncio
+import json
+import os
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, SecretStr, field_validator
+
+from hushbell import Collected, Collector, CollectorSettings, Refused, SettingsPath, hookimpl
+from hushbell_plugins.collectors._calls import Failed, Zoned, check_count
+from hushbell_plugins.collectors._items import read_items
+
+STDERR_KEPT = 2**16
+
+
+class CommandSettings(CollectorSettings):
+    command: tuple[str, ...] = Field(min_length=1)
+    env: dict[str, SecretStr] = Field(default_factory=dict)
+    directory: SettingsPath = Field(default=Path(), validate_default=True)
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _no_shell(cls, value: object) -> object:
+        if isinstance(value, str):
+            raise ValueError('expected a list of arguments, such as ["./list.sh", "--new"]; no shell reads it')
+        return value
+
+
+class _Output(asyncio.SubprocessProtocol):
+    """`done` is set when the program has ended and closed its output, or has printed too much."""
+
+    def __init__(self, limit: int) -> None:
+        self.out, self.errors, self.done, self._limit = bytearray(), b"", asyncio.Event(), limit
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.errors = (self.errors + data)[-STDERR_KEPT:]
+        elif not self.done.is_set():
+            self.out += data
+            if len(self.out) > self._limit:
+                self.done.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.done.set()
+
+
+class Command(Zoned[CommandSettings]):
+    name = "command"
+    Settings = CommandSettings
+
+    async def collect(self, cursor: Mapping[str, Any]) -> Collected:
+        try:
+            text = (await self._run()).decode("utf-8-sig")
+        except UnicodeError:
+            raise Failed("the output is not UTF-8 text") from None
+        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        check_count(len(lines))
+        return Collected(read_items([(f"line {number}", _fields(line)) for number, line in lines], self.zone))
+
+    async def _run(self) -> bytes:
+        settings, output = self.settings, _Output(self.settings.max_bytes)
+        process = await self._start(output)
+        try:
+            await output.done.wait()
+        finally:
+            status = process.get_returncode()
+            if status is None or not output.done.is_set():
+                with suppress(OSError):
+                    os.killpg(process.get_pid(), signal.SIGKILL)
+            process.close()
+        if len(output.out) > settings.max_bytes:
+            raise Failed(f"the output is over the limit of {settings.max_bytes} bytes (max_bytes)")
+        if status:
+            last_words = output.errors.decode(errors="replace").strip().rpartition("\n")[2]
+            ending = f"exit status {status}" if status > 0 else f"ended by signal {-status}"
+            raise Failed(f"{ending}: {last_words}" if last_words else ending)
+        return bytes(output.out)
+
+    async def _start(self, output: _Output) -> asyncio.SubprocessTransport:
+        settings = self.settings
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("HUSHBELL_")}
+        try:
+            process, _ = await asyncio.get_running_loop().subprocess_exec(
+                lambda: output,
+                *settings.command,
+                stdin=asyncio.subprocess.DEVNULL,
+                cwd=settings.directory,
+                env=inherited | {name: value.get_secret_value() for name, value in settings.env.items()},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Failed(f"cannot run {settings.command[0]}: {error.strerror}") from None
+        return process
+
+
+def _fields(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return Refused("it is not JSON")
+
+
+@hookimpl
+def hushbell_collectors() -> list[type[Collector[Any]]]:
+    return [Command]

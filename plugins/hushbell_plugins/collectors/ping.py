@@ -1,0 +1,165 @@
+"""Heartbeats of jobs, in the ping format of Healthchecks. A ping is an event of the source whose token it bears."""
+
+import hmac
+import re
+import uuid
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, SecretStr
+
+from hushbell import (
+    NEVER,
+    Alert,
+    Call,
+    Context,
+    Event,
+    Input,
+    InputSettings,
+    NotFound,
+    Options,
+    Processor,
+    Refused,
+    Route,
+    action,
+    format_duration,
+    hookimpl,
+)
+from hushbell_plugins.collectors._settings import expectation
+
+if TYPE_CHECKING:
+    from starlette.responses import Response
+
+BODY_LIMIT = 10_000
+RUN_LIMIT = 3600.0
+
+_HEADERS = {"Ping-Body-Limit": str(BODY_LIMIT), "Access-Control-Allow-Origin": "*", "Cache-Control": "no-store"}
+
+
+class PingSettings(InputSettings):
+    key: SecretStr | None = Field(default=None, min_length=1)
+    post_only: bool = False
+
+
+class Ping(Options):
+    source: str
+    signal: Literal["success", "start", "fail", "log"] = "success"
+    status: int | None = Field(default=None, ge=0, le=255)
+    rid: str | None = None
+    body: str = Field(default="", max_length=BODY_LIMIT)
+
+
+class Jobs(Processor):
+    """Its state is each source's latest run that has not ended: when it began, its `rid`, and its deadline."""
+
+    name = "jobs"
+
+    def on_start(self, ctx: Context[Any]) -> None:
+        for source, run in ctx.state.items():
+            if source not in ctx.config.sources:
+                self._end(source, ctx)
+            elif run["deadline"] and ctx.now > run["deadline"]:
+                # The timer is late, so Hushbell was down and may have missed the job's last ping.
+                self._wait(source, run, ctx)
+
+    def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
+        run = ctx.state.get(name)
+        ctx.state.set(name, run | {"deadline": None}, ttl=NEVER)
+        body = f"It started {format_duration(round(ctx.now - run['started']))} ago (expect.grace)."
+        ctx.raise_alert("job_stuck", name, f"Job {name} has not finished", body)
+
+    @action("ping", Ping)
+    def ping(self, ping: Ping, ctx: Context[Any]) -> dict[str, Any]:
+        if ping.source not in ctx.config.sources:
+            raise NotFound(f'source: "{ping.source:.64}" is not in the settings')
+        if ping.signal == "start":
+            self._wait(ping.source, {"started": ctx.now, "rid": ping.rid}, ctx)
+        elif ping.signal == "log":
+            ctx.audit("job_log", f"{ping.source}: {ping.body}", source=ping.source)
+        else:
+            run = ctx.state.get(ping.source)
+            ends_run = run and (ping.rid is None or run["rid"] in (None, ping.rid))
+            ctx.submit(_outcome(ping, ctx.now - run["started"] if ends_run else None))
+            if ends_run:
+                self._end(ping.source, ctx)
+        return {}
+
+    def _wait(self, source: str, run: dict[str, Any], ctx: Context[Any]) -> None:
+        expect = expectation(ctx.config, source)
+        deadline = ctx.now + ((expect and expect.grace) or RUN_LIMIT)
+        ctx.state.set(source, run | {"deadline": deadline}, ttl=NEVER)
+        ctx.set_timer(source, deadline)
+
+    def _end(self, source: str, ctx: Context[Any]) -> None:
+        ctx.state.delete(source)
+        ctx.cancel_timer(source)
+        ctx.clear_alert("job_stuck", source)
+
+
+def _outcome(ping: Ping, took: float | None) -> Event:
+    fields: dict[str, Any] = {"source": ping.source, "type": "job_failed", "kind": "state"}
+    if ping.signal == "success" and not ping.status:
+        return Event.parse(fields | {"resolved": True})
+    facts = [f"Exit status {ping.status}." if ping.status else "", f"It ran for {format_duration(took)}." if took else ""]
+    body = f"{' '.join(facts).strip()}\n{ping.body}".strip()
+    tags = {"exit_status": ping.status}
+    return Event.parse(fields | {"title": f"Job {ping.source} failed", "body": body, "severity": "error", "tags": tags})
+
+
+def _text(status: int, text: str) -> "Response":
+    from starlette.responses import PlainTextResponse
+
+    return PlainTextResponse(text, status, _HEADERS)
+
+
+def _addressed(call: Call, settings: PingSettings) -> tuple[str, list[str]]:
+    """The source that the path names, by its token or by the ping key and its name, and the rest of the path."""
+    first, *rest = call.request.path_params["path"].removesuffix("/").split("/")
+    caller = call.hub.identify(first) if first.isascii() else None
+    if caller and caller.source:
+        return caller.source, rest
+    keyed = settings.key and hmac.compare_digest(first.encode(errors="replace"), settings.key.get_secret_value().encode())
+    if keyed and rest and rest[0] in call.hub.settings.sources:
+        return rest[0], rest[1:]
+    raise NotFound("not found")
+
+
+def _signal(rest: list[str]) -> dict[str, Any]:
+    match rest:
+        case []:
+            return {}
+        case ["start" | "fail" | "log" as word]:
+            return {"signal": word}
+        case [number] if re.fullmatch(r"[0-9]+", number):
+            if len(number) > 3 or int(number) > 255:
+                raise Refused("invalid url format")
+            return {"status": int(number)}
+    raise NotFound("not found")
+
+
+async def receive(call: Call) -> "Response":
+    table = call.hub.settings.inputs.get("ping")
+    settings = table if isinstance(table, PingSettings) else PingSettings()
+    source, rest = _addressed(call, settings)
+    signal, rid = _signal(rest), call.request.query_params.get("rid")
+    try:
+        rid = str(uuid.UUID(rid)) if rid else None
+    except ValueError:
+        raise Refused("invalid uuid format") from None
+    if settings.post_only and call.request.method != "POST":
+        return _text(405, "only POST counts as a ping (inputs.ping.post_only)")
+    # A job's last lines say why it failed.
+    body = call.body[-BODY_LIMIT:].decode(errors="replace").replace("\0", "\ufffd")
+    await call.hub.act("ping", {"source": source, "rid": rid, "body": body, **signal})
+    return _text(200, "OK")
+
+
+@hookimpl
+def hushbell_processors() -> list[type[Processor]]:
+    return [Jobs]
+
+
+@hookimpl
+def hushbell_inputs() -> list[Input]:
+    summary = "A job's heartbeat: TOKEN, then nothing, /start, /fail, /log or /EXIT_STATUS"
+    route = Route(("GET", "HEAD", "POST", "PUT"), "/{path:path}", receive, summary, access="own", error=_text)
+    return [Input("ping", [route], "/ping", PingSettings)]
