@@ -80,7 +80,9 @@ def read_dates(path: Path) -> frozenset[date]:
             parts = _DATE.match(text)
             days.add(date(*(int(part) for part in (parts.groups() if parts else ()) if part)))
         except (TypeError, ValueError):
-            raise ValueError(f'{path.name}, line {number}: expected a date such as 2026-01-05, not "{text:.40}"') from None
+            raise ValueError(
+                f'{path.name}, line {number}: expected a date such as 2026-01-05, not "{text:.40}"'
+            ) from None
     return frozenset(days)
 
 

@@ -14,7 +14,7 @@ _MILLISECONDS_FROM = 1e11  # as seconds, this is the year 5138
 
 
 def read_items(records: Sequence[tuple[str, Any]], zone: tzinfo) -> list[Event]:
-    """Each record is its place and its fields, or the `Refused` that reading it gave.
+    """Each record is its place, for messages, and its fields.
 
     One bad record must neither block the others nor vanish, so it becomes an item that says so. If all are bad,
     the source or its mapping is broken.
@@ -33,9 +33,9 @@ def read_items(records: Sequence[tuple[str, Any]], zone: tzinfo) -> list[Event]:
 
 
 def _item(fields: Any, zone: tzinfo) -> Event:
-    if isinstance(fields, Refused):
-        raise fields
-    if isinstance(fields, dict) and fields.get("at") not in (None, ""):
+    if not isinstance(fields, dict):
+        raise Refused("it is not a JSON object")
+    if fields.get("at") not in (None, ""):
         fields = fields | {"at": _moment(fields["at"], zone)}
     return Event.parse(fields, kind="message")
 
@@ -44,7 +44,9 @@ def _unreadable(fields: Any, cause: str) -> Event:
     title = fields.get("title") if isinstance(fields, dict) else None
     name = hashlib.sha256(repr(fields).encode(errors="replace")).hexdigest()[:24]
     body = f"{cause}\n{title}" if isinstance(title, str) else cause
-    return Event.parse({"id": f"unreadable-{name}", "type": "unreadable", "title": "An item cannot be read", "body": body})
+    return Event.parse(
+        {"id": f"unreadable-{name}", "type": "unreadable", "title": "An item cannot be read", "body": body}
+    )
 
 
 def _moment(value: object, zone: tzinfo) -> str:
@@ -53,9 +55,12 @@ def _moment(value: object, zone: tzinfo) -> str:
     if re.fullmatch(r"\d+(\.\d*)?", text) and len(text) not in (8, 14):
         return f"{float(text) / 1000:.3f}" if float(text) >= _MILLISECONDS_FROM else text
     iso = re.sub(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text.upper())
-    for parse, spelling in (datetime.fromisoformat, re.sub(r"^(\d{8})(\d{6})$", r"\1T\2", iso)), (
-        parsedate_to_datetime,
-        text.replace("-0000", "+0000"),
+    for parse, spelling in (
+        (datetime.fromisoformat, re.sub(r"^(\d{8})(\d{6})$", r"\1T\2", iso)),
+        (
+            parsedate_to_datetime,
+            text.replace("-0000", "+0000"),
+        ),
     ):
         try:
             moment = parse(spelling)

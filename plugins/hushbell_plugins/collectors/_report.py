@@ -45,7 +45,7 @@ class Report:
     def require_gap(self, source: str, day: date) -> Status:
         if source not in self._watch.schedules:
             raise Refused(f'source: nothing is expected of "{source:.64}"')
-        status = next((each.status for each in self._judged(source) if each.day == day), "unknown")
+        status: Status = next((each.status for each in self._judged(source) if each.day == day), "unknown")
         if status not in (*OPEN, "backfilled", "accepted"):
             raise Refused(f"day: {day} is no gap of {source}; its status is {status}")
         return status
@@ -69,7 +69,9 @@ class Report:
             judged = {each.day: each for each in self._judged(source)}
         else:
             judged = {day: Day(day, tally.events, "ok", 0) for day, tally in watch.counts.days(source).items()}
-        cells = [self._cell(source, judged.get(day) or Day(day, 0, "pending" if schedule else "off", 0)) for day in days]
+        cells = [
+            self._cell(source, judged.get(day) or Day(day, 0, "pending" if schedule else "off", 0)) for day in days
+        ]
         heard, state = watch.counts.heard(source), self._state(source)
         overdue = bool(schedule and not schedule.expect.per_day and watch.is_quiet(source))
         collected = Ledger(source, self._ctx).status()

@@ -44,7 +44,8 @@ async def backfill(call: Call) -> Answer:
 
 async def _backfill_source(hub: Hub, row: Answer) -> list[Answer]:
     """A fetch that fails leaves its day open, to be tried again."""
-    source, results = row["source"], []
+    source = row["source"]
+    results: list[Answer] = []
     collector, zone = hub.collectors.get(source), zone_of(hub.settings, source)
     for cell in row["days"]:
         if cell["status"] in OPEN:

@@ -123,7 +123,9 @@ def _print_health(table: Row, fetched: list[Row]) -> None:
     notes += [f"{row['source']}: {finding}" for row in table["sources"] for finding in _findings(row)]
     if table["partial_days"]:
         notes.append(f"Only some sources delivered on {', '.join(table['partial_days'])}.")
-    notes += [f"Hushbell was down from {local_time(s['from'])} to {local_time(s['to'])}." for s in table["downtime"][-5:]]
+    notes += [
+        f"Hushbell was down from {local_time(s['from'])} to {local_time(s['to'])}." for s in table["downtime"][-5:]
+    ]
     if rows:
         click.echo(f"\nDays in {table['timezone']}.  {'  '.join(legend)}".rstrip())
     for note in notes:

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
-from hushbell import Collected, Collector, CollectorSettings, Refused, SettingsPath, hookimpl
+from hushbell import Collected, Collector, CollectorSettings, SettingsPath, hookimpl
 from hushbell_plugins.collectors._calls import Failed, Zoned, check_count
 from hushbell_plugins.collectors._items import read_items
 
@@ -102,7 +102,7 @@ def _fields(line: str) -> Any:
     try:
         return json.loads(line)
     except (ValueError, RecursionError):
-        return Refused("it is not JSON")
+        return line
 
 
 @hookimpl

@@ -45,7 +45,11 @@ class Feed(Collector[FeedSettings]):
         feed = feedparser.parse(io.BytesIO(reply.content), response_headers=content_type)
         if not feed.get("version"):
             raise Failed("the answer is not an RSS or Atom feed")
-        if not feed.entries and feed.bozo and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe):
+        if (
+            not feed.entries
+            and feed.bozo
+            and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe)
+        ):
             raise Failed("the feed is not well-formed XML")
         check_count(len(feed.entries))
         base = str(reply.response.url.copy_with(userinfo=b"", query=None))

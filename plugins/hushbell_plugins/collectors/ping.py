@@ -99,7 +99,10 @@ def _outcome(ping: Ping, took: float | None) -> Event:
     fields: dict[str, Any] = {"source": ping.source, "type": "job_failed", "kind": "state"}
     if ping.signal == "success" and not ping.status:
         return Event.parse(fields | {"resolved": True})
-    facts = [f"Exit status {ping.status}." if ping.status else "", f"It ran for {format_duration(took)}." if took else ""]
+    facts = [
+        f"Exit status {ping.status}." if ping.status else "",
+        f"It ran for {format_duration(took)}." if took else "",
+    ]
     body = f"{' '.join(facts).strip()}\n{ping.body}".strip()
     tags = {"exit_status": ping.status}
     return Event.parse(fields | {"title": f"Job {ping.source} failed", "body": body, "severity": "error", "tags": tags})
@@ -117,7 +120,9 @@ def _addressed(call: Call, settings: PingSettings) -> tuple[str, list[str]]:
     caller = call.hub.identify(first) if first.isascii() else None
     if caller and caller.source:
         return caller.source, rest
-    keyed = settings.key and hmac.compare_digest(first.encode(errors="replace"), settings.key.get_secret_value().encode())
+    keyed = settings.key and hmac.compare_digest(
+        first.encode(errors="replace"), settings.key.get_secret_value().encode()
+    )
     if keyed and rest and rest[0] in call.hub.settings.sources:
         return rest[0], rest[1:]
     raise NotFound("not found")
