@@ -36,7 +36,7 @@ def told(router):
 
 def down(router, length):
     router.act("alive")
-    router.restart(after=length)
+    router.restart(length)
 
 
 def test_a_weekend_and_a_holiday_are_no_gap_and_a_silent_workday_is(watch, tmp_path):
