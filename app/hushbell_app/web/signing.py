@@ -1,0 +1,48 @@
+"""Signed values. Their key comes from the admin token, so replicas share it and a new token ends them all."""
+
+import hashlib
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from itsdangerous import BadData, URLSafeTimedSerializer
+
+
+@lru_cache(maxsize=4)
+def _key(admin_token: str) -> bytes:
+    """Slow on purpose: whoever sees a link in a chat could otherwise test guesses at a weak token quickly."""
+    return hashlib.scrypt(admin_token.encode(), salt=b"hushbell pages", n=2**14, r=8, p=1)
+
+
+class Seal(NamedTuple):
+    """A value signed for one purpose is worthless for any other."""
+
+    purpose: str
+    lifetime: int
+
+    def sign(self, admin_token: str, value: object) -> str:
+        return self._serializer(admin_token).dumps(value)
+
+    def read(self, admin_token: str, signed: str) -> Any:
+        """None if it is forged or too old."""
+        try:
+            return self._serializer(admin_token).loads(signed, max_age=self.lifetime)
+        except BadData:
+            return None
+
+    def _serializer(self, admin_token: str) -> URLSafeTimedSerializer:
+        options = {"key_derivation": "hmac", "digest_method": hashlib.sha256}
+        return URLSafeTimedSerializer(_key(admin_token), salt=self.purpose, signer_kwargs=options)
+
+
+SESSION = Seal("session", 30 * 86400)
+SIGN_IN = Seal("sign-in", 15 * 60)
+ACTION = Seal("action", 86400)
+
+
+def csrf_token(admin_token: str, session: str) -> str:
+    return hashlib.blake2b(session.encode(), key=_key(admin_token), person=b"csrf", digest_size=16).hexdigest()
+
+
+def cookie_name(admin_token: str) -> str:
+    """Browsers share cookies between the ports of a host, so each Hushbell has a name of its own."""
+    return "hushbell_" + hashlib.blake2b(key=_key(admin_token), person=b"cookie", digest_size=4).hexdigest()

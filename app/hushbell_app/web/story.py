@@ -1,0 +1,69 @@
+"""One alert's story, as a timeline."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.responses import Response
+
+from hushbell import Processor, parse_time
+from hushbell._config.config import Config
+from hushbell_app.web import open_alerts
+from hushbell_app.web.visit import Problem, Visit, off_loop
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Step:
+    """An audit entry, a notification, or a run of events that met the same fate."""
+
+    kind: str
+    at: float
+    rows: list[Row]
+
+
+def chain(config: Config, rule: str | None = None) -> list[str]:
+    """The processors that give verdicts, in order; with a rule, those switched on in it."""
+    settings = config.processor_settings.get(rule or "", {})
+    names = [each.name for each in config.processors if each.process is not Processor.process]
+    return [name for name in names if name not in settings or settings[name].enabled]
+
+
+def gates(config: Config, event: Row) -> list[tuple[str, str]]:
+    """Each processor with its verdict on an event: those before the one that stopped it had let it pass."""
+    names, by = chain(config, event["rule"]), event["by"]
+    if event["resolved"] or event["verdict"] in ("recorded", "refused") or (by and event["verdict"] == "passed"):
+        return []
+    stop = names.index(by) if by in names else len(names)
+    return [(name, "passed" if n < stop else event["verdict"] if n == stop else "") for n, name in enumerate(names)]
+
+
+def _fate(event: Row) -> list[Any]:
+    return [event[name] for name in ("verdict", "by", "resolved", "severity")]
+
+
+def timeline(story: Row) -> list[Step]:
+    steps = [Step("event", parse_time(each["received_at"]), [each]) for each in story["events"]]
+    steps += [Step("audit", parse_time(each["at"]), [each]) for each in story["audit"]]
+    steps += [Step("notification", parse_time(each["at"]), [each]) for each in story["notifications"]]
+    joined: list[Step] = []
+    for step in sorted(steps, key=lambda each: each.at):
+        if joined and joined[-1].kind == step.kind == "event" and _fate(joined[-1].rows[0]) == _fate(step.rows[0]):
+            joined[-1].rows += step.rows
+        else:
+            joined.append(step)
+    return joined
+
+
+async def page(visit: Visit) -> Response:
+    def read() -> Row:
+        history, alert_id = visit.service.history, visit.request.path_params["id"]
+        alert, story = history.record(alert_id), history.story(alert_id)
+        if alert is None or story is None:
+            raise Problem("no_alert", 404)
+        card = open_alerts.Card(alert)
+        with visit.service.database.snapshot() as connection:
+            open_alerts.describe(connection, [card], visit.now)
+        return {"card": card, "story": story, "steps": timeline(story)}
+
+    return await visit.render("story", gates=gates, **await off_loop(read))
