@@ -2,18 +2,22 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hushbell import HushbellError, Refused, Route
 from hushbell._runtime.service import Service
+from hushbell_app import web
 from hushbell_app.http import api, events
 from hushbell_app.http.requests import as_json, endpoint, error_response, require_admin
 
@@ -101,7 +105,34 @@ def main_app(service: Service) -> ASGIApp:
     app.include_router(api.router, dependencies=guarded)
     registry = service.config.registry
     inputs = [replace(r, path=each.prefix + r.path) for each in registry.all("inputs") for r in each.routes]
-    return _with_routes(app, service, [events.ROUTE, *registry.all("routes"), *inputs])
+    dispatch = _with_routes(app, service, [events.ROUTE, *registry.all("routes"), *inputs])
+    app.router.routes += web.page_routes(service)
+    service.links = partial(web.links_for, service)
+    paths = [api.router.prefix, *(getattr(route, "path", "") for route in app.routes)]
+    return _under_public_path(dispatch, service, {_first_part(path) for path in paths})
+
+
+def _first_part(path: str) -> str:
+    return path[1:].partition("/")[0]
+
+
+@lru_cache(maxsize=4)
+def _public_path(url: str | None) -> str:
+    return unquote(urlsplit(url or "").path)
+
+
+def _under_public_path(app: ASGIApp, service: Service, own: set[str]) -> ASGIApp:
+    """A proxy may pass on the path of `server.public_url` or take it off. `own` are the routes' first parts."""
+
+    async def strip(scope: Scope, receive: Receive, send: Send) -> None:
+        prefix, path, answer = _public_path(service.settings.server.public_url), scope["path"], app
+        if prefix and path.startswith(f"{prefix}/") and _first_part(path[len(prefix) :]) in own:
+            scope = {**scope, "path": path[len(prefix) :]}
+        elif prefix == path and _first_part(path) not in own:
+            answer = RedirectResponse(f"{prefix}/")
+        await answer(scope, receive, send)
+
+    return strip
 
 
 def input_app(service: Service, name: str) -> ASGIApp:

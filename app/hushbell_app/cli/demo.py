@@ -1,0 +1,184 @@
+"""`hushbell demo`: a throw-away server, with a day played into it through the real engine."""
+
+import random
+import time
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hushbell._config.config import Config
+
+if TYPE_CHECKING:
+    from hushbell._runtime.service import Service
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+Line = tuple[float, dict[str, Any]]  # seconds before now, and an event or an action
+
+SETTINGS = """
+server.log_level = "warning"
+groups.default = ["chat"]
+
+[channels]
+chat = { type = "console", rate_limit = "20/1m", fallback = "mail" }
+phone = { type = "console", min_severity = "error" }
+mail = { type = "console" }
+sms = { type = "console", paid = true, daily_budget = 20 }
+
+[[rules]]
+name = "cameras"
+match = { source = "nvr" }
+processors.cooldown.window = "10m"
+processors.escalation.after = "never"
+
+[[rules]]
+name = "network"
+match = { source = "network" }
+channels = ["chat", "phone"]
+escalate_to = ["sms"]
+
+[[rules]]
+name = "servers"
+match = { source = ["prometheus", "backups"], min_severity = "warning" }
+channels = ["chat", "phone"]
+escalate_to = ["sms"]
+
+[[rules]]
+name = "for-the-record"
+match = { max_severity = "info" }
+channels = []
+expire_after = "10m"
+
+[[silences]]
+match = { source = "sensors", type = "door" }
+daily = "23:00-06:00"
+comment = "The night shift uses the loading door"
+"""
+
+
+def _problem(source: str, type: str, device: str, severity: str, title: str, **more: Any) -> dict[str, Any]:
+    return {"source": source, "type": type, "source_ref": device, "severity": severity, "title": title, **more}
+
+
+def _lasting(event: dict[str, Any], start: float, end: float, every: float) -> Iterator[Line]:
+    """Reported at intervals from `start`. It recovers at `end`, unless that is 0."""
+    for ago in range(int(start), int(end), -int(every)):
+        yield ago, event
+    if end:
+        yield end, event | {"resolved": True}
+
+
+def _operator(ago: float, action: str, event: dict[str, Any], **body: str) -> Line:
+    key = "/".join(event[name] for name in ("source", "type", "source_ref"))
+    return ago, {"action": action, "source": event["source"], "dedup_key": key, **body}
+
+
+def _switch_outage() -> Iterator[Line]:
+    switch = _problem("network", "down", "sw-garage", "error", "Garage switch is unreachable")
+    yield from _lasting(switch | {"body": "No reply to 5 pings; the uplink on core port 7 is down."}, 545, 0, 45)
+    for number, place in enumerate(("Ramp", "Bay 1", "Bay 2", "Gate", "Stairwell", "Lift lobby")):
+        camera = _problem("nvr", "offline", f"cam-garage-{number + 1}", "error", f"{place} camera offline")
+        yield from _lasting(camera | {"tags": {"depends_on": "sw-garage"}}, 549 - number, 0, 30)
+
+
+def _flapping_camera(chance: random.Random) -> Iterator[Line]:
+    camera = _problem("nvr", "offline", "cam-yard", "error", "Yard camera offline", body="No frames for 30 s")
+    for start in range(7 * HOUR, 5 * HOUR, -4 * MINUTE):
+        yield from _lasting(camera, start, start - chance.randint(40, 150), 20)
+    frames = _problem("nvr", "frame_loss", "cam-yard", "warning", "Yard camera is dropping frames")
+    yield from ((chance.triangular(10, 70 * MINUTE, 10 * MINUTE), frames) for _ in range(46))
+
+
+def _escalation() -> Iterator[Line]:
+    lag = _problem("prometheus", "ReplicationLag", "db-2", "error", "Replica db-2 is falling behind", kind="state")
+    yield from _lasting(lag | {"body": "Replay lag is above 5 minutes.", "tags": {"team": "data"}}, 38 * MINUTE, 0, 60)
+    disk = _problem("prometheus", "DiskFilling", "files-1", "warning", "/srv on files-1 is 91% full", kind="state")
+    yield from _lasting(disk, 9 * HOUR + 12 * MINUTE, 0, 60)
+    yield _operator(8 * HOUR, "ack", disk, comment="A larger disk arrives tomorrow")
+    backup = _problem("backups", "failed", "nightly", "error", "Nightly backup failed", body="The target is locked.")
+    yield 14 * HOUR + 30, {"action": "outage", "channel": "chat", "for": "4m"}
+    yield 14 * HOUR, backup
+    yield _operator(14 * HOUR - 8 * MINUTE, "ack", backup)
+    yield _operator(14 * HOUR - 9 * MINUTE, "feedback", backup, label="real")
+    yield 13 * HOUR, backup | {"resolved": True}
+
+
+def _warm_room() -> Iterator[Line]:
+    for number, rack in enumerate("ABCD"):
+        warm = _problem("sensors", "temperature", f"rack-{rack.lower()}", "warning", f"Rack {rack} is above 30 °C")
+        yield from _lasting(warm | {"tags": {"zone": "server room"}}, 27 * MINUTE - 2 * number, 0, 120)
+    battery = _problem("sensors", "battery", "ups-2", "warning", "UPS 2 is running on its battery")
+    yield from _lasting(battery, 24 * MINUTE, 0, 5 * MINUTE)
+    yield _operator(25 * MINUTE, "silence", battery, comment="Battery test", **{"for": "3h"})
+
+
+def _everyday_noise(chance: random.Random) -> Iterator[Line]:
+    for _ in range(150):
+        host, start = f"web-{chance.randint(1, 12)}", chance.uniform(HOUR, DAY)
+        slow = _problem("uptime", "slow", host, "warning", f"{host} answers slowly")
+        yield from _lasting(slow, start, start - chance.choice((30, 70)), 45)
+    for hours in (21, 17, 11, 3):
+        door = _problem("sensors", "door", "loading-door", "warning", "Loading door left open")
+        yield from _lasting(door, hours * HOUR, hours * HOUR - 12 * MINUTE, 20)
+        yield _operator(hours * HOUR - 5 * MINUTE, "feedback", door, label="false_alarm" if hours > 3 else "real")
+
+
+def _two_weeks(chance: random.Random) -> Iterator[Line]:
+    for day in range(14):
+        yield day * DAY + 2 * HOUR, _problem("backups", "finished", "offsite", "info", "Offsite copy finished")
+        for _ in range(chance.randint(3, 9) if day > 2 else 0):
+            title = f"Security advisory {chance.randint(1000, 9999)}"
+            yield day * DAY + chance.uniform(0, DAY), {"source": "advisories", "severity": "info", "title": title}
+
+
+def play(config: Config, data_dir: Path, now: float) -> None:
+    from hushbell._offline.simulation import Simulation
+    from hushbell._runtime.service import open_database
+    from hushbell._store.store import Store
+
+    chance = random.Random(7)
+    parts = (_switch_outage(), _flapping_camera(chance), _escalation(), _warm_room(), _everyday_noise(chance))
+    lines = sorted((line for part in (*parts, _two_weeks(chance)) for line in part), key=lambda line: -line[0])
+    database = open_database(config, data_dir)
+    database.migrate()
+    run = Simulation(config, now - lines[0][0], lambda sent: None, storage=Store(database))
+    alerts: dict[str | None, str | None] = {}
+    for ago, line in lines:
+        run.run_until(now - ago)
+        if "action" not in line:
+            receipt = run.submit(line)
+            alerts[receipt.dedup_key] = receipt.alert_id
+        elif line["action"] == "feedback":
+            run.act("feedback", {"alert_id": alerts[line["dedup_key"]], "label": line["label"]})
+        else:
+            run.act(line["action"], {name: value for name, value in line.items() if name != "action"})
+    run.run_until(now)
+    run.commit()
+    database.close()
+
+
+def _greet(service: "Service", url: str) -> None:
+    from hushbell_app.web import sign_in_link
+
+    click.echo(f"The demo is running, with a made-up day in it. Open this link:\n\n  {sign_in_link(service, url)}\n")
+    click.echo(f"After 15 minutes, sign in at {url} with the token in {service.tokens.file}")
+    click.echo('Try `hushbell send "Hello"` in another terminal. Notifications are printed here and go nowhere else.')
+    click.echo("Ctrl-C stops the demo and deletes its data.")
+
+
+@click.command()
+@click.option("--listen", metavar="HOST:PORT", default="127.0.0.1:9080", show_default=True, help="Where to listen.")
+def demo(listen: str) -> None:
+    """Run a throw-away server with a made-up day in it.
+
+    It reads no settings, contacts no channel, and deletes its data when it stops.
+    """
+    from hushbell_app import server
+
+    with TemporaryDirectory(prefix="hushbell-demo-") as folder:
+        config = Config(tomllib.loads(SETTINGS), Path(folder))
+        play(config, Path(folder), time.time())
+        server.serve(lambda: config, listen, Path(folder), _greet)
