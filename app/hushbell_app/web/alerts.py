@@ -45,7 +45,7 @@ async def page(visit: Visit) -> Response:
 
 def _chosen(visit: Visit) -> list[Record]:
     numbers = [alert_number(each) for each in visit.fields.getlist("alert")]
-    choices = [[A.number.in_(numbers)], [A.gathering.in_(visit.fields.getlist("zone")), ALSO_OPEN]]
+    choices: list[list[Any]] = [[A.number.in_(numbers)], [A.gathering.in_(visit.fields.getlist("zone")), ALSO_OPEN]]
     with visit.service.database.snapshot() as connection:
         found = {a.id: a for each in choices for a in open_alerts.read(connection, *each, limit=MOST_AT_ONCE + 1)}
     if len(found) > MOST_AT_ONCE:

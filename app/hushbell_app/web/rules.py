@@ -1,13 +1,12 @@
 """Rules, the chain and plugins, read-only, and what they would do with a sample event."""
 
-import json
 from collections.abc import Collection
 from typing import Any
 
 from pydantic import BaseModel
 from starlette.responses import Response
 
-from hushbell import Notification, Refused, format_duration
+from hushbell import Notification, Refused, Rule, format_duration
 from hushbell._config.config import Config
 from hushbell._engine.records import Changes, Journal, Snapshot
 from hushbell._offline.simulation import Simulation
@@ -60,23 +59,27 @@ def _is_duration(model: BaseModel, name: str) -> bool:
 
 
 def _shown(settings: BaseModel, names: Collection[str] | None = None) -> dict[str, Any]:
-    """A processor's settings as an operator would write them, without secrets."""
-    values: dict[str, Any] = json.loads(settings.model_dump_json(exclude_none=True))
-    for name in type(settings).model_fields:
+    """Settings as an operator would write them. A `SecretStr` is dumped as stars."""
+    values = settings.model_dump(mode="json", exclude_none=True, include=None if names is None else set(names))
+    for name in values.keys() & type(settings).model_fields:
         if isinstance(value := getattr(settings, name), int | float) and _is_duration(settings, name):
             values[name] = format_duration(value)
         elif isinstance(value, BaseModel):
             values[name] = _shown(value)
-    return {name: value for name, value in values.items() if names is None or name in names}
+    return values
+
+
+def _own_settings(config: Config, rule: Rule) -> dict[str, Any]:
+    own = _shown(rule, rule.model_fields_set & {"notify_recovery", "expire_after", "tags"})
+    for processor, table in rule.processors.items():
+        values = _shown(config.processor_settings[rule.name][processor], table)
+        own |= {f"{processor}.{name}": value for name, value in values.items()}
+    return own
 
 
 def _settings(config: Config) -> dict[str, Any]:
-    by_rule = config.processor_settings
-    rules = [
-        (rule, {name: _shown(by_rule[rule.name][name], table) for name, table in rule.processors.items()})
-        for rule in (*config.settings.rules[:_RULES], config.default_rule)
-    ]
-    processors = {each.name: _shown(by_rule["default"][each.name]) for each in config.processors}
+    rules = [(rule, _own_settings(config, rule)) for rule in (*config.settings.rules[:_RULES], config.default_rule)]
+    processors = {each.name: _shown(config.processor_settings["default"][each.name]) for each in config.processors}
     return {"rules": rules, "processors": processors}
 
 

@@ -108,7 +108,7 @@ class Visit:
         return Response(status_code=303, headers={"Location": self.root + page + query})
 
     def set_cookie(self, response: Response, name: str, value: str, lifetime: int) -> Response:
-        """Without a path, a cookie belongs to the folder of the address that set it: the root, as the browser sees it."""
+        """Without a path, a cookie belongs to the folder of the address that set it, which is the public root."""
         secure = "https" in (self.request.scope["scheme"], self.request.headers.get("x-forwarded-proto"))
         response.set_cookie(name, value, lifetime, path=None, secure=secure, httponly=True, samesite="lax")
         return response
