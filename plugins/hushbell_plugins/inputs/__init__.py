@@ -1,3 +1,3 @@
 """Other tools' formats."""
 
-PLUGINS: list[str] = ["alertmanager", "apprise", "gotify", "ntfy", "pagerduty", "uptime_kuma"]
+PLUGINS: list[str] = ["alertmanager", "apprise", "gotify", "mapping", "mqtt", "ntfy", "pagerduty", "uptime_kuma"]

@@ -12,6 +12,7 @@ from hushbell_plugins.inputs._fields import Fields, without_credentials
 if TYPE_CHECKING:
     from starlette.responses import Response
 
+MOST_BYTES = 4 * 2**20
 MOST_FORM_FIELDS = 1000
 
 _FORM = re.compile(r"[\w.%+\[\]-]{1,200}=")
@@ -19,6 +20,8 @@ _JSON = re.compile(r"\{|\[\s*[{\]]")
 
 
 def decode(body: bytes) -> str:
+    if len(body) > MOST_BYTES:
+        raise Refused("over the limit of 4 MiB a payload")
     try:
         return body.decode("utf-8-sig").replace("\r\n", "\n").strip()
     except UnicodeError:

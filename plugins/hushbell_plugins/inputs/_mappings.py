@@ -1,0 +1,156 @@
+"""A mapping: the templates that turn a payload of any shape into events."""
+
+import re
+from collections.abc import Mapping as Table
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from hushbell import Event, Options, Refused, Settings, SourceSettings
+from hushbell_plugins.inputs._fields import Fields, digest, headed, is_secret, time_or_none, without_credentials
+from hushbell_plugins.inputs._templates import Expression, Template, expression, template, variables_in
+from hushbell_plugins.inputs._wire import parse
+
+MOST_ITEMS = 5000
+ERROR_TAG = "mapping_error"
+
+_FIELDS = ("title", "body", "type", "source_ref", "dedup_key", "severity", "kind", "resolved", "url", "id", "at")
+
+
+class Mapping(Options):
+    """The table `[mappings.NAME]`."""
+
+    source: str = Field(default="", max_length=1000)
+    each: Expression | None = None
+    when: Template = "true"
+    title: Template = ""
+    body: Template = ""
+    type: Template = ""
+    source_ref: Template = ""
+    dedup_key: Template = ""
+    severity: Template = ""
+    kind: Template = ""
+    resolved: Template = ""
+    url: Template = ""
+    id: Template = ""
+    at: Template = ""
+    tags: dict[str, Template] = Field(default_factory=dict, max_length=99)
+
+    @model_validator(mode="after")
+    def _makes_events(self) -> Self:
+        if not (self.title or self.body or self.type or (self.resolved and self.dedup_key)):
+            raise ValueError("give a title, a body or a type")
+        if self.resolved and not (self.dedup_key or self.type):
+            raise ValueError("with resolved, give a dedup_key or a type, by which a recovery finds its alert")
+        if not self.each and self.uses("item"):
+            raise ValueError('the variable "item" needs each, such as each = "data.alerts"')
+        if "{" not in self.kind:
+            Event.parse({"title": "-", "kind": self.kind})
+        return self
+
+    def uses(self, variable: str) -> bool:
+        sources = (self.when, *(getattr(self, name) for name in _FIELDS), *self.tags.values())
+        return any(variable in variables_in(source) for source in (*sources, f"{{{{ {self.each} }}}}"))
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,64}", name, re.ASCII):
+        raise ValueError("a mapping's name is part of an address: use letters, digits, hyphens and underscores")
+    return name
+
+
+class WithMappings(Settings):
+    mappings: dict[Annotated[str, AfterValidator(_name)], Mapping] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Payload:
+    text: str = ""
+    form: Fields | None = None
+    query: Table[str, str] = field(default_factory=dict)
+    headers: Table[str, str] = field(default_factory=dict)
+    topic: str = ""
+
+    def variables(self, mapping: Mapping) -> Fields:
+        """The text is parsed only for a mapping that reads `data`, so that any other takes broken JSON too."""
+        query = {name: value for name, value in self.query.items() if name != "token"}
+        headers = {name: value for name, value in self.headers.items() if not is_secret(name)}
+        data = self.form or (parse(self.text) if mapping.uses("data") else None)
+        return {
+            "data": query if data is None else data,
+            "text": self.text,
+            "lines": self.text.split("\n"),
+            "query": query,
+            "headers": headers,
+            "topic": self.topic,
+        }
+
+
+class _Rendering:
+    """One event's templates. A template that fails is left out, and the event says so."""
+
+    def __init__(self, variables: Fields) -> None:
+        self._variables = variables
+        self.errors: list[str] = []
+
+    def __call__(self, place: str, source: str, otherwise: str = "") -> str:
+        try:
+            return template(source)(self._variables).strip() if source else ""
+        except Exception as error:
+            self.errors.append(f"{place}: {_cause(error)}")
+            return otherwise
+
+
+def _cause(error: Exception) -> str:
+    return f"{type(error).__name__}: {error!s:.200}"
+
+
+def _items(mapping: Mapping, variables: Fields) -> list[Any]:
+    if mapping.each is None:
+        return [None]
+    try:
+        value = expression(mapping.each)(variables)
+        items = None if value is None or isinstance(value, str | dict) else list(value)
+    except Exception as error:
+        raise Refused(f"each: {_cause(error)}") from None
+    if items is None:
+        raise Refused(f"each: {mapping.each.strip()} is not a list in this payload")
+    if len(items) > MOST_ITEMS:
+        raise Refused(f"over the limit of {MOST_ITEMS:,} events a request")
+    return items
+
+
+def _fields(name: str, mapping: Mapping, variables: Fields) -> Fields | None:
+    render = _Rendering(variables)
+    if render("when", mapping.when, "true").lower() in ("", "false", "0", "no", "off", "[]", "{}"):
+        return None
+    fields: Fields = {key: render(key, getattr(mapping, key)) for key in _FIELDS}
+    tags = {key: value for key, source in mapping.tags.items() if (value := render(f"tags.{key}", source))}
+    fields |= headed(fields["title"], fields["body"])
+    fields |= {"resolved": fields["resolved"].lower() in ("true", "1", "yes"), "at": time_or_none(fields["at"])}
+    if render.errors:
+        tags[ERROR_TAG] = "; ".join(render.errors)
+        fields["title"] = fields["title"] or name
+        fields["body"] = f"{fields['body']}\n\nmappings.{name}: {tags[ERROR_TAG]}".strip()
+    if not (fields["title"] or fields["type"] or (fields["resolved"] and fields["dedup_key"])):
+        raise Refused("title: the mapping gives no title, body or type for this payload")
+    shown: Fields = without_credentials({**fields, "tags": tags})
+    return shown
+
+
+def map_payload(name: str, payload: Payload, settings: Settings, fixed_source: str | None = None) -> list[Fields]:
+    """The fields of each event that a mapping makes of a payload, or `Refused`."""
+    mapping = settings.section(WithMappings).mappings[name]
+    source = fixed_source or mapping.source or name
+    table = settings.source(source, SourceSettings)
+    variables, found = payload.variables(mapping), []
+    for item in _items(mapping, variables):
+        if (fields := _fields(name, mapping, {**variables, "item": item})) is None:
+            continue
+        fields["kind"] = fields["kind"].lower() or table.kind or ("state" if mapping.resolved else "message")
+        # Under the key that its type would give it, a message could be overwritten by the next before it is told.
+        if fields["kind"] == "message" and table.identity == "key" and not (fields["dedup_key"] or mapping.resolved):
+            fields["dedup_key"] = digest({**fields, "at": None, "id": None})
+        found.append({**fields, "source": source})
+    return found

@@ -1,0 +1,83 @@
+"""The mapping input, and the command that tries a mapping on a sample."""
+
+import sys
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import parse_qsl
+
+import click
+
+from hushbell import Call, Event, Input, NotFound, Refused, Route, Settings, hookimpl, printable
+from hushbell.cli import config_option, load_settings, print_json
+from hushbell_plugins.inputs._fields import Fields
+from hushbell_plugins.inputs._mappings import ERROR_TAG, Payload, WithMappings, map_payload
+from hushbell_plugins.inputs._wire import MOST_BYTES, decode, multipart, plain_error
+
+
+def _require(name: str, settings: Settings) -> None:
+    if name not in settings.section(WithMappings).mappings:
+        raise NotFound(f"the settings have no [mappings.{name:.64}]")
+
+
+async def receive(call: Call) -> Fields:
+    request, settings = call.request, call.hub.settings
+    name = request.path_params["name"]
+    _require(name, settings)
+    form = await multipart(call)
+    payload = Payload(decode(call.body) if form is None else "", form, request.query_params, request.headers)
+    source = call.caller.source if call.caller else None
+    events = [call.event(fields) for fields in map_payload(name, payload, settings, source)]
+    receipts = await call.hub.submit(events) if events else []
+    if refused := [receipt.reason for receipt in receipts if receipt.verdict == "refused"]:
+        raise Refused(refused[0])
+    return {"events": receipts}
+
+
+@click.command("map")
+@click.argument("name")
+@click.argument("sample", type=click.File("rb"), required=False)
+@click.option("--query", default="", metavar="A=1&B=2", help="The query of the sender's address.")
+@click.option("--header", "-H", "headers", multiple=True, metavar='"NAME: VALUE"', help="A header of the request.")
+@click.option("--topic", default="", help="The MQTT topic.")
+@config_option
+def try_mapping(
+    name: str, sample: BinaryIO | None, query: str, headers: tuple[str, ...], topic: str, config_path: Path | None
+) -> None:
+    """Print the events that the mapping NAME makes of a SAMPLE payload (a file, or - for standard input).
+
+    Nothing is sent or stored. The exit status is 1 if a template fails.
+    """
+    settings = load_settings(config_path).settings
+    _require(name, settings)
+    if sample is None and not query:
+        raise click.UsageError("give a SAMPLE, or --query")
+    payload = Payload(
+        decode(sample.read(MOST_BYTES + 1)) if sample else "",
+        query=dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True)),
+        headers={key.strip().lower(): value.strip() for key, _, value in (each.partition(":") for each in headers)},
+        topic=topic,
+    )
+    events = [Event.parse(fields) for fields in map_payload(name, payload, settings)]
+    print_json([event.to_json() for event in events])
+    if not events:
+        click.echo("No event: `when` is false, or the list of `each` is empty.", err=True)
+    if failed := [event.tags[ERROR_TAG] for event in events if ERROR_TAG in event.tags]:
+        click.echo(f"A template failed: {printable(failed[0])}", err=True)
+        sys.exit(1)
+
+
+@hookimpl
+def hushbell_settings() -> list[type[Settings]]:
+    return [WithMappings]
+
+
+@hookimpl
+def hushbell_inputs() -> list[Input]:
+    summary = "Any JSON, form, query or text, through a mapping"
+    route = Route(["POST", "PUT", "GET"], "/{name}", receive, summary, access="ingest", error=plain_error)
+    return [Input("mapping", [route], prefix="/in/mapping")]
+
+
+@hookimpl
+def hushbell_commands() -> list[click.Command]:
+    return [try_mapping]
