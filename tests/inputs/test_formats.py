@@ -105,7 +105,7 @@ BACKUP = {"title": "Backup failed", "body": "No space left on /srv", "kind": "me
             "senders.md",
             "ntfy clients",
             0,
-            BACKUP | {"title": "备份失败", "tags": {"zone": "garage", "topic": "backups"}},
+            BACKUP | {"title": "备份失败", "tags": {"site": "garage", "topic": "backups"}},
         ),
         ("senders.md", "ntfy clients", 1, BACKUP | {"severity": "warning", "tags": {"topic": "backups"}}),
         ("senders.md", "Gotify clients", 0, BACKUP | {"severity": "error"}),
@@ -258,13 +258,13 @@ def test_uptime_kuma_goes_down_and_recovers(sender, shape):
     address = httpx.URL(sender.localise(snippets("senders.md", "Uptime Kuma", "text")[0]).strip())
 
     def beat(status):
-        request = shape(kuma(status, tags=[{"name": "zone", "value": "attic"}, {"name": "prod", "value": ""}]))
+        request = shape(kuma(status, tags=[{"name": "site", "value": "attic"}, {"name": "prod", "value": ""}]))
         url = address.copy_merge_params(request.pop("params", {}))
         httpx.request(url=url, trust_env=False, **request).raise_for_status()
 
     for status in (2, 0, 0, 3):
         beat(status)
-    tags = {"monitor_type": "http", "zone": "attic", "prod": "true"}
+    tags = {"monitor_type": "http", "site": "attic", "prod": "true"}
     expected = {"title": "Shop is down", "body": "timeout", "severity": "error", "kind": "state", "tags": tags}
     assert [picked(alert, expected) for alert in sender.alerts(state="open")] == [expected]
     sender.told(1)
