@@ -13,7 +13,7 @@ from hushbell._offline.simulation import Simulation
 from hushbell._store import rows
 from hushbell._store import schema as t
 from hushbell_app.web.silences import parse_tags
-from hushbell_app.web.story import gates
+from hushbell_app.web.story import chain, gates
 from hushbell_app.web.visit import Visit, off_loop
 
 _FOLLOWED_FOR = 2 * 3600
@@ -79,8 +79,9 @@ def _own_settings(config: Config, rule: Rule) -> dict[str, Any]:
 
 def _settings(config: Config) -> dict[str, Any]:
     rules = [(rule, _own_settings(config, rule)) for rule in (*config.settings.rules[:_RULES], config.default_rule)]
-    processors = {each.name: _shown(config.processor_settings["default"][each.name]) for each in config.processors}
-    return {"rules": rules, "processors": processors}
+    processors = {name: _shown(each) for name, each in config.processor_settings["default"].items()}
+    in_chain = {name: processors.pop(name) for name in chain(config)}
+    return {"rules": rules, "in_chain": in_chain, "beside": processors}
 
 
 async def page(visit: Visit) -> Response:

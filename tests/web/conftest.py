@@ -1,0 +1,58 @@
+import html
+import re
+
+import httpx
+import pytest
+
+from support.server import Server
+
+
+class Pages(httpx.Client):
+    """A browser without a script."""
+
+    def __init__(self, server, **options):
+        super().__init__(base_url=server.url, trust_env=False, timeout=60, follow_redirects=True, **options)
+        self.server = server
+
+    def sign_in(self):
+        page = self.post("/sign-in", data={"token": self.server.token}).raise_for_status()
+        self.csrf = re.search(r'name="csrf" value="(\w+)"', page.text)[1]
+        return self
+
+    def submit(self, path, **fields):
+        return self.post(path, data={"csrf": self.csrf, **fields})
+
+    def words(self, path, **query):
+        """A page's text, without its markup."""
+        page = self.get(path, params=query or None).raise_for_status()
+        return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.text)).split())
+
+    def cards(self, path="/", **query):
+        return re.findall(r'<article class="alert [^>]*id="(a\d+)"', self.get(path, params=query or None).text)
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    """Call it with settings to get a server that lasts for the module."""
+    servers = []
+
+    def start_one(settings):
+        servers.append(Server(tmp_path_factory.mktemp("server"), settings))
+        return servers[-1].start()
+
+    yield start_one
+    for server in servers:
+        server.kill()
+        server.http.close()
+
+
+@pytest.fixture
+def stranger(server):
+    with Pages(server) as client:
+        yield client
+
+
+@pytest.fixture
+def pages(server):
+    with Pages(server) as client:
+        yield client.sign_in()
