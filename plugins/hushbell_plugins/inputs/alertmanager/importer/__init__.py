@@ -1,0 +1,1 @@
+"""`hushbell import alertmanager`: from alertmanager.yml to Hushbell's settings."""

@@ -1,0 +1,92 @@
+"""From the whole file to the text of a settings file."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from hushbell import HushbellError, format_duration, printable
+from hushbell_plugins.inputs.alertmanager._matchers import to_match
+from hushbell_plugins.inputs.alertmanager.importer import document, receivers
+from hushbell_plugins.inputs.alertmanager.importer.draft import Draft, Secret
+from hushbell_plugins.inputs.alertmanager.importer.routes import Routes
+
+Refer = Callable[[Secret], dict[str, str]]
+
+_READ_BY_RECEIVERS = re.compile(
+    r"smtp_(smarthost|from|auth_username|auth_password|require_tls)(_file)?|\w+_(url|api_key|bot_token)(_file)?"
+)
+
+
+def convert(path: Path) -> Draft:
+    draft = Draft()
+    try:
+        given = document.read(path)
+        Routes(given, receivers.convert(given, path.parent, draft), draft).convert()
+        for number, rule in enumerate(given.inhibit_rules):
+            _inhibition(rule, f"inhibit_rules[{number}]", draft)
+    except HushbellError as error:
+        raise HushbellError(f"{path}: {error}") from None
+    if given.shared.resolve_timeout:
+        draft.tables["inputs.alertmanager"] = {"resolve_timeout": format_duration(given.shared.resolve_timeout)}
+    if unread := [key for key in given.shared.others if not _READ_BY_RECEIVERS.fullmatch(key)]:
+        draft.note("global", f"left out: {', '.join(unread)}")
+    for key, value in given.others.items():
+        if value:
+            draft.note(key, "Hushbell's own templates word the notifications" if key == "templates" else "left out")
+    return draft
+
+
+def _inhibition(rule: document.InhibitRule, place: str, draft: Draft) -> None:
+    """A misspelt key would widen the rule, so it then goes as a whole."""
+    if unknown := [key for key in rule.others if key != "name"]:
+        draft.note(place, f"left out as a whole, because of {', '.join(unknown)}")
+    else:
+        target = to_match(rule.target) | {"source": {"not": "hushbell"}}
+        draft.inhibitions.append({"source": to_match(rule.source), "target": target, "equal": rule.equal})
+
+
+def notes(draft: Draft) -> list[str]:
+    lines = [f"- {' '.join(printable(note).split())}" for note in draft.notes]
+    return ["Not carried over:", *lines] if lines else ["Everything was carried over."]
+
+
+def as_toml(draft: Draft, refer: Refer) -> str:
+    """Matches are written inline, as people write them, which no TOML library offers."""
+    head = "\n".join(f"# {line}" for line in ["Imported from Alertmanager.", *notes(draft)])
+    blocks = (
+        "\n".join([header, *(f"{key} = {_value(value, refer)}" for key, value in table.items())])
+        for header, table in _tables(draft)
+    )
+    return "\n\n".join([head, *blocks])
+
+
+def _tables(draft: Draft) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    yield from ((f"[channels.{_key(name)}]", table) for name, table in draft.channels.items())
+    yield from ((f"[{name}]", table) for name, table in draft.tables.items())
+    yield from (("[[processors.inhibit.rules]]", table) for table in draft.inhibitions)
+    yield from (("[[rules]]", table) for table in draft.rules)
+    yield from (("[[silences]]", table) for table in draft.silences)
+
+
+def _value(value: Any, refer: Refer) -> str:
+    match value:
+        case Secret():
+            return _value(refer(value), refer)
+        case dict():
+            pairs = ", ".join(f"{_key(key)} = {_value(each, refer)}" for key, each in value.items())
+            return f"{{ {pairs} }}" if pairs else "{}"
+        case list():
+            return f"[{', '.join(_value(each, refer) for each in value)}]"
+        case bool():
+            return str(value).lower()
+    return _text(value)
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _text(name)
+
+
+def _text(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(each if each.isprintable() else f"\\U{ord(each):08X}" for each in escaped) + '"'

@@ -1,0 +1,181 @@
+"""The imported settings are judged by how they route. No channel here sends anything."""
+
+import json
+import random
+import tomllib
+from pathlib import Path
+
+import apprise
+import pytest
+
+from hushbell import HushbellError
+from hushbell.testing import Router
+from hushbell_plugins.inputs.alertmanager.importer.convert import as_toml, convert
+from support.server import run
+
+SAMPLE = Path(__file__).with_name("alertmanager.yml")
+
+
+def imported(path):
+    draft = convert(path)
+    return tomllib.loads(as_toml(draft, lambda secret: secret.value))
+
+
+def written(folder, document):
+    path = folder / "alertmanager.yml"
+    path.write_bytes(document if isinstance(document, bytes) else json.dumps(document).encode())
+    return path
+
+
+def fire(router, **labels):
+    fields = {"type": labels.get("alertname"), "source_ref": labels.get("instance"), "severity": labels.get("severity")}
+    return router.send(kind="state", title="x", dedup_key=json.dumps(labels), tags=labels, **fields)
+
+
+def test_the_output_passes_check_shows_no_secret_and_lists_what_is_lost(tmp_path):
+    done = run(tmp_path, "import", "alertmanager", SAMPLE)
+    assert "SECRET" not in done.stdout + done.stderr
+    (tmp_path / "hushbell.toml").write_text(done.stdout)
+    checked = run(tmp_path, "check")
+    assert checked.returncode == 0, checked.stderr
+    assert {each.stat().st_mode & 0o777 for each in (tmp_path / "hushbell-secrets").iterdir()} == {0o600}
+    for lost in ("templates", "months", "title", "http_config.proxy_url", "sns", "Hushbell's JSON"):
+        assert lost in done.stderr
+
+    (tmp_path / "hushbell-secrets" / "chat-url").write_text("in use")
+    assert run(tmp_path, "import", "alertmanager", SAMPLE).returncode == 2
+    assert (tmp_path / "hushbell-secrets" / "chat-url").read_text() == "in use"
+
+
+def test_with_env_no_file_is_written(tmp_path):
+    done = run(tmp_path, "import", "alertmanager", "--env", SAMPLE)
+    assert tomllib.loads(done.stdout)["channels"]["chat"] == {"url": {"env": "NOTIFY_CHAT_URL"}}
+    assert not (tmp_path / "hushbell-secrets").exists()
+
+
+def test_grouping_inhibition_and_repeats():
+    router = Router(imported(SAMPLE))
+    fire(router, alertname="Watchdog")
+    fire(router, alertname="Disk", instance="a", severity="warning")
+    fire(router, alertname="Disk", instance="a", severity="critical")
+    fire(router, alertname="Disk", instance="b", severity="warning")
+    router.clock.advance(19)
+    assert router.channel.sent == []
+    router.clock.advance(1)
+    [told] = router.channel.take()
+    assert told.channel == "default-webhook"
+    assert [tuple(json.loads(key).values())[1:] for key in told.firing] == [("a", "critical"), ("b", "warning")]
+    router.clock.advance("2h59m")
+    assert fire(router, alertname="Disk", instance="b", severity="warning").by == "cooldown"
+    router.clock.advance("1m")
+    assert fire(router, alertname="Disk", instance="b", severity="warning").by != "cooldown"
+
+
+@pytest.mark.parametrize(
+    ("labels", "fired", "told"),
+    [
+        ({"team": "db"}, "05T13:59", "05T13:59"),
+        ({"team": "db"}, "05T14:00", "05T22:00"),
+        ({"team": "db", "severity": "critical"}, "05T14:00", "05T14:00"),  # mute times are not inherited
+        ({"team": "web"}, "05T16:59", "05T16:59"),
+        ({"team": "web"}, "05T17:00", "06T09:00"),
+        ({"team": "shop"}, "09T17:00", "12T09:00"),
+    ],
+)
+def test_mute_times_and_active_times(labels, fired, told):
+    router = Router(imported(SAMPLE))
+    router.clock.move_to(f"2026-01-{fired}Z")
+    fire(router, **labels)
+    router.clock.advance("4d")
+    assert [each.to_json()["at"] for each in router.channel.sent] == [f"2026-01-{told}:00Z"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "expected"),
+    [
+        ("discord", {"webhook_url": "https://discord.com/api/webhooks/12/a-b"}, {"webhook_token": "a-b"}),
+        ("opsgenie", {"api_key": "k", "api_url": "https://api.eu.opsgenie.com/"}, {"apikey": "k", "region_name": "eu"}),
+        ("pagerduty", {"routing_key_file": "key"}, {"integration_key": "from-file"}),
+        ("pushover", {"user_key": "u", "token": "t"}, {"user_key": "u", "token": "t"}),
+        ("telegram", {"bot_token": "1:a", "chat_id": -100, "message_thread_id": 7}, {"targets": [(-100, 7)]}),
+        ("victorops", {"api_key": "k", "routing_key": "r"}, {"apikey": "k", "routing_key": "r"}),
+    ],
+)
+def test_apprise_reads_each_address_as_it_was_meant(tmp_path, kind, table, expected):
+    (tmp_path / "key").write_text("from-file\n")
+    document = {"route": {"receiver": "r"}, "receivers": [{"name": "r", f"{kind}_configs": [table]}]}
+    service = apprise.Apprise.instantiate(imported(written(tmp_path, document))["channels"]["r"]["url"])
+    assert {name: getattr(service, name) for name in expected} == expected
+
+
+def test_global_values_reach_the_channels():
+    settings = imported(SAMPLE)
+    mail, chat = (apprise.Apprise.instantiate(settings["channels"][name]["url"]) for name in ("数据库", "chat"))
+    assert (mail.smtp_host, mail.port, mail.secure_mode) == ("mail.example.org", 587, "starttls")
+    assert (mail.user, mail.password) == ("alerts@example.org", "SECRET &+%41")
+    assert [address for _, address in mail.targets] == ["dba+alerts@example.org", "oncall@example.org"]
+    assert (chat.token_c, chat.channels) == ("SECRET", ["#web"])
+    assert settings["channels"]["default-webhook"]["headers"] == {"Authorization": "Bearer SECRET"}
+    assert settings["inputs"]["alertmanager"] == {"resolve_timeout": "10m"}
+    assert {rule.get("notify_recovery") for rule in settings["rules"] if rule["channels"] == ["数据库"]} == {"never"}
+
+
+def random_route(rng, names, depth):
+    matchers = [
+        f"{rng.choice(['alertname', 'a', 'b'])}{rng.choice(['=x', '=y', '!=x', '=~x|y', '!~y|'])}"
+        for _ in range(rng.choice([0, 1, 1, 1, 2, 2]))
+    ]
+    names.append(f"r{len(names)}")
+    route = {"receiver": names[-1], "matchers": matchers, "continue": rng.random() < 0.4}
+    return route | {"routes": [random_route(rng, names, depth - 1) for _ in range(rng.randint(0, 3) if depth else 0)]}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_trees_pick_the_receivers_that_amtool_picks(tmp_path, amtool, seed):
+    rng, names = random.Random(seed), ["root"]
+    route = {"receiver": "root", "routes": [random_route(rng, names, 2) for _ in range(3)]}
+    receivers = [{"name": name, "webhook_configs": [{"url": "http://127.0.0.1/"}]} for name in names]
+    path = written(tmp_path, {"route": route, "receivers": receivers})
+    router = Router(imported(path))
+    for number in range(8):
+        labels = {"n": str(number)} | {n: v for n in ("alertname", "a", "b") if (v := rng.choice(["x", "y", "z", ""]))}
+        picked = amtool(None, "config", "routes", "test", f"--config.file={path}", *map("=".join, labels.items()))
+        fire(router, **labels)
+        assert {each.channel for each in router.channel.take()} == set(picked.strip().split(",")), labels
+
+
+def test_hushbells_own_alerts_get_past_a_receiver_that_drops_everything(tmp_path):
+    receivers = [{"name": "null"}, {"name": "ops", "webhook_configs": [{"url": "http://127.0.0.1/"}]}]
+    settings = imported(written(tmp_path, {"route": {"receiver": "null"}, "receivers": receivers}))
+    settings["channels"]["other"] = {"type": "console"}
+    settings["rules"].insert(0, {"match": {"type": "Routed"}, "channels": ["other"]})
+    router = Router(settings)
+    router.act("outage", {"channel": "other", "for": "1h"})
+    fire(router, alertname="Dropped")
+    fire(router, alertname="Routed")
+    router.clock.advance("10m")
+    assert [list(each.firing) for each in router.channel.sent] == [["hushbell/channel_down/other"]]
+
+
+def test_a_file_from_windows_reads_the_same(tmp_path):
+    assert imported(written(tmp_path, b"\xef\xbb\xbf" + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))) == imported(SAMPLE)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "expected Alertmanager's settings"),
+        (b"receivers: []", "route: Field required"),
+        (b"route: {receiver: gone}", 'no receiver "gone"'),
+        (b"route:\n  receiver: SECRET: x", "line 2"),
+        (b"route: {group_wait: SECRET}", "route.group_wait: expected a duration"),
+        (b"route: {routes: [{matchers: [job]}]}", r"route.routes\[0\].matchers\[0\]: bad matcher"),
+        (b"route: {receiver: r, match_re: {a: (}}\nreceivers: [name: r]", "RE2"),
+        (b"route: &r {routes: [*r]}", "route.routes"),
+        (b"route: \xff", "UTF-8"),
+    ],
+)
+def test_a_bad_file_gets_its_cause_and_no_value(tmp_path, content, cause):
+    with pytest.raises(HushbellError, match=cause) as raised:
+        convert(written(tmp_path, content))
+    assert "SECRET" not in str(raised.value).removeprefix(str(tmp_path))

@@ -1,0 +1,57 @@
+import pytest
+
+RULE = {"source": {"min_severity": "critical"}, "target": {"max_severity": "warning"}, "equal": ["host"]}
+
+
+@pytest.fixture
+def router(hushbell_router):
+    return hushbell_router({"processors": {"inhibit": {"rules": [RULE]}}})
+
+
+def send(router, key, severity, host="a", **fields):
+    event = {"kind": "state", "dedup_key": key, "title": key, "severity": severity, "tags": {"host": host}}
+    return router.send(**event | fields)
+
+
+def firing(router):
+    return [key for each in router.channel.take() for key in each.firing]
+
+
+def test_only_targets_with_equal_tags_are_held(router):
+    send(router, "full", "critical")
+    assert send(router, "filling", "warning").by == "inhibit"
+    send(router, "elsewhere", "warning", host="b")
+    send(router, "worse", "error")
+    send(router, "b-full", "critical", host="b")
+    assert send(router, "b-filling", "warning", host="b").by == "inhibit"
+    assert firing(router) == ["full", "elsewhere", "worse", "b-full"]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize("change", [{"resolved": True}, {"severity": "error"}, {"host": "b"}], ids=str)
+def test_a_target_that_outlasts_its_source_is_told(router, change, restart):
+    send(router, "full", "critical")
+    send(router, "stays", "warning")
+    send(router, "goes", "warning")
+    router.clock.advance("2d")
+    if restart:
+        router.restart()
+    assert firing(router) == ["full"]
+    send(router, "full", **{"severity": "critical"} | change)
+    router.clock.advance(59)
+    send(router, "goes", "warning", resolved=True)
+    assert "stays" not in firing(router)
+    router.clock.advance(1)
+    assert firing(router) == ["stays"]
+
+
+def test_a_message_inhibits_nothing(router):
+    send(router, "once", "critical", kind="message")
+    assert send(router, "filling", "warning").verdict == "passed"
+
+
+def test_alerts_that_fit_both_sides_do_not_inhibit_each_other(hushbell_router):
+    router = hushbell_router({"processors": {"inhibit": {"rules": [RULE | {"target": {}}]}}})
+    for key, severity in [("one", "critical"), ("two", "critical"), ("three", "info")]:
+        send(router, key, severity)
+    assert firing(router) == ["one", "two"]
