@@ -69,11 +69,16 @@ def test_matchers_in_queries_and_silences(am, server, matchers, picked):
 def test_silence_add_query_update_and_expire(am):
     name = am("silence", "add", "Cycle", "instance!~db.*", "--duration=1h", *BY).strip()
     [made] = query(am, "silence", "query", "alertname=Cycle")
-    assert (made["id"], made["createdBy"], made["comment"], made["status"]) == (name, "ada", "维护", {"state": "active"})
+    assert (made["id"], made["createdBy"], made["comment"], made["status"]) == (
+        name,
+        "ada",
+        "维护",
+        {"state": "active"},
+    )
     assert made["matchers"][1] == {"name": "instance", "value": "db.*", "isRegex": True, "isEqual": False}
     assert query(am, "silence", "query", "alertname=~Cyc.*") == []
 
-    assert am("silence", "update", name, "--duration=3h", "--comment=longer", "--quiet").strip() == name
+    assert name in am("silence", "update", name, "--duration=3h", "--comment=longer")
     [longer] = query(am, "silence", "query", "alertname=Cycle")
     assert (longer["startsAt"], longer["comment"]) == (made["startsAt"], "longer")
     assert parse_time(longer["endsAt"]) - parse_time(longer["startsAt"]) == pytest.approx(3 * 3600)

@@ -158,7 +158,9 @@ def test_hushbells_own_alerts_get_past_a_receiver_that_drops_everything(tmp_path
 
 
 def test_a_file_from_windows_reads_the_same(tmp_path):
-    assert imported(written(tmp_path, b"\xef\xbb\xbf" + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))) == imported(SAMPLE)
+    assert imported(written(tmp_path, b"\xef\xbb\xbf" + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))) == imported(
+        SAMPLE
+    )
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_a_target_that_outlasts_its_source_is_told(router, change, restart):
     send(router, "full", "critical")
     send(router, "stays", "warning")
     send(router, "goes", "warning")
-    router.clock.advance("2d")
+    router.clock.advance("2h")
     if restart:
         router.restart()
     assert firing(router) == ["full"]
@@ -43,6 +43,15 @@ def test_a_target_that_outlasts_its_source_is_told(router, change, restart):
     assert "stays" not in firing(router)
     router.clock.advance(1)
     assert firing(router) == ["stays"]
+
+
+def test_no_alert_is_inhibited_for_ever(router):
+    send(router, "full", "critical")
+    send(router, "filling", "warning")
+    router.clock.advance("23h59m")
+    assert firing(router) == ["full"]
+    router.clock.advance("1m")
+    assert firing(router) == ["filling"]
 
 
 def test_a_message_inhibits_nothing(router):

@@ -79,6 +79,5 @@ def test_a_restart_that_takes_no_time_changes_nothing(router, at):
 def test_after_downtime_the_sender_gets_all_its_time_again(router, at, down):
     fire(router)
     router.clock.advance(at)
-    router.act("restart", {"for": down})
-    router.clock.move_to(router._simulation.now)
+    router.restart(down)
     assert closes_after(router, 300)

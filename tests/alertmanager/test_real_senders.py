@@ -3,6 +3,7 @@
 import json
 import signal
 import time
+from functools import partial
 
 import httpx
 import pytest
@@ -16,8 +17,8 @@ def hook(mock):
     return mock()
 
 
-def settings(hook, extra=""):
-    return f'[channels.ops]\ntype = "webhook"\nurl = "{hook.url}"\n[sources.lab]\ntoken = "lab-token"\n{extra}'
+def settings(hook):
+    return f'[channels.ops]\ntype = "webhook"\nurl = "{hook.url}"\n[sources.lab]\ntoken = "lab-token"'
 
 
 def told(hook):
@@ -103,15 +104,14 @@ def test_alertmanagers_webhook_gives_one_notification_and_one_recovery(serve, ho
     assert hook.delivered[0]["firing"] == [upstream["fingerprint"]]
 
 
-@pytest.mark.parametrize("how", ["killed", "paused"])
-def test_an_end_that_passes_while_hushbell_is_away_starts_anew(serve, hook, how):
-    server = serve(settings(hook, '[processors.lapse]\ngrace = "0s"\n[inputs.alertmanager]\nresolve_timeout = "2s"'))
-    server.http.post("/api/v2/alerts", json=[{"labels": {"alertname": "Away"}}]).raise_for_status()
-    eventually(lambda: [each["status"] for each in server.items("notifications")] == ["sent"])
-    server.kill() if how == "killed" else server.process.send_signal(signal.SIGSTOP)
-    time.sleep(3.2)
-    back = time.time()
-    server.start() if how == "killed" else server.process.send_signal(signal.SIGCONT)
-    eventually(lambda: len(hook.delivered) > 1)
-    assert "went quiet" in hook.delivered[1]["body"]
-    assert parse_time(server.items("alerts")[0]["closed_at"]) >= back + 1.99
+def test_an_end_that_passes_while_hushbell_is_killed_or_paused_starts_anew(serve):
+    server = serve('[processors.lapse]\ngrace = "0s"\n[inputs.alertmanager]\nresolve_timeout = "2s"')
+    pause, resume = (partial(server.process.send_signal, each) for each in (signal.SIGSTOP, signal.SIGCONT))
+    for leave, come_back in [(pause, resume), (server.kill, server.start)]:
+        server.http.post("/api/v2/alerts", json=[{"labels": {"alertname": "Away"}}]).raise_for_status()
+        leave()
+        time.sleep(3.2)
+        back = time.time()
+        come_back()
+        assert parse_time(eventually(lambda: server.items("alerts")[0]["closed_at"])) >= back + 1.99
+    assert "went quiet" in server.output

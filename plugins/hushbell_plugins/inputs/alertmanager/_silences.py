@@ -96,17 +96,17 @@ def _match(matchers: list[Matcher]) -> dict[str, Any]:
     return _matchers.to_match(matchers)
 
 
-async def _stored(call: Call) -> list[Stored]:
+async def _stored(call: Call, **wanted: str) -> list[Stored]:
     """Silences that repeat or stand in the settings have no form in this API."""
-    items = (await call.hub.act("silences", {}))["items"]
+    items = (await call.hub.act("silences", wanted))["items"]
     return [each for each in items if each["origin"] == "operator" and not (each["daily"] or each["weekdays"])]
 
 
 async def _find(call: Call, name: str) -> Stored:
-    for each in await _stored(call):
-        if each["id"] == name:
-            return each
-    raise NotFound(f'no silence "{name:.64}"')
+    found = await _stored(call, id=name)
+    if not found:
+        raise NotFound(f'no silence "{name:.64}"')
+    return found[0]
 
 
 def _matchers_of(silence: Stored) -> list[Matcher]:

@@ -1,7 +1,7 @@
 """Alertmanager's inhibit rules: while one kind of alert is open, another with equal tags is held."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from hushbell import (
     Alert,
@@ -15,12 +15,15 @@ from hushbell import (
     Processor,
     ProcessorSettings,
     Verdict,
+    Wait,
     format_duration,
     hookimpl,
 )
 
 DAY = 86400
 MOST_NAMED = 5
+
+_Place = tuple[tuple[str, ...], bool]  # the values of the equal tags, and whether the alert fits the target too
 
 
 class Inhibition(Options):
@@ -34,15 +37,16 @@ class _Sources:
 
     def __init__(self, rule: Inhibition, alerts: OpenAlerts) -> None:
         self._rule = rule
-        self._places: dict[str, tuple[str, ...]] = {}
-        self._ids: dict[tuple[str, ...], dict[str, None]] = {}
+        self._places: dict[str, _Place] = {}
+        self._ids: dict[_Place, dict[str, None]] = {}
         for alert in alerts:
             self.update(alert)
 
     def update(self, alert: Alert) -> bool:
         """Returns whether the alert has stopped inhibiting what it did. A message never recovers, so it never does."""
         fits = alert.state == "open" and alert.kind != "message" and self._rule.source.matches(alert)
-        old, new = self._places.get(alert.id), self._shared(alert) if fits else None
+        old = self._places.get(alert.id)
+        new = (self._shared(alert), self._rule.target.matches(alert)) if fits else None
         if old == new:
             return False
         if old is not None:
@@ -56,17 +60,16 @@ class _Sources:
 
     def inhibiting(self, alert: Alert, alerts: OpenAlerts) -> Iterator[Alert]:
         """As in Alertmanager, alerts that fit both sides do not inhibit each other."""
-        two_sided = self._rule.source.matches(alert)
-        for other in map(alerts.get, self._ids.get(self._shared(alert), ())):
-            if other and not (two_sided and self._rule.target.matches(other)):
-                yield other
+        sides = (False,) if self._rule.source.matches(alert) else (False, True)
+        ids = chain.from_iterable(self._ids.get((self._shared(alert), side), ()) for side in sides)
+        return filter(None, map(alerts.get, ids))
 
     def _shared(self, alert: Alert) -> tuple[str, ...]:
         return tuple(alert.tags.get(name, "") for name in self._rule.equal)
 
 
 class Inhibit(Processor):
-    """A held alert's note is 0, and once nothing inhibits it, the time until which it may still recover untold."""
+    """A target's note is `["held", since]` or `["settling", until]`."""
 
     name = "inhibit"
     after = "cooldown"
@@ -74,6 +77,7 @@ class Inhibit(Processor):
     class Settings(ProcessorSettings):
         rules: tuple[Inhibition, ...] = ()
         settle: Duration = 60
+        max_hold: Wait = DAY
 
     def __init__(self) -> None:
         self._sources: dict[int, _Sources] = {}  # by the identity of a rule, made when an alert first fits its target
@@ -98,10 +102,7 @@ class Inhibit(Processor):
             return Pass()
         for number, rule in enumerate(ctx.settings.rules):
             if rule.target.matches(alert) and (found := self._inhibiting(rule, alert, ctx)):
-                ctx.set_note(alert, 0)
-                reason = f"inhibited by {', '.join(each.id for each in found)} (inhibit.rules[{number}])"
-                # Coming back daily keeps the hold a timed one, under which the alert cannot expire.
-                return Hold(until=(ctx.now // DAY + 1) * DAY, on=found, reason=reason)
+                return _hold(alert, found, number, ctx)
         return _settle(alert, ctx)
 
     def _inhibiting(self, rule: Inhibition, alert: Alert, ctx: Context[Settings]) -> list[Alert]:
@@ -110,15 +111,27 @@ class Inhibit(Processor):
         return list(islice(self._sources[id(rule)].inhibiting(alert, ctx.alerts), MOST_NAMED))
 
 
+def _hold(alert: Alert, sources: list[Alert], number: int, ctx: Context[Inhibit.Settings]) -> Verdict:
+    phase, time = ctx.note(alert) or (None, 0)
+    since = time if phase == "held" else ctx.now
+    ctx.set_note(alert, ["held", since])
+    until, longest = since + ctx.settings.max_hold, f"inhibit.max_hold = {format_duration(ctx.settings.max_hold)}"
+    if ctx.now >= until:
+        return Pass(f"still inhibited, but it has been held long enough ({longest})")
+    reason = f"inhibited by {', '.join(each.id for each in sources)} (inhibit.rules[{number}], {longest})"
+    # Coming back daily keeps the hold a timed one, under which the alert cannot expire.
+    return Hold(until=min(until, since + ((ctx.now - since) // DAY + 1) * DAY), on=sources, reason=reason)
+
+
 def _settle(alert: Alert, ctx: Context[Inhibit.Settings]) -> Verdict:
-    until = ctx.note(alert)
-    if until is None:
-        return Pass()
-    until = until or ctx.now + ctx.settings.settle
+    phase, until = ctx.note(alert) or (None, 0)
+    if phase == "held":
+        until = ctx.now + ctx.settings.settle if alert.held else 0
     if until <= ctx.now:
-        ctx.set_note(alert, None)
+        if phase:
+            ctx.set_note(alert, None)
         return Pass()
-    ctx.set_note(alert, until)
+    ctx.set_note(alert, ["settling", until])
     settle = format_duration(ctx.settings.settle)
     return Hold(until=until, reason=f"no longer inhibited, and it may recover too (inhibit.settle = {settle})")
 

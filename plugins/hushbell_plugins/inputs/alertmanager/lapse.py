@@ -1,7 +1,5 @@
 """Closes an alert whose `ends_at` has passed without a resend, unless Hushbell was the one that was away."""
 
-from typing import Any
-
 from hushbell import NEVER, Alert, Context, Duration, Processor, ProcessorSettings, format_time, hookimpl
 
 LATE = 1.0  # seconds; a timer later than this means that the writer was not running
@@ -27,14 +25,14 @@ class Lapse(Processor):
 
     def on_start(self, ctx: Context[Settings]) -> None:
         """Timers are dropped while the processor is switched off."""
-        for alert in ctx.alerts:
-            if alert.ends_at is not None and ctx.note(alert) is None:
-                ctx.state.set("back_at", ctx.now, ttl=NEVER)
-                _arm(alert, alert.ends_at, ctx)
-            elif alert.ends_at is not None:
-                ctx.set_timer("end", ctx.note(alert), alert)
+        ends = [(alert, ctx.note(alert) or alert.ends_at) for alert in ctx.alerts if alert.ends_at is not None]
+        for alert, due in ends:
+            ctx.set_note(alert, due)
+            ctx.set_timer("end", due, alert)
         if (pulse := ctx.state.get("pulse")) is not None:
             ctx.set_timer("pulse", pulse)
+        elif ends:
+            _pulse(ctx)
 
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Settings]) -> None:
         expected = min(ctx.state.get("pulse", NEVER), (alert and ctx.note(alert)) or NEVER)
@@ -63,7 +61,7 @@ def _pulse(ctx: Context[Lapse.Settings]) -> None:
     ctx.set_timer("pulse", due)
 
 
-def _judge(alert: Alert, ctx: Context[Any]) -> None:
+def _judge(alert: Alert, ctx: Context[Lapse.Settings]) -> None:
     if alert.ends_at is None:
         ctx.set_note(alert, None)
         return
