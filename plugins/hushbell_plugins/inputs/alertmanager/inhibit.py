@@ -72,7 +72,7 @@ class Inhibit(Processor):
     """A target's note is `["held", since]` or `["settling", until]`."""
 
     name = "inhibit"
-    after = "cooldown"
+    before = "burst"  # and so ahead of common_cause, behind which a gathered alert cannot be held alone
 
     class Settings(ProcessorSettings):
         rules: tuple[Inhibition, ...] = ()

@@ -28,7 +28,9 @@ def convert(path: Path) -> Draft:
     except HushbellError as error:
         raise HushbellError(f"{path}: {error}") from None
     if draft.inhibitions:
-        draft.note("inhibit_rules", "an alert that is still inhibited after a day is told (processors.inhibit.max_hold)")
+        draft.note(
+            "inhibit_rules", "an alert that is still inhibited after a day is told (processors.inhibit.max_hold)"
+        )
     if given.shared.resolve_timeout:
         draft.tables["inputs.alertmanager"] = {"resolve_timeout": format_duration(given.shared.resolve_timeout)}
     if unread := [key for key in given.shared.others if not _READ_BY_RECEIVERS.fullmatch(key)]:
