@@ -56,4 +56,4 @@ def _input(name: str, source: str) -> Input:
 
 @hookimpl
 def hushbell_inputs() -> list[Input]:
-    return [_input("alertmanager_webhook", "alertmanager"), _input("grafana", "grafana")]
+    return [_input("alertmanager-webhook", "alertmanager"), _input("grafana", "grafana")]
