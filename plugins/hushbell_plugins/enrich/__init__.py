@@ -1,3 +1,3 @@
 """Enrichers."""
 
-PLUGINS: list[str] = []
+PLUGINS: list[str] = ["llm", "triage", "http"]

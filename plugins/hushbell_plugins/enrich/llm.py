@@ -1,0 +1,182 @@
+"""Asks a language model behind an OpenAI-compatible endpoint for a summary, tags and a severity."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+from pydantic import Field, SecretStr, StringConstraints, field_validator
+
+from hushbell import Alert, Enricher, Enrichment, Question, Refused, Severity, hookimpl
+from hushbell_plugins.enrich import _prompt
+from hushbell_plugins.enrich._disclosure import Disclosure, DisclosureSettings
+from hushbell_plugins.enrich._remote import Address, Headers, HeaderValue, Remote, ServiceError, decode, one_line
+
+MOST_ALERTS, MOST_TAGS = 10, 20
+LONGEST_BODY, LONGEST_VALUE = 2000, 200
+_WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?)?|```\s*\Z", re.DOTALL | re.IGNORECASE)
+
+
+class LlmSettings(DisclosureSettings):
+    base_url: Address
+    model: str = Field(min_length=1)
+    api_key: HeaderValue | None = None
+    headers: Headers = Field(default_factory=dict)
+    context: str = Field(default="", max_length=2000)
+    tags: tuple[Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,29}$")], ...] = Field(
+        default=("category", "component"), max_length=5
+    )
+    lower_severity: bool = False
+    min_confidence: float = Field(default=0.8, ge=0, le=1)
+    response_format: Literal["json_schema", "json_object", "text"] = "json_schema"
+    parameters: dict[str, Any] = {"temperature": 0, "max_tokens": 256}  # noqa: RUF012
+
+    @field_validator("parameters")
+    @classmethod
+    def _leaves_the_request_alone(cls, parameters: dict[str, Any]) -> dict[str, Any]:
+        if taken := parameters.keys() & {"model", "messages", "stream", "response_format"}:
+            raise ValueError(f"{min(taken)} is set by Hushbell")
+        return parameters
+
+
+class _Message(msgspec.Struct):
+    content: str | None = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Completion(msgspec.Struct):
+    choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
+    usage: _Usage | None = None
+
+
+class _Trouble(msgspec.Struct):
+    message: str
+
+
+class _Refusal(msgspec.Struct):
+    error: _Trouble | str
+
+
+class _Reply(msgspec.Struct):
+    summary: str | dict[str, str]
+    tags: dict[str, str | None] | None = None
+    severity: str | None = None
+    confidence: float | None = None
+
+
+class Llm(Remote[LlmSettings]):
+    name = "llm"
+    Settings = LlmSettings
+
+    def enrich(self, question: Question) -> Enrichment:
+        settings = self.settings
+        data, whole = self._describe(question.alerts)
+        base = urlsplit(settings.base_url.get_secret_value())
+        url = base._replace(path=f"{base.path.rstrip('/')}/chat/completions").geturl()
+        key = {"Authorization": SecretStr(f"Bearer {settings.api_key.get_secret_value()}")} if settings.api_key else {}
+        body = self.post(url, key | settings.headers, self._request(data, question.languages), question.timeout)
+        completion = decode(body, _Completion, "the answer")
+        reply = _read(completion.choices[0])
+        severity, judgement = self._judge(reply, whole)
+        if (usage := completion.usage) and usage.prompt_tokens:
+            judgement += f"; {usage.prompt_tokens} tokens in, {usage.completion_tokens} out"
+        tags = {f"ai_{name}": _cut((reply.tags or {}).get(name) or "", _prompt.LONGEST_TAG) for name in settings.tags}
+        return Enrichment(
+            summaries=_summaries(reply, question.languages),
+            tags={name: value for name, value in tags.items() if value},
+            severity=severity,
+            by_model=True,
+            asked=f"{settings.model}, about {data}",
+            reason=judgement,
+        )
+
+    def explain(self, status: int, body: bytes) -> str:
+        """A provider that refuses a key may quote part of it."""
+        if status in (401, 403):
+            return f"HTTP {status}: check api_key"
+        try:
+            error = decode(body, _Refusal, "the answer").error
+        except ServiceError:
+            return f"HTTP {status}"
+        return f"HTTP {status}: {one_line(error if isinstance(error, str) else error.message)}"
+
+    def _describe(self, alerts: Sequence[Alert]) -> tuple[str, bool]:
+        """The alerts as JSON, and whether that has each of them with its whole body."""
+        shown, listed = Disclosure(self.settings, alerts), []
+        whole, room = len(alerts) <= MOST_ALERTS, LONGEST_BODY // min(len(alerts), MOST_ALERTS)
+        for alert in alerts[:MOST_ALERTS]:
+            fields = shown.fields(alert, "source", "type", "source_ref", "title", "body")
+            whole &= len(fields["body"]) <= room
+            fields["body"] = fields["body"][:room]
+            fields["tags"] = {name: text[:LONGEST_VALUE] for name, text in list(fields["tags"].items())[:MOST_TAGS]}
+            listed.append({name: value for name, value in fields.items() if value})
+        more = {"more_alerts": len(alerts) - len(listed)} if len(alerts) > len(listed) else {}
+        # A server that finds `<|im_end|>` or the like in a message takes it for the end of the data.
+        return msgspec.json.encode({"alerts": listed, **more}).decode().replace("<", r"\u003c"), whole
+
+    def _request(self, data: str, languages: Sequence[str]) -> dict[str, Any]:
+        settings = self.settings
+        shape = {"name": "enrichment", "strict": True, "schema": _prompt.schema(languages, settings.tags)}
+        formats: dict[str, dict[str, Any]] = {
+            "json_schema": {"response_format": {"type": "json_schema", "json_schema": shape}},
+            "json_object": {"response_format": {"type": "json_object"}},
+        }
+        messages = [
+            {"role": "system", "content": _prompt.instructions(languages, settings.tags, settings.context)},
+            {"role": "user", "content": data},
+        ]
+        request = {"model": settings.model, "messages": messages, "stream": False}
+        return settings.parameters | request | formats.get(settings.response_format, {})
+
+    def _judge(self, reply: _Reply, whole: bool) -> tuple[Severity | None, str]:
+        """A proposal to raise goes on too, for the core to refuse on the record."""
+        try:
+            severity = Severity.parse(reply.severity)
+        except Refused:
+            return None, "no known severity"
+        confidence, least = reply.confidence, self.settings.min_confidence
+        if confidence is None or not 0 <= confidence <= 1:
+            return None, f"{severity}, not used: it comes with no confidence between 0 and 1"
+        said = f"{severity} with confidence {confidence:g}"
+        if not self.settings.lower_severity:
+            return None, f"{said}, not used: lower_severity is off"
+        if confidence <= least:
+            return None, f"{said}, not used: it is not above min_confidence = {least:g}"
+        if not whole:
+            return None, f"{said}, not used: the model saw only part of the text"
+        return severity, said
+
+
+def _read(choice: _Choice) -> _Reply:
+    if choice.finish_reason == "length":
+        raise ServiceError("the model's reply was cut off at its limit of tokens")
+    return decode(_WRAPPING.sub("", choice.message.content or ""), _Reply, "the model's reply")
+
+
+def _summaries(reply: _Reply, languages: Sequence[str]) -> dict[str, str]:
+    """A bare sentence counts only where one language was asked for."""
+    given = reply.summary
+    if isinstance(given, str):
+        given = {languages[0]: given} if len(languages) == 1 else {}
+    lines = {language: _cut(given.get(language, ""), _prompt.LONGEST_SUMMARY) for language in languages}
+    return {language: line for language, line in lines.items() if line}
+
+
+def _cut(text: str, length: int) -> str:
+    line = one_line(text)
+    return line if len(line) <= length else f"{line[: length - 1]}…"
+
+
+@hookimpl
+def hushbell_enrichers() -> list[type[Enricher[Any]]]:
+    return [Llm]
