@@ -24,7 +24,7 @@ def _in_folder(folder: Path) -> list[Path]:
     return paths
 
 
-def _from_hub(model: str) -> list[Path]:
+def fetch(model: str) -> list[Path]:
     from huggingface_hub import hf_hub_download
 
     name, _, revision = model.partition("@")
@@ -37,7 +37,7 @@ def _from_hub(model: str) -> list[Path]:
 
 class Embedder:
     def __init__(self, model: str, folder: Path | None) -> None:
-        tokenizer, weights = _in_folder(folder) if folder else _from_hub(model)
+        tokenizer, weights = _in_folder(folder) if folder else fetch(model)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -12,7 +12,7 @@ from hushbell_plugins.enrich._triage_settings import TriageSettings
 
 def evaluate(rows: Sequence[Row], settings: TriageSettings) -> dict[str, Any]:
     """Leaving one out lets a real alert's later twins protect it, so the alerts are also judged in order of time."""
-    rows = sorted(rows, key=lambda row: parse_time(row["opened_at"]))
+    rows = sorted(rows, key=lambda row: (parse_time(row["opened_at"]), len(row["id"]), row["id"]))
     precedents, places = Precedents(Reader(settings), rows, settings), np.arange(len(rows))
     real = sum(row["feedback"] == "real" for row in rows)
     return {

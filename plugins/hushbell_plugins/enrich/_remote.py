@@ -4,6 +4,7 @@ No error quotes the address, which may hold a token.
 """
 
 import asyncio
+import codecs
 import os
 import ssl
 from collections.abc import Mapping
@@ -99,7 +100,7 @@ class Remote(Enricher[S]):
                     raise ServiceError(f"the answer (HTTP {response.status_code}) is over the limit of 64 KiB")
         if not response.is_success:
             raise ServiceError(self.explain(response.status_code, bytes(body)))
-        return bytes(body)
+        return bytes(body).removeprefix(codecs.BOM_UTF8)
 
 
 def _cause(error: BaseException) -> str:

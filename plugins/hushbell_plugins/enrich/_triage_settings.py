@@ -1,5 +1,6 @@
 """The settings of `triage`, which can be read without its libraries."""
 
+import re
 from importlib.util import find_spec
 from typing import Self
 
@@ -12,7 +13,7 @@ MOST_MARKS = 5000
 
 
 class TriageSettings(EnricherSettings):
-    model: str = Field(default=MODEL, pattern=r"^\w[\w.-]*/[\w.-]+(@[\w./-]+)?$")
+    model: str = MODEL
     folder: SettingsPath | None = None
     min_examples: int = Field(default=3, ge=1)
     min_similarity: float = Field(default=0.85, gt=0, lt=1)
@@ -22,6 +23,8 @@ class TriageSettings(EnricherSettings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?", self.model):
+            raise ValueError('model is a name on the hub, "owner/name" or "owner/name@revision"; for files, use folder')
         if self.real_similarity > self.min_similarity:
             raise ValueError("real_similarity cannot be above min_similarity")
         if self.lower_to >= self.max_severity:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 from pydantic import Field, SecretStr, StringConstraints, field_validator
 
-from hushbell import Alert, Enricher, Enrichment, Question, Refused, Severity, hookimpl
+from hushbell import Alert, Enricher, Enrichment, Question, Severity, hookimpl
 from hushbell_plugins.enrich import _prompt
 from hushbell_plugins.enrich._disclosure import Disclosure, DisclosureSettings
 from hushbell_plugins.enrich._remote import Address, Headers, HeaderValue, Remote, ServiceError, decode, one_line
@@ -111,15 +111,15 @@ class Llm(Remote[LlmSettings]):
         return f"HTTP {status}: {one_line(error if isinstance(error, str) else error.message)}"
 
     def _describe(self, alerts: Sequence[Alert]) -> tuple[str, bool]:
-        """The alerts as JSON, and whether that has each of them with its whole body."""
+        """The alerts as JSON, and whether nothing had to be cut."""
         shown, listed = Disclosure(self.settings, alerts), []
         whole, room = len(alerts) <= MOST_ALERTS, LONGEST_BODY // min(len(alerts), MOST_ALERTS)
         for alert in alerts[:MOST_ALERTS]:
             fields = shown.fields(alert, "source", "type", "source_ref", "title", "body")
-            whole &= len(fields["body"]) <= room
-            fields["body"] = fields["body"][:room]
-            fields["tags"] = {name: text[:LONGEST_VALUE] for name, text in list(fields["tags"].items())[:MOST_TAGS]}
-            listed.append({name: value for name, value in fields.items() if value})
+            tags = {name[:LONGEST_VALUE]: text[:LONGEST_VALUE] for name, text in [*fields["tags"].items()][:MOST_TAGS]}
+            cut = fields | {"body": fields["body"][:room], "tags": tags}
+            whole &= cut == fields
+            listed.append({name: value for name, value in cut.items() if value})
         more = {"more_alerts": len(alerts) - len(listed)} if len(alerts) > len(listed) else {}
         # A server that finds `<|im_end|>` or the like in a message takes it for the end of the data.
         return msgspec.json.encode({"alerts": listed, **more}).decode().replace("<", r"\u003c"), whole
@@ -140,9 +140,9 @@ class Llm(Remote[LlmSettings]):
 
     def _judge(self, reply: _Reply, whole: bool) -> tuple[Severity | None, str]:
         """A proposal to raise goes on too, for the core to refuse on the record."""
-        try:
-            severity = Severity.parse(reply.severity)
-        except Refused:
+        # Not `Severity.parse`: its synonyms would turn a model's "none" into info.
+        severity = Severity.__members__.get((reply.severity or "").strip().upper())
+        if severity is None:
             return None, "no known severity"
         confidence, least = reply.confidence, self.settings.min_confidence
         if confidence is None or not 0 <= confidence <= 1:
