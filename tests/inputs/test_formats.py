@@ -176,9 +176,9 @@ def test_different_messages_are_each_told_and_only_an_exact_repeat_is_counted(se
 
 
 def test_the_same_words_on_another_topic_or_at_another_priority_are_another_alert(sender):
-    for path in ("/in/ntfy/a", "/in/ntfy/b", "/in/ntfy/a?p=1", "/in/ntfy/a?click=http://nas/2"):
-        sender.post(path, content="Done")
-    assert len(sender.alerts()) == 4
+    for path in ("a", "b", "a?p=1", "a?click=http://nas/?key=OPS-1", "a?click=http://nas/?key=OPS-2"):
+        sender.post(f"/in/ntfy/{path}", content="Done")
+    assert len(sender.alerts()) == 5
 
 
 @pytest.mark.parametrize(
@@ -317,12 +317,14 @@ def test_credentials_in_a_payload_reach_neither_the_store_nor_the_log(sender):
     for path, sent in [
         ("uptime-kuma", monitor),
         ("uptime-kuma", {"msg": f"[Shop][{address}] the certificate expires"}),
-        ("pagerduty/v2/enqueue", {"routing_key": sender.token, **trigger}),
+        ("pagerduty/v2/enqueue", {"routing_key": sender.token, "dedup_key": address, **trigger}),
         ("ntfy", {"topic": "a", "message": "x", "click": address, "actions": actions, "tags": ["token=hunter2"]}),
         ("gotify/message", {"message": "x", "extras": {"a": "hunter2"}}),
         (f"mapping/echo?token={sender.token}", {}),
     ]:
         sender.post(f"/in/{path}", json=sent, headers={"Cookie": "hunter2"}).raise_for_status()
+    sender.post("/in/pagerduty/v2/enqueue", json={"event_action": "acknowledge", "dedup_key": address})
+    assert sender.alerts()[2]["acknowledged"]
     links = [alert["url"] for alert in sender.alerts()]
     assert links == ["https://shop.test/up", "", *["https://shop.test/up?api_key=***&page=1"] * 2, "", ""]
     kept = b"".join(path.read_bytes() for path in sender.server.folder.glob("hushbell-data/*.db*"))

@@ -53,6 +53,8 @@ def test_the_docs_example(tmp_path):
         ("{{ data.items }} {{ data.values[0] }}", '{"items": 2, "values": [3]}', [], "2 3"),
         ("<{{ data.a.b.c }}{{ data.none }}{{ data.none.x }}>", '{"none": null}', [], "<>"),
         ("{{ lines[1] }}", "one\r\ntwo\r\n", [], "two"),
+        ("{{ lines[1] }}!", "one \rtwo \rthree", [], "two!"),
+        ("{{ data.a or text }}", "plain", [], "plain"),
         ("{{ text }}", "{ not JSON", [], "{ not JSON"),
         ("{{ text }}", "{{ 7 * 7 }}", [], "{{ 7 * 7 }}"),
         ("{{ topic.split('/')[1] }}", "x", ["--topic", "home/hall/door"], "hall"),
@@ -109,6 +111,7 @@ def test_a_template_that_fails_hides_no_event(attempt, broken):
     [
         ('title = "{{ data.a }}"', '{"a": ', "not valid JSON"),
         ('title = "{{ data.a }}"', '{"a":' * 100_000, "not valid JSON"),
+        ('title = "{{ data.a }} is down"', '// note\n{"a": 1}', "neither JSON nor a form"),
         ('title = "{{ data.a }}"', "{}", "no title"),
         ('title = "{{ text }}"', "x".encode("utf-16"), "not UTF-8"),
         ('title = "{{ text }}"', "x" * (4 * 2**20 + 1), "4 MiB"),

@@ -15,10 +15,11 @@ _SECRET = (
 )
 _SECRET_NAME = re.compile(rf"(?:{_SECRET}|(?:^|[_.-])(?:auth|pass|pwd))$", re.IGNORECASE)
 _SECRET_PARAMETER = re.compile(
-    rf"""([?&](?:[\w-]{{0,30}}(?:{_SECRET})|auth|key|pass|pwd)=)[^\s&#"'\]]+""", re.IGNORECASE
+    rf"""([?&](?:[\w-]{{0,30}}(?:{_SECRET})|auth|pass|pwd)=|[?&]key=(?=[\w-]{{20}}))[^\s&#"'\]]+""", re.IGNORECASE
 )
 _LOGIN = re.compile(r"""://[^\s/?#"<>]{1,500}@""")
 _LONGEST_HEADLINE = 200
+_LONGEST_TEXT = 64_000  # An event keeps far less, so the rest need not be searched.
 
 
 def text_of(fields: Mapping[str, Any], name: str) -> str:
@@ -43,7 +44,7 @@ def is_secret(name: str) -> bool:
 def without_credentials(value: Any, depth: int = 20) -> Any:
     """JSON without the members that are named like secrets, and without the credentials in its addresses."""
     if isinstance(value, str):
-        return _SECRET_PARAMETER.sub(r"\1***", _LOGIN.sub("://", value)) if "://" in value else value
+        return _SECRET_PARAMETER.sub(r"\1***", _LOGIN.sub("://", value[:_LONGEST_TEXT])) if "://" in value else value
     if not isinstance(value, dict | list):
         return value
     if not depth:
@@ -55,6 +56,13 @@ def without_credentials(value: Any, depth: int = 20) -> Any:
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def storable(fields: Mapping[str, Any]) -> Fields:
+    """An event's fields without credentials. A key that holds one becomes a digest, and so stays apart from others."""
+    clean: Fields = without_credentials(dict(fields))
+    key = fields.get("dedup_key")
+    return clean if clean.get("dedup_key") == key else clean | {"dedup_key": digest(key)}
 
 
 def headed(title: str, text: str) -> Fields:

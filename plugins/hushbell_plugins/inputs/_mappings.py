@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from hushbell import Event, Options, Refused, Settings, SourceSettings
-from hushbell_plugins.inputs._fields import Fields, digest, headed, is_secret, time_or_none, without_credentials
+from hushbell_plugins.inputs._fields import Fields, digest, headed, is_secret, storable, time_or_none
 from hushbell_plugins.inputs._templates import Expression, Template, expression, template, variables_in
 from hushbell_plugins.inputs._wire import parse
 
@@ -73,18 +73,23 @@ class Payload:
     topic: str = ""
 
     def variables(self, mapping: Mapping) -> Fields:
-        """The text is parsed only for a mapping that reads `data`, so that any other takes broken JSON too."""
         query = {name: value for name, value in self.query.items() if name != "token"}
         headers = {name: value for name, value in self.headers.items() if not is_secret(name)}
-        data = self.form or (parse(self.text) if mapping.uses("data") else None)
         return {
-            "data": query if data is None else data,
+            # Only for a mapping that reads it, so that any other takes broken JSON too.
+            "data": self._data(mapping, query) if mapping.uses("data") else None,
             "text": self.text,
-            "lines": self.text.split("\n"),
+            "lines": [line.rstrip() for line in self.text.splitlines()],
             "query": query,
             "headers": headers,
             "topic": self.topic,
         }
+
+    def _data(self, mapping: Mapping, query: Fields) -> Any:
+        data = self.form or parse(self.text)
+        if data is None and self.text and not (query or mapping.uses("text") or mapping.uses("lines")):
+            raise Refused("the body is neither JSON nor a form; a mapping reads other text as `text`, not as `data`")
+        return query if data is None else data
 
 
 class _Rendering:
@@ -135,8 +140,7 @@ def _fields(name: str, mapping: Mapping, variables: Fields) -> Fields | None:
         fields["body"] = f"{fields['body']}\n\nmappings.{name}: {tags[ERROR_TAG]}".strip()
     if not (fields["title"] or fields["type"] or (fields["resolved"] and fields["dedup_key"])):
         raise Refused("title: the mapping gives no title, body or type for this payload")
-    shown: Fields = without_credentials({**fields, "tags": tags})
-    return shown
+    return storable({**fields, "tags": tags})
 
 
 def map_payload(name: str, payload: Payload, settings: Settings, fixed_source: str | None = None) -> list[Fields]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
 
 from hushbell import Call, Event, Receipt, Refused
-from hushbell_plugins.inputs._fields import Fields, without_credentials
+from hushbell_plugins.inputs._fields import Fields, storable
 
 if TYPE_CHECKING:
     from starlette.responses import Response
@@ -71,8 +71,7 @@ async def read_fields(call: Call) -> Fields:
 
 
 async def submit(call: Call, fields: Mapping[str, Any], source: str) -> tuple[Event, Receipt]:
-    shown = {name: without_credentials(value) for name, value in fields.items() if name != "dedup_key"}
-    event = call.event({**fields, **shown}, source=source)
+    event = call.event(storable(fields), source=source)
     [receipt] = await call.hub.submit([event])
     if receipt.verdict == "refused":
         raise Refused(receipt.reason)

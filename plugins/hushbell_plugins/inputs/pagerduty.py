@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from hushbell import Call, Input, NotFound, Refused, Route, hookimpl
-from hushbell_plugins.inputs._fields import Fields, message, text_of, time_or_none, without_credentials
+from hushbell_plugins.inputs._fields import Fields, message, storable, text_of, time_or_none, without_credentials
 from hushbell_plugins.inputs._wire import as_object, decode, parse, reply, submit
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _trigger(sent: Fields) -> Fields:
 
 
 async def _acknowledge(call: Call, key: str) -> None:
-    target = call.event({"dedup_key": key, "resolved": True}, source=SOURCE)
+    target = call.event(storable({"dedup_key": key, "resolved": True}), source=SOURCE)
     with suppress(NotFound):
         await call.hub.act("ack", {"source": target.source, "dedup_key": target.dedup_key})
 

@@ -58,7 +58,8 @@ def _notice(sent: Fields) -> Fields:
 
 async def webhook(call: Call) -> Fields:
     sent = await read_fields(call)
-    sent = _part(sent, "data") or sent
+    if not sent.keys() & {"heartbeat", "msg"}:
+        sent = _part(sent, "data")
     heartbeat = _part(sent, "heartbeat")
     fields = _beat(heartbeat, _part(sent, "monitor")) if heartbeat else _notice(sent)
     if fields is None:
