@@ -21,7 +21,7 @@ from hushbell._config import nearby
 from hushbell._config.config import Config
 from hushbell._runtime.service import Service
 from hushbell._spec.settings import split_address
-from hushbell_app import logs
+from hushbell_app import logs, web
 from hushbell_app.http.app import input_app, main_app
 from hushbell_app.http.protocol import Protocol
 
@@ -63,7 +63,9 @@ def _greet(service: Service, url: str) -> None:
     token = f"$(cat {shlex.quote(str(service.tokens.file.absolute()))})"
     event = """'{"title": "Hello from Hushbell", "body": "It works."}'"""
     click.echo(f"Hushbell is listening on {url}, with its data in {service.data_dir}. Send it an event:\n")
-    click.echo(f'  curl {url}/api/v1/events -H "Authorization: Bearer {token}" -d {event}\n')
+    click.echo(f'  curl -s {url}/api/v1/events -H "Authorization: Bearer {token}" -d {event}\n')
+    if service.tokens.first_start:
+        click.echo(f"Sign in to the pages: {web.sign_in_link(service, service.settings.server.public_url or url)}\n")
 
 
 def _use(config: Config) -> None:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from hushbell import Broken, Rejected, Retry
@@ -17,7 +19,7 @@ def test_failed_sends_back_off_to_five_minutes_under_one_id(hushbell_router):
     router.send(**critical("a"))
     router.clock.advance("1h")
     times = [each.at for each in router.channel.attempts]
-    assert [b - a for a, b in zip(times, times[1:], strict=False)] == [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]
+    assert [b - a for a, b in pairwise(times)] == [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]
     assert len({each.id for each in router.channel.attempts}) == len(router.channel.sent) == 1
 
 

@@ -57,7 +57,7 @@ def test_forms_of_a_body(server, body, titles):
     [
         (b"", 422, "title: give"),
         (b'{"title": "x", "tags": 3}', 422, "tags: expected"),
-        (b'{"title": "x", "source": {}}', 422, "source: expected text"),
+        (b'{"title": "x", "source": [1]}', 422, "source: expected text"),
         (b'{"title": "x", "tags": {"\\ud800": []}}', 422, "expected text"),
         (b'{"title": ', 400, "not valid JSON"),
         (b'{"a":' * 100_000, 400, "not valid JSON"),

@@ -15,6 +15,7 @@ _COMMANDS = {
     **dict.fromkeys(("send", "alerts", "ack", "resolve", "release", "channels"), "operate"),
     **dict.fromkeys(("backup", "restore"), "store"),
     "audit": "audit",
+    "demo": "demo",
     "feedback": "feedback",
     "history": "history",
     "replay": "replay",

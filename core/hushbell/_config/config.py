@@ -104,6 +104,8 @@ class Config:
 
     def _build(self, data: dict[str, Any], environment: bool) -> None:
         while mistake := order.misplaced(self.registry.named("processors")):
+            if self.registry.disabled:
+                raise SettingsError(f"plugins.disabled: {mistake[1]}. Switch a processor off with `enabled = false`")
             plugin = self.registry.owner(mistake[0])
             plugin.provides, plugin.error = {}, mistake[1]
             if plugin.origin.endswith(".py"):

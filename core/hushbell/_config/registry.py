@@ -1,14 +1,16 @@
 """Finding plugins, and collecting what their hooks register."""
 
+import difflib
 import importlib
 import importlib.util
+import inspect
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 import pluggy
@@ -76,7 +78,7 @@ class Registry:
 
     def __init__(self, folder: Path | None = None, disabled: Collection[str] = (), extra: Iterable[object] = ()):
         self.plugins: list[Plugin] = []
-        self._disabled = disabled
+        self.disabled = disabled
         self._manager = pluggy.PluginManager("hushbell")
         self._manager.add_hookspecs(Hooks)
         for point in _entry_points():
@@ -115,7 +117,7 @@ class Registry:
 
     def _add(self, name: str, origin: str, load: Callable[[], object]) -> None:
         plugin = Plugin(name, origin)
-        if name in self._disabled:
+        if name in self.disabled:
             plugin.origin += " (disabled)"
         else:
             try:
@@ -182,3 +184,24 @@ def _check_type(kind: str, thing: object) -> None:
     expected = getattr(base, "Settings", None)
     if expected and not issubclass(thing.Settings, expected):  # type: ignore[attr-defined]
         raise SettingsError(f"{thing.__name__}.Settings must be a subclass of {expected.__name__}")
+    if not thing.__module__.startswith(("hushbell_plugins.", "hushbell_channels.")):
+        _check_class(thing, base)
+
+
+def _check_class(thing: Any, base: type) -> None:
+    """Mistakes that would otherwise do nothing, or fail later without naming the plugin."""
+    methods = [name for name, value in vars(base).items() if inspect.isfunction(value) and not name.startswith("_")]
+    for name, value in vars(thing).items():
+        if name in methods and inspect.iscoroutinefunction(value) != inspect.iscoroutinefunction(getattr(base, name)):
+            raise SettingsError(f"{thing.__name__}.{name} must {'not ' * inspect.iscoroutinefunction(value)}be async")
+        unknown = inspect.isfunction(value) and name[0] != "_" and name not in methods
+        near = difflib.get_close_matches(name, methods, 1, 0.85) if unknown else []
+        if near and near[0] not in vars(thing) and not hasattr(value, "hushbell_action"):
+            raise SettingsError(f'{thing.__name__}.{name} is never called; did you mean "{near[0]}"?')
+    for parent in getattr(thing, "__orig_bases__", ()):
+        for model in get_args(parent):
+            if isinstance(model, type) and issubclass(model, Options) and not issubclass(thing.Settings, model):
+                raise SettingsError(f"{thing.__name__} needs the line `Settings = {model.__name__}`")
+    getattr(thing, "Settings", thing if base is Options else Options).model_rebuild()
+    if base is Limiter:
+        thing()

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from hushbell._engine.context import record, seconds
+from hushbell._engine.context import names, record, seconds
 from hushbell._engine.lifecycle import Lifecycle
 from hushbell._engine.records import Record
 from hushbell._engine.runner import PluginFailed, Runner, Slot
@@ -33,7 +33,7 @@ def _checked(verdict: Any) -> Verdict:
         until = NEVER if verdict.until is None else seconds(verdict.until)
         verdict = replace(verdict, until=until if until < _LATEST else NEVER, on=[record(each) for each in verdict.on])
     if isinstance(verdict, Hold | Drop) and verdict.channels is not None:
-        verdict = replace(verdict, channels=frozenset(verdict.channels))
+        verdict = replace(verdict, channels=frozenset(names(verdict.channels)))
     checked: Verdict = verdict
     return checked
 
@@ -114,6 +114,7 @@ class Chain:
         if isinstance(verdict, Hold):
             on = [o for o in map(record, verdict.on) if o.state == "open" and not alerts.waits_on(o, run.alert)]
             if seconds(verdict.until or 0) <= self._world.now or (verdict.on and not on):
+                run.trail.append(f"{by}: its hold has ended, or would wait in a circle: {verdict.reason}")
                 return False
             verdict = replace(verdict, on=on)
         if not isinstance(verdict, Merge) and verdict.channels is not None:
@@ -145,6 +146,8 @@ class Chain:
             self._world.timers.set("_core/wake", min(ends), alert)
         route = self._lifecycle.route(alert)
         open_to = [name for name in route if name not in run.muted]
+        if alert.enriched and not open_to:
+            open_to = [name for name in self._world.router.channels(alert) if name not in run.muted]
         told = self._lifecycle.tell(alert, open_to, run.repeat and not alert.acknowledged, run.muted)
         if told:
             return Decision("passed", None, f'rule "{alert.rule}" sends it to {", ".join(told)}')

@@ -24,6 +24,10 @@ def seconds(moment: float | datetime) -> float:
     return moment.timestamp()
 
 
+def names(given: Collection[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
 def record(alert: Alert) -> Record:
     if not isinstance(alert, Record):
         raise TypeError(f"expected an alert from the context, not {type(alert).__name__}")
@@ -97,7 +101,7 @@ class PluginContext:
 
     def add_channels(self, alert: Alert, channels: Collection[str]) -> None:
         own = record(alert)
-        unpaid = [name for name in self.config.expand(list(channels)) if not self.config.channels[name].paid]
+        unpaid = [name for name in self.config.expand(names(channels)) if not self.config.channels[name].paid]
         self._later(lambda: self.alerts.change(own, added_channels=tuple(sorted({*own.added_channels, *unpaid}))))
 
     def escalate(self, alert: Alert) -> None:

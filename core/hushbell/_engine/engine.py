@@ -159,6 +159,7 @@ class Engine:
                 continue
         for name in without:
             world.raise_alert("pipeline_degraded", name, f"Plugin {name} is failing", "It hung, and is switched off.")
+        self.enrichments.abandon()
         digest = self._settings_digest()
         if world.memory.get("_settings", "digest") != digest:
             world.memory.put("_settings", "digest", digest)

@@ -1,5 +1,6 @@
 """Asking enrichers, and holding them to their limits: they may lower and add, never raise, hold or overwrite."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -23,7 +24,7 @@ _MOST_SHOWN, _MOST_TAGS, _LONGEST_SUMMARY = 50, 10, 500
 class Job:
     """One question, for the enrichers that have budget left."""
 
-    alert_ids: list[str]
+    alerts: dict[str, frozenset[str]]  # by id, the channels that a gate keeps it from
     seen: dict[str, tuple[Severity, str]]  # the severity and the text of those in the question
     question: Question
     enrichers: list[str]
@@ -40,7 +41,8 @@ class Answer:
 
 
 def _copy(alert: Record) -> Alert:
-    return Alert(**{name: getattr(alert, name) for name in Alert.__struct_fields__} | {"tags": dict(alert.tags)})
+    plain = Alert(**{name: getattr(alert, name) for name in Alert.__struct_fields__})
+    return replace(plain, tags=dict(alert.tags))
 
 
 class Enrichments:
@@ -49,14 +51,16 @@ class Enrichments:
         self._enrichers = world.config.enrichers if active else {}
         self._waits = any(enricher.settings.mode == "active" for enricher in self._enrichers.values())
         self._asked: dict[str, tuple[list[Record], set[str]]] = {}
+        self._muted: dict[str, frozenset[str]] = {}
 
-    def ask(self, alert: Record, channels: list[str]) -> float:
+    def ask(self, alert: Record, channels: list[str], muted: Collection[str]) -> float:
         """The time until which the alert's first telling waits for its enrichment."""
         if not self._enrichers or alert.told_at is not None or alert.source == OWN_SOURCE:
             return 0
         settings = self._world.config.settings
         alerts, languages = self._asked.setdefault(alert.gathering.id if alert.gathering else alert.id, ([], set()))
         alerts.append(alert)
+        self._muted[alert.id] = frozenset(muted)
         languages.update(settings.channels[name].language or settings.language for name in channels)
         return self._world.now + _PATIENCE if self._waits else 0
 
@@ -68,7 +72,7 @@ class Enrichments:
             question = Question(tuple(map(_copy, worst)), tuple(sorted(languages)), DEADLINE)
             names = [name for name in self._enrichers if self._charge(name, alerts[0])]
             seen = {alert.id: (alert.severity, gist(alert.title, alert.body)) for alert in worst}
-            jobs.append(Job([alert.id for alert in alerts], seen, question, names))
+            jobs.append(Job({alert.id: self._muted.pop(alert.id) for alert in alerts}, seen, question, names))
         return jobs
 
     def answered(self, job: Job, answers: list[Answer]) -> None:
@@ -76,15 +80,17 @@ class Enrichments:
             if not answer.charged:
                 self._spend(answer.enricher, -1)
         self._world.next_batch()
-        for alert in filter(None, map(self._world.alerts.get, job.alert_ids)):
+        for alert in filter(None, map(self._world.alerts.get, job.alerts)):
             severity, text = job.seen.get(alert.id, (None, None))
             if text in (None, gist(alert.title, alert.body)):
-                self._apply(alert, answers, may_lower=bool(severity and alert.severity <= severity))
+                self._apply(
+                    alert, answers, job.alerts[alert.id], may_lower=bool(severity and alert.severity <= severity)
+                )
             elif answers:
                 self._world.audit("enrichment_failed", "core", "the alert's text changed meanwhile", alert)
             self._let_go(alert)
 
-    def _apply(self, alert: Record, answers: list[Answer], *, may_lower: bool) -> None:
+    def _apply(self, alert: Record, answers: list[Answer], muted: frozenset[str], *, may_lower: bool) -> None:
         enriched = nothing = Enriched(alert.severity)
         for answer in answers:
             enriched = self._consider(alert, enriched, answer, may_lower and not alert.escalated)
@@ -97,7 +103,15 @@ class Enrichments:
             if (item := queue.items.get(alert.key)) and item.alert_id == alert.id and not item.rejections
         ]
         if waiting and not alert.escalated:
-            self._route_again(alert, waiting)
+            self._route_again(alert, waiting, muted)
+
+    def abandon(self) -> None:
+        """No answer will come to what an earlier engine asked."""
+        items = [item for queue in self._outbox.queues.values() for item in queue.items.values()]
+        for alert_id in dict.fromkeys(item.alert_id for item in items if item.not_before and not item.rejections):
+            if alert := self._world.alerts.get(alert_id):
+                self._world.audit("enrichment_failed", "core", "Hushbell restarted during the question", alert)
+                self._let_go(alert)
 
     def _let_go(self, alert: Record) -> None:
         for queue in self._outbox.queues.values():
@@ -144,12 +158,10 @@ class Enrichments:
             return so_far
         return Enriched(so_far.for_severity, severity, {**so_far.tags, **tags}, (*so_far.summaries, *summaries))
 
-    def _route_again(self, alert: Record, waiting: list[str]) -> None:
-        """Channels that a silence kept out of the first route stay out."""
+    def _route_again(self, alert: Record, waiting: list[str], muted: frozenset[str]) -> None:
         world, queues = self._world, self._outbox.queues
         shown, original = as_shown(alert), world.router.channels(alert)
-        quiet = "_core/wake" in alert.timers
-        route = [n for n in world.router.channels(shown) if n in waiting or not (n in original or quiet)]
+        route = [n for n in world.router.channels(shown) if n in waiting or not (n in original or n in muted)]
         if not route:
             world.audit("enriched", "core", "the enriched alert would reach no channel; the first route stands", alert)
             route = waiting

@@ -46,7 +46,7 @@ class Lifecycle:
             due = list(dict.fromkeys(due + marked))
         if not due:
             return []
-        self._outbox.queue_firing(alert, due, severity, marked, self._enrichments.ask(alert, due))
+        self._outbox.queue_firing(alert, due, severity, marked, self._enrichments.ask(alert, due, muted))
         told = {**alert.told, **dict.fromkeys(due, (severity, alert.revision, alert.escalated))}
         world.alerts.change(
             alert, told=told, told_at=world.now, told_severity=alert.severity, changed=False, remarks={}

@@ -83,6 +83,9 @@ class Service:
     def identify(self, token: str) -> Caller | None:
         return self.tokens.identify(token)
 
+    def redact(self, text: str) -> str:
+        return self.config.redact(text)
+
     def problems(self) -> list[str]:
         stopped = [] if self.writer.is_alive() else ["the writer has stopped"]
         return [*stopped, *filter(None, [self.writer.trouble]), *self._watchdog.problems]

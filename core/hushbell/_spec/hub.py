@@ -39,6 +39,9 @@ class Hub(Protocol):
     def identify(self, token: str) -> Caller | None:
         """Whose token this is, if anyone's."""
 
+    def redact(self, text: str) -> str:
+        """The text without the settings' secrets, fit for the store."""
+
     def healthy(self) -> bool:
         """Whether `/healthz` would pass."""
 

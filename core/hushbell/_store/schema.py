@@ -26,7 +26,9 @@ def _serial() -> Column[int]:
     return Column("id", Big, primary_key=True)
 
 
-_CLOSED = text("closed_at IS NOT NULL")
+def _where_set(column: str) -> dict[str, Any]:
+    return dict.fromkeys(("sqlite_where", "postgresql_where"), text(f"{column} IS NOT NULL"))
+
 
 # PostgreSQL's B-trees refuse long values, so senders' text gets hash indexes there.
 alerts = Table(
@@ -38,9 +40,11 @@ alerts = Table(
     *_required(opened_at=Double, last_seen=Double, dedup_count=Big),
     *_optional(ends_at=Double, closed_at=Double),
     *_required(search=Text, doc=Text),
-    Index("alerts_state", "state", "severity", "number"),
+    Index("alerts_state", "state", "severity", "number", "acknowledged", "held_by"),
+    Index("alerts_held_on", "held_on", **_where_set("held_on")),
+    Index("alerts_gathering", "gathering", **_where_set("gathering")),
     Index("alerts_dedup_key", "dedup_key", postgresql_using="hash"),
-    Index("alerts_closed_at", "closed_at", sqlite_where=_CLOSED, postgresql_where=_CLOSED),
+    Index("alerts_closed_at", "closed_at", **_where_set("closed_at")),
 )
 events = Table(
     "events",

@@ -41,7 +41,7 @@ class CommonCause(Processor):
         if zone is None:
             return Pass() if alert.told_at is not None else _join(alert, ctx)
         if waiting := ctx.state.part(f"waiting/{zone}").get(alert.id):
-            return _hold(*waiting, ctx)
+            return _hold(waiting[0], waiting[1], ctx)
         if alert.gathering and ctx.event and not (alert.is_news or alert.acknowledged):
             return _join_repeats(alert, zone, ctx)
         return Pass()

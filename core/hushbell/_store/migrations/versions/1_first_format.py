@@ -39,7 +39,21 @@ def upgrade() -> None:
         postgresql_where=sa.text("closed_at IS NOT NULL"),
     )
     op.create_index("alerts_dedup_key", "alerts", ["dedup_key"], postgresql_using="hash")
-    op.create_index("alerts_state", "alerts", ["state", "severity", "number"])
+    op.create_index(
+        "alerts_gathering",
+        "alerts",
+        ["gathering"],
+        sqlite_where=sa.text("gathering IS NOT NULL"),
+        postgresql_where=sa.text("gathering IS NOT NULL"),
+    )
+    op.create_index(
+        "alerts_held_on",
+        "alerts",
+        ["held_on"],
+        sqlite_where=sa.text("held_on IS NOT NULL"),
+        postgresql_where=sa.text("held_on IS NOT NULL"),
+    )
+    op.create_index("alerts_state", "alerts", ["state", "severity", "number", "acknowledged", "held_by"])
     op.create_table(
         "audit",
         sa.Column("id", Big, nullable=False),
