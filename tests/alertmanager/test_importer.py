@@ -108,6 +108,26 @@ def test_apprise_reads_each_address_as_it_was_meant(tmp_path, kind, table, expec
     assert {name: getattr(service, name) for name in expected} == expected
 
 
+@pytest.mark.parametrize(
+    ("kind", "table", "cause"),
+    [
+        ("email", {"to": "nobody", "from": "a@example.org", "smarthost": "localhost:25"}, "no valid recipient"),
+        ("email", {"to": "{{ .GroupLabels.owner }}", "from": "a@example.org", "smarthost": "h:25"}, "to is a template"),
+        ("telegram", {"bot_token_file": "gone", "chat_id": 1}, "bot_token_file cannot be read"),
+        ("telegram", {"bot_token": "1:a", "chat_id": "?!"}, "recipient"),
+        ("slack", {"api_url": "https://chat.example/hooks/x"}, "not one of Slack's own"),
+        ("webhook", {"url": "http://host:99999/"}, "malformed"),
+        ("wechat", {}, "does not know"),
+    ],
+)
+def test_an_integration_that_cannot_be_converted_is_listed_and_keeps_its_place(tmp_path, kind, table, cause):
+    path = written(tmp_path, {"route": {"receiver": "r"}, "receivers": [{"name": "r", f"{kind}_configs": [table]}]})
+    assert cause in convert(path).notes[0]
+    router = Router(imported(path))
+    fire(router, alertname="Kept")
+    assert [each.channel for each in router.channel.sent] == ["r"]
+
+
 def test_global_values_reach_the_channels():
     settings = imported(SAMPLE)
     mail, chat = (apprise.Apprise.instantiate(settings["channels"][name]["url"]) for name in ("数据库", "chat"))

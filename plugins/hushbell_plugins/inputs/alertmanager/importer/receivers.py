@@ -142,7 +142,8 @@ _DIFFERENCES = {
 
 def _webhook(given: _Integration, name: str, draft: Draft) -> dict[str, Any]:
     url = given.get("url")
-    if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
         raise Refused("url is not a web address")
     header = ""
     if user := given.get("http_config.basic_auth.username", needed=False):
@@ -161,8 +162,11 @@ def _channel(kind: str, given: _Integration, name: str, draft: Draft) -> dict[st
         raise Refused("the importer does not know this integration")
     url = _APPRISE[kind](given)
     logging.getLogger("apprise").disabled = True  # its complaints quote the address
-    if apprise.Apprise.instantiate(url) is None:
+    service = apprise.Apprise.instantiate(url)
+    if service is None:
         raise Refused("Apprise does not accept its address or key")
+    if kind in ("email", "telegram") and not getattr(service, "targets", None):
+        raise Refused("it names no valid recipient")
     return {"url": draft.secret(f"{name}-url", url)}
 
 
