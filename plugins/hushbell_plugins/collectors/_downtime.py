@@ -1,6 +1,6 @@
 """Hushbell's own downtime, for which no source is to blame.
 
-A running server stamps the time now and then. A replay never does, so its restarts take no time.
+A running server stamps the time now and then. A replay never does: there, a timer that is late gives it away.
 """
 
 from typing import Any
@@ -25,9 +25,9 @@ def stamp(ctx: Context[Any]) -> None:
         ctx.state.set("alive", [ctx.now, ctx.now + 2 * interval + 0.5], ttl=NEVER)
 
 
-def notice(ctx: Context[Any]) -> None:
+def notice(ctx: Context[Any], first_timer: float = NEVER) -> None:
     """Record the time since the last stamp, if it is too long for a running server."""
-    stamped, overdue = ctx.state.get("alive") or (0, NEVER)
+    stamped, overdue = ctx.state.get("alive") or (first_timer, first_timer + 1)
     if ctx.now > overdue:
         ctx.state.set("downtime", [*spans(ctx), (stamped, ctx.now)][-MOST_SPANS:], ttl=NEVER)
         ctx.state.delete("alive")

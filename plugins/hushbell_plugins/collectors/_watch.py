@@ -12,24 +12,24 @@ from hushbell_plugins.collectors._settings import expectations
 
 
 class Watch:
-    """For each source with an expectation it stores since when it is watched, and whether it is quiet."""
+    """For each source with an expectation it stores since when it is watched, whether it is quiet, and its timer."""
 
     def __init__(self, ctx: Context[Any]) -> None:
         self._ctx = ctx
-        self._since, self._quiet = ctx.state.part("since"), ctx.state.part("quiet")
+        self._since, self._quiet, self._timers = map(ctx.state.part, ("since", "quiet", "timers"))
         self.counts = Counts(ctx)
         self.schedules = {name: Schedule.of(ctx.config, name, each) for name, each in expectations(ctx.config).items()}
 
     def start(self) -> None:
         ctx = self._ctx
-        _downtime.notice(ctx)
+        _downtime.notice(ctx, min((due for _, due in self._timers.items()), default=NEVER))
         if not self.schedules:
             ctx.state.delete("alive")
         for source, _ in self._since.items():
             if source not in self.schedules:
                 self._since.delete(source)
                 self._recover(source)
-                ctx.cancel_timer(f"review/{source}")
+                self._review_at(source, NEVER)
         for source in self.schedules:
             if self._since.get(source) is None:
                 self._since.set(source, ctx.now, ttl=NEVER)
@@ -71,7 +71,7 @@ class Watch:
             ctx.raise_alert("source_quiet", source, f"Source {source} is quiet", _explain(judge, days))
         elif well and (delivered or ctx.now < schedule.runs_out):
             self._recover(source)
-        ctx.set_timer(f"review/{source}", again if again > ctx.now else NEVER)
+        self._review_at(source, again if again > ctx.now else NEVER)
 
     def review_calendars(self) -> None:
         ctx = self._ctx
@@ -88,6 +88,13 @@ class Watch:
             ctx.state.set("ended_calendars", list(ended), ttl=NEVER)
         ends = (schedule.runs_out for schedule in self.schedules.values() if schedule.runs_out > ctx.now)
         ctx.set_timer("calendars", min(ends, default=NEVER))
+
+    def _review_at(self, source: str, due: float) -> None:
+        self._ctx.set_timer(f"review/{source}", due)
+        if due == NEVER:
+            self._timers.delete(source)
+        else:
+            self._timers.set(source, due, ttl=NEVER)
 
     def _recover(self, source: str) -> None:
         if self.is_quiet(source):
