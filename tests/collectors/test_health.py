@@ -227,6 +227,7 @@ def test_without_expectations_no_timer_runs(watch):
     "text",
     [
         "2026-01-05\n2026-01-07",
+        "name,date\nMonday,2026-01-05\nWednesday,2026-01-07T00:00:00",
         "\ufeff2026-01-05\r\n\r\n2026-01-07\r\n",
         "Trading days 2026\ndate;name\n2026/1/5;Monday\n;\n2026.01.07;Wednesday",
         '# from the exchange\n"20260105","x"\n  2026年1月7日  # late',
@@ -243,10 +244,11 @@ def test_calendar_files_as_people_save_them(watch, tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("01/05/2026", "line 1: expected a date such as"),
-        ("5 Jan 2026\n2026-01-06", "line 1: expected a date such as"),
+        ("01/05/2026", "line 1: expected one date such as"),
+        ("5 Jan 2026\n2026-01-06", "line 1: expected one date such as"),
         ("2026-01-05\n2026-02-30", "line 2"),
         ("2026-01-05\ntomorrow", "line 2"),
+        ("2026-01-05 to 2026-01-09", "line 1: expected one date"),
         ("2025-06-30", "days.txt ends on 2025-06-30"),
         ("", "has no date"),
     ],

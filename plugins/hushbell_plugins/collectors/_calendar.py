@@ -14,7 +14,8 @@ ONE_DAY = timedelta(days=1)
 LONGEST_BREAK = timedelta(days=31)
 LARGEST_FILE = 2**20
 
-_DATE = re.compile(r"(\d{4})(?:[-/.年](\d\d?)[-/.月](\d\d?)|(\d\d)(\d\d))(?!\d)")
+_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-/.年](\d\d?)[-/.月](\d\d?)|(\d\d)(\d\d))(?!\d)")
+_LIKE_A_DATE = re.compile(r"\d\D{1,2}\w{1,9}\D{1,2}\d|\d{5}")
 
 
 def day_of(moment: float, zone: tzinfo) -> date:
@@ -60,9 +61,8 @@ class CalendarSettings(Options):
         elif self.dates and not self.holidays:
             days = read_dates(self.dates)
             # A list that stops early would turn every later day into a day off, and hide each gap.
-            if not days or self.until - max(days) > LONGEST_BREAK:
-                ending = f"ends on {max(days)}" if days else "has no date"
-                raise ValueError(f"until: it is {self.until}, but {self.dates.name} {ending}")
+            if self.until - max(days) > LONGEST_BREAK:
+                raise ValueError(f"until: it is {self.until}, but {self.dates.name} ends on {max(days)}")
             self._calendar = Calendar(only=days, until=self.until)
         else:
             raise ValueError("give either dates or holidays")
@@ -70,19 +70,20 @@ class CalendarSettings(Options):
 
 
 def read_dates(path: Path) -> frozenset[date]:
-    """One date a line, year first. Headings above the dates, comments and further columns are passed over."""
+    """One date a line, year first. Headings above the dates, comments and other columns are passed over."""
     days: set[date] = set()
     for number, line in enumerate(_lines(path), 1):
         text = line.partition("#")[0].strip().strip("\"',;\t ")
-        if not text or not (days or re.search(r"\d+\D{1,2}\w+\D{1,2}\d|\d{5}", text)):
+        if not text or not (days or _LIKE_A_DATE.search(text)):
             continue
         try:
-            parts = _DATE.match(text)
-            days.add(date(*(int(part) for part in (parts.groups() if parts else ()) if part)))
-        except (TypeError, ValueError):
-            raise ValueError(
-                f'{path.name}, line {number}: expected a date such as 2026-01-05, not "{text:.40}"'
-            ) from None
+            [parts] = _DATE.findall(text)
+            days.add(date(*(int(part) for part in parts if part)))
+        except ValueError:
+            place = f"{path.name}, line {number}"
+            raise ValueError(f'{place}: expected one date such as 2026-01-05, not "{text:.40}"') from None
+    if not days:
+        raise ValueError(f"{path.name} has no date")
     return frozenset(days)
 
 

@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Any, NamedTuple
 
-from hushbell import NEVER, Context
-from hushbell_plugins.collectors._calendar import day_of
+from hushbell import NEVER, Context, State
+from hushbell_plugins.collectors._calendar import ONE_DAY, day_of, start_of
 from hushbell_plugins.collectors._settings import KEPT_FOR, zone_of
 
 MOST_UNLISTED = 1000
@@ -16,27 +16,46 @@ class Tally(NamedTuple):
     last: float
 
 
+class _Slot(NamedTuple):
+    """Where a source's events of one day are counted."""
+
+    start: float
+    end: float
+    days: State
+    day: str
+    heard_for: float
+
+
 class Counts:
     def __init__(self, ctx: Context[Any]) -> None:
         self._ctx, self._config = ctx, ctx.config
         self._heard = ctx.state.part("heard")
+        self._slots: dict[str, _Slot] = {}
 
     def add(self, source: str, at: float, heard: float) -> int:
         """Count an event on the day of `at`, and return that day's count. `heard` is when it showed life."""
-        ctx, listed = self._ctx, source in self._config.sources
         before = self._heard.get(source)
-        if before is None and not listed and self._full():
+        if before is None and source not in self._config.sources and self._full():
             return 0
+        slot = self._slots.get(source)
+        if slot is None or not slot.start <= at < slot.end:
+            slot = self._new_slot(source, at)
         if before is None or heard > before:
-            self._heard.set(source, heard, ttl=NEVER if listed else KEPT_FOR)
-        ttl = at + KEPT_FOR - ctx.now
-        if ttl <= 0:
-            return 0
-        days = ctx.state.part(f"days/{source}")
-        day = day_of(at, zone_of(self._config, source) if listed else self._config.timezone).isoformat()
-        events, first, last = days.get(day) or (0, at, at)
-        days.set(day, [events + 1, min(first, at), max(last, at)], ttl=ttl)
+            self._heard.set(source, heard, ttl=slot.heard_for)
+        events, first, last = slot.days.get(slot.day) or (0, at, at)
+        row = [events + 1, at if at < first else first, at if at > last else last]
+        slot.days.set(slot.day, row, ttl=slot.start + KEPT_FOR - self._ctx.now)
         return int(events + 1)
+
+    def _new_slot(self, source: str, at: float) -> _Slot:
+        if len(self._slots) > MOST_UNLISTED + len(self._config.sources):
+            self._slots.clear()
+        zone = zone_of(self._config, source)
+        day, days = day_of(at, zone), self._ctx.state.part(f"days/{source}")
+        heard_for = NEVER if source in self._config.sources else KEPT_FOR
+        slot = _Slot(start_of(day, zone), start_of(day + ONE_DAY, zone), days, day.isoformat(), heard_for)
+        self._slots[source] = slot
+        return slot
 
     def heard(self, source: str) -> float | None:
         last: float | None = self._heard.get(source)
