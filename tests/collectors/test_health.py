@@ -1,6 +1,7 @@
 import pytest
 
 from hushbell import Refused, SettingsError, parse_duration
+from hushbell.testing import Router
 
 FEED = {"type": "feed", "url": "http://127.0.0.1:1/"}
 SIGNS = {"ok": "o", "gap": "!", "off": "-", "pending": "~", "unknown": "?"}
@@ -89,6 +90,26 @@ def test_a_calendar_that_has_run_out_says_so_and_gives_no_gap(watch, tmp_path, e
     assert [what for _, what in told(router)] == ["hushbell/calendar_out_of_date/c"]
 
 
+def reload(router, **settings):
+    router._simulation._config = Router(settings)._simulation._config
+    router.restart()
+
+
+def test_extending_a_calendar_judges_the_days_between_and_a_holiday_removes_its_gap(watch, tmp_path):
+    def settings(holiday, until):
+        (tmp_path / "closed.txt").write_text(holiday)
+        calendars = {"c": {"holidays": tmp_path / "closed.txt", "until": until}}
+        return {"sources": {"s": {"expect": {"per_day": 1, "calendar": "c"}}}, "calendars": calendars}
+
+    router = watch("2026-01-05T00:00Z", **settings("2026-01-01", "2026-01-05"))
+    deliver(router, "2026-01-05T09:00Z")
+    router.clock.move_to("2026-01-07T12:00Z")
+    reload(router, **settings("2026-01-01", "2026-12-31"))
+    assert (row(router, 3), [alert.type for alert in router.alerts]) == (("quiet", "o!~"), ["source_quiet"])
+    reload(router, **settings("2026-01-06", "2026-12-31"))
+    assert (row(router, 3), router.alerts) == (("ok", "o-~"), [])
+
+
 def test_a_period_counts_only_the_days_of_its_calendar(watch):
     router = watch("2026-01-09T22:00Z", {"s": {"expect": {"every": "4h", "grace": "0s", "calendar": "weekdays"}}})
     deliver(router, "2026-01-09T23:00Z")
@@ -125,17 +146,14 @@ def test_a_source_that_never_produced_is_reported_but_not_for_the_day_it_was_add
     assert (row(router, 3, "idle"), row(router, 3, "unlisted")) == (("never", "---"), ("unwatched", "o--"))
 
 
-def test_after_downtime_a_source_gets_one_period_and_after_a_mere_restart_none(watch):
+def test_downtime_makes_no_gap_and_no_alert(watch):
     router = watch("2026-01-05T12:00Z", {"s": {"expect": {"every": "1h", "grace": "10m"}}})
     deliver(router, "2026-01-05T12:00Z")
     down(router, "3d")
-    router.clock.advance("30m")
-    down(router, "0s")
-    router.restart()
     assert (row(router, 4), told(router)) == (("ok", "o??~"), [])
 
 
-def test_the_period_after_downtime_ends(watch):
+def test_after_downtime_a_source_gets_one_period_and_after_a_mere_restart_no_more(watch):
     router = watch("2026-01-05T12:00Z", {"s": {"expect": {"every": "1h", "grace": "10m"}}})
     down(router, "5h")
     router.clock.advance("69m")

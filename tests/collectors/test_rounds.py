@@ -135,6 +135,15 @@ def test_a_long_backlog_gives_one_digest_for_each_max_hold(books, hushbell_chann
     assert [len(sent.firing) for sent in hushbell_channel.sent] == [4, 4, 2]
 
 
+def test_a_rule_can_record_backlogs_only(hushbell_router):
+    rule = {"match": {"tags": {"backlog": ["waiting", "true"]}}, "channels": []}
+    router = hushbell_router({"rules": [rule], "sources": {"a": {"collector": {"type": "command", "command": ["x"]}}}})
+    for name in "old", "new":
+        router.act("collected", source="a", items=[{"id": name, "title": name}])
+        router.clock.advance("2h")
+    assert (len(router.alerts), [sent.firing for sent in router.channel.sent]) == (2, [["a/new"]])
+
+
 def test_a_failing_collector_raises_its_own_alert_and_recovers(books, hushbell_channel):
     b = books({"a": 1}, alert_after=2)
     b.router.act("collected", source="a", error="the server answered 500")

@@ -72,7 +72,6 @@ def test_five_feeds_and_a_kill_in_mid_round_lose_and_repeat_nothing(serve, mock,
     assert sorted(event["dedup_key"].partition("/")[2] for event in events) == sorted(expected)
     assert [event["source"] for event in events[:80]].count("last") == 3
     assert all(row["deferred"] and not row["waiting"] for row in server.items("sources") if "loud" in row["source"])
-    print(len(expected), [n for n, e in enumerate(events) if e["source"] == "last"], len(server.items("notifications")))
 
 
 THREE_DAYS_AGO = """

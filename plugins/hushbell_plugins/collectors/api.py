@@ -55,7 +55,7 @@ async def _backfill_source(hub: Hub, row: Answer) -> list[Answer]:
                 answer = await hub.act("backfilled", gap | {"items": items})
                 results.append(gap | {"status": answer["status"], "taken": answer["taken"], "error": None})
             except (_calls.Failed, Refused) as failure:
-                results.append(gap | {"status": cell["status"], "taken": 0, "error": str(failure)})
+                results.append(gap | {"status": cell["status"], "taken": 0, "error": hub.redact(str(failure))})
     return results
 
 
