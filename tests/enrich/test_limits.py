@@ -167,8 +167,8 @@ def test_a_tag_may_change_the_route_but_not_the_escalation(rig):
 
 @pytest.mark.parametrize(
     ("route", "silence"),
-    [("[]", ""), ('["log"]', 'channels = ["log"]')],
-    ids=["records only", "silenced"],
+    [("[]", ""), ('["log"]', 'channels = ["log"]'), ('["log"]', 'channels = ["log"]\ndiscard = true')],
+    ids=["records only", "silenced", "discarded"],
 )
 def test_a_tag_that_leads_to_no_open_channel_leaves_the_first_route(rig, route, silence):
     rules = f'[[rules]]\nmatch = {{ tags = {{ team = "lab" }} }}\nchannels = {route}\n[[rules]]\nchannels = ["pager"]\n'
