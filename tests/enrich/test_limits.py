@@ -86,6 +86,7 @@ def test_a_crash_in_the_middle_loses_nothing(rig):
     eventually(lambda: rig.service.requests)
     rig.crash_and_restart()
     assert rig.told(alert)[0]["severity"] == "error"
+    assert [entry["kind"] for entry in rig.audit(alert)] == ["enrichment_failed"]
     rig.send("crash", resolved=True)
     rig.told(alert, resolved=["crash"])
 
