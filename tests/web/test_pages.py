@@ -139,7 +139,7 @@ def test_a_selection_is_silenced_marked_and_resolved(server, pages):
     assert "Resolved 1 alert." in pages.submit("/alerts", do="resolve", alert=chosen).text
     assert pages.cards(source="pick") == [other]
     assert "a* down" in pages.words("/history", view="alerts", source="pick")
-    assert "resolved by hand" in pages.words("/history", view="audit", q="BY HAND")
+    assert "a* down operator resolved by hand" in pages.words("/history", view="audit", q="BY HAND")
 
 
 def test_the_funnel_adds_up_and_rates_false_alarms(server, pages):

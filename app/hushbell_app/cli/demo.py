@@ -28,11 +28,20 @@ phone = { type = "console", min_severity = "error" }
 mail = { type = "console" }
 sms = { type = "console", paid = true, daily_budget = 20 }
 
+[sources]
+advisories.expect = { per_day = 1 }
+backups.expect = { every = "1d", grace = "2h" }
+invoices.expect = { every = "6h", grace = "30m" }
+
 [[rules]]
 name = "cameras"
 match = { source = "nvr" }
 processors.cooldown.window = "10m"
 processors.escalation.after = "never"
+
+[[rules]]
+name = "doors"
+match = { source = "sensors", type = "door" }
 
 [[rules]]
 name = "network"
@@ -116,8 +125,8 @@ def _warm_room() -> Iterator[Line]:
 
 
 def _everyday_noise(chance: random.Random) -> Iterator[Line]:
-    for _ in range(150):
-        host, start = f"web-{chance.randint(1, 12)}", chance.uniform(HOUR, DAY)
+    for number in range(250):
+        host, start = f"web-{chance.randint(1, 12)}", chance.uniform(HOUR, DAY if number < 150 else 14 * DAY)
         slow = _problem("uptime", "slow", host, "warning", f"{host} answers slowly")
         yield from _lasting(slow, start, start - chance.choice((30, 70)), 45)
     for hours in (21, 17, 11, 3):
@@ -127,8 +136,12 @@ def _everyday_noise(chance: random.Random) -> Iterator[Line]:
 
 
 def _two_weeks(chance: random.Random) -> Iterator[Line]:
+    """One backup was missed, and the advisories stopped three days ago."""
     for day in range(14):
-        yield day * DAY + 2 * HOUR, _problem("backups", "finished", "offsite", "info", "Offsite copy finished")
+        if day != 8:
+            yield day * DAY + 2 * HOUR, _problem("backups", "finished", "offsite", "info", "Offsite copy finished")
+        for hour in range(1, 24, 6):
+            yield day * DAY + hour * HOUR, _problem("invoices", "imported", "erp", "info", "Invoices imported")
         for _ in range(chance.randint(3, 9) if day > 2 else 0):
             title = f"Security advisory {chance.randint(1000, 9999)}"
             yield day * DAY + chance.uniform(0, DAY), {"source": "advisories", "severity": "info", "title": title}

@@ -47,6 +47,11 @@ def _filters(visit: Visit, view: View) -> list[Any]:
     return filters
 
 
+def _titles(connection: sa.Connection, numbers: list[int]) -> dict[int, str]:
+    docs = connection.scalars(sa.select(t.alerts.c.doc).where(t.alerts.c.number.in_(numbers)))
+    return {alert.number: alert.title for alert in map(decode_record, docs)}
+
+
 def _read(visit: Visit, view: View) -> dict[str, Any]:
     (position,) = view.table.primary_key
     ends = sa.select(*(sa.select(end(position)).scalar_subquery() for end in (sa.func.min, sa.func.max)))
@@ -56,9 +61,11 @@ def _read(visit: Visit, view: View) -> dict[str, Any]:
         floor = 0 if visit.field("alert") and "alert" in view.table.c else before - SEARCHED
         query = view.table.select().where(position < before, position >= floor, *_filters(visit, view))
         found = connection.execute(query.order_by(position.desc()).limit(PAGE + 1)).all()
+        titles = _titles(connection, [row.alert for row in found]) if view.table is t.audit else {}
     full = len(found) > PAGE
     following = found[PAGE - 1]._mapping[position] if full else floor if first and floor > first else 0
-    return {"rows": [(row, view.read(row.doc)) for row in found[:PAGE]], "following": following, "full": full}
+    rows = [(row, view.read(row.doc)) for row in found[:PAGE]]
+    return {"rows": rows, "titles": titles, "following": following, "full": full}
 
 
 async def page(visit: Visit) -> Response:

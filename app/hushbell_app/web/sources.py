@@ -23,6 +23,6 @@ async def page(visit: Visit) -> Response:
     health = await _ask(visit, "health", {"days": DAYS})
     collectors = [each for each in (await _ask(visit, "sources", {})).get("items", ()) if each["collector"]]
     found = [each for each in health.get("sources", ()) if visit.field("q").lower() in each["source"].lower()]
-    found.sort(key=lambda each: {"ok": 1, "unwatched": 2}.get(each["state"], 0))
+    found.sort(key=lambda each: ({"ok": 1, "unwatched": 2}.get(each["state"], 0), each["ok"]))
     values = {"days": health.get("days", ()), "cause": health.get("cause", ""), "collectors": collectors}
     return await visit.render("sources", sources=found[:_SHOWN], total=len(found), **values)

@@ -31,8 +31,10 @@ function replace(region, fresh) {
 }
 
 // Nothing may move under a finger that is about to tap, nor close a menu or undo a selection of text.
-const inUse = () =>
-  performance.now() - touchedAt < 1000 || document.activeElement?.matches("[data-live] select") || !getSelection().isCollapsed;
+function inUse() {
+  const absorbed = document.activeElement?.matches("[data-live] select") || !getSelection().isCollapsed;
+  return performance.now() - touchedAt < (absorbed ? 20000 : 1000);
+}
 
 async function load(address, { polling, ...options } = {}) {
   const turn = ++newest;
