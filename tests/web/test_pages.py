@@ -37,6 +37,10 @@ processors.cooldown.window = "10m"
 
 [sources.nvr]
 token = "source-secret"
+
+[sources.filings]
+collector = {{ type = "feed", url = "{hook}/feed?key=hook-secret" }}
+expect = {{ per_day = 1 }}
 """
 PAGES = ["/", "/noise", "/noise?period=30d", "/silences", "/channels", "/sources", "/rules", "/alerts/a1"]
 PAGES += [f"/history?view={view}" for view in ("events", "alerts", "notifications", "audit")]
@@ -97,6 +101,13 @@ def test_a_failing_channel_is_not_called_told_and_keeps_its_secret(server, pages
     assert "The test reached ops." in pages.submit("/channels", channel="ops").text
     for text in (tested, *(pages.get(path).raise_for_status().text for path in (*PAGES, f"/alerts/{alert}"))):
         assert not re.search(f"hook-secret|source-secret|{server.token}", text)
+
+
+def test_sources_show_their_days_and_a_failing_collector(pages):
+    eventually(lambda: re.search("Collectors filings feed .* Last error .*500", pages.words("/sources")))
+    assert "filings Never heard from 1 a day" in pages.words("/sources")
+    assert re.search(r'title="[-\d]{10} · Events · 1"', pages.get("/sources?q=FIRST").text)
+    assert "hook-secret" not in pages.get("/sources").text
 
 
 def test_children_fold_under_their_parent_until_a_filter_asks_for_them(server, pages):

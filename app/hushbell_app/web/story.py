@@ -1,6 +1,7 @@
 """One alert's story, as a timeline."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from starlette.responses import Response
@@ -38,8 +39,14 @@ def gates(config: Config, event: Row) -> list[tuple[str, str]]:
     return [(name, "passed" if n < stop else event["verdict"] if n == stop else "") for n, name in enumerate(names)]
 
 
-def _fate(event: Row) -> list[Any]:
-    return [event[name] for name in ("verdict", "by", "resolved", "severity")]
+def _alike(one: Step, other: Step, *names: str) -> bool:
+    return one.kind == other.kind == "event" and all(one.rows[0][name] == other.rows[0][name] for name in names)
+
+
+def _same_fate(earlier: list[Step], step: Step) -> Step | None:
+    """Repeats often alternate between two verdicts, so it looks back as far as nothing else has happened."""
+    repeats = takewhile(lambda each: _alike(each, step, "resolved", "severity"), reversed(earlier))
+    return next((each for each in repeats if _alike(each, step, "verdict", "by")), None)
 
 
 def timeline(story: Row) -> list[Step]:
@@ -48,8 +55,8 @@ def timeline(story: Row) -> list[Step]:
     steps += [Step("notification", parse_time(each["at"]), [each]) for each in story["notifications"]]
     joined: list[Step] = []
     for step in sorted(steps, key=lambda each: each.at):
-        if joined and joined[-1].kind == step.kind == "event" and _fate(joined[-1].rows[0]) == _fate(step.rows[0]):
-            joined[-1].rows += step.rows
+        if same := _same_fate(joined, step):
+            same.rows += step.rows
         else:
             joined.append(step)
     return joined
