@@ -36,7 +36,7 @@ invoices.expect = { every = "6h", grace = "30m" }
 [[rules]]
 name = "cameras"
 match = { source = "nvr" }
-processors.cooldown.window = "10m"
+processors.cooldown = { window = "10m", flap_count = 3 }
 processors.escalation.after = "never"
 
 [[rules]]
