@@ -1,0 +1,178 @@
+"""Hushbell and Alertmanager in turn under the same load, then Hushbell's latency, memory and start.
+
+    python benchmarks/speed.py [--seconds 15] [--only load|latency|size]
+
+Needs Linux, `wrk` and `prometheus-alertmanager`. Hushbell runs with its whole default chain, its default log level
+and SQLite with fsync. Both deliver to a webhook on loopback.
+"""
+
+import argparse
+import json
+import re
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+
+TOKEN = "benchmark"
+LOADS = {
+    "resends in batches of 64": (64, "resend"),
+    "single resends": (1, "resend"),
+    "new alerts in batches of 64": (64, "new"),
+}
+http = httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=120)
+arrivals = {}
+
+
+class Receiver(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        body, now = self.rfile.read(int(self.headers["Content-Length"])), time.perf_counter()
+        with suppress(ValueError):
+            arrivals.update(dict.fromkeys(json.loads(body).get("firing", ()), now))
+        self.send_response(200)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def running(command, folder, health):
+    """Yields the process, its address, and how long it took to answer."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    started = time.perf_counter()
+    with (folder / "log").open("w") as log:
+        arguments = [part.format(address) for part in command]
+        process = subprocess.Popen(arguments, cwd=folder, env={"XDG_STATE_HOME": str(folder)}, stdout=log, stderr=log)
+    try:
+        while process.poll() is None:
+            with suppress(httpx.TransportError):
+                if http.get(f"http://{address}{health}").is_success:
+                    break
+            time.sleep(0.02)
+        yield process, f"http://{address}", time.perf_counter() - started
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def hushbell(folder, hook):
+    settings = f'server.admin_token = "{TOKEN}"\nchannels.hook = {{ type = "webhook", url = "{hook}" }}\n'
+    (folder / "hushbell.toml").write_text(settings)
+    return running([sys.executable, "-m", "hushbell_app", "serve", "--listen", "{}"], folder, "/healthz")
+
+
+def alertmanager(folder, hook):
+    receivers = [{"name": "hook", "webhook_configs": [{"url": hook}]}]
+    (folder / "am.yml").write_text(
+        json.dumps({"route": {"receiver": "hook", "group_by": ["alertname"]}, "receivers": receivers})
+    )
+    flags = ["--config.file=am.yml", "--storage.path=am", "--web.listen-address={}", "--cluster.listen-address="]
+    return running(["/usr/bin/prometheus-alertmanager", *flags], folder, "/-/ready")
+
+
+def fill(url, count):
+    """The label sets that alerts.lua resends."""
+    for first in range(0, count, 1000):
+        alerts = [
+            {
+                "labels": {
+                    "alertname": f"Rule{n % 50}",
+                    "instance": f"host-{n}:9100",
+                    "job": "node",
+                    "severity": "warning",
+                },
+                "annotations": {"summary": f"Something is wrong on host-{n}"},
+                "endsAt": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(time.time() + 3600)),
+            }
+            for n in range(first, first + 1000)
+        ]
+        http.post(f"{url}/api/v2/alerts", json=alerts).raise_for_status()
+
+
+def drain(url):
+    while http.get(f"{url}/api/v1/channels").json()["items"][0]["queued"]:
+        time.sleep(0.5)
+
+
+def wrk(url, size, mode, seconds):
+    """Alerts a second, counting only requests that were answered 2xx."""
+    headers = ["-H", f"Authorization: Bearer {TOKEN}", "-H", "Content-Type: application/json"]
+    script = ["-s", Path(__file__).with_name("alerts.lua"), f"{url}/api/v2/alerts", "--", str(size), mode]
+    output = subprocess.check_output(
+        ["wrk", "-t1", "-c32", f"-d{seconds}s", "--timeout", "30s", *headers, *script], text=True
+    )
+    refused = re.search(r"Non-2xx or 3xx responses: (\d+)", output)
+    return (int(re.search(r"(\d+) requests in", output)[1]) - int(refused[1] if refused else 0)) * size / seconds
+
+
+def load(hook, seconds):
+    rates = {}
+    for server in (alertmanager, hushbell):
+        with tempfile.TemporaryDirectory() as folder, server(Path(folder), hook) as (_, url, _):
+            fill(url, 10_000)
+            if server is hushbell:
+                drain(url)
+            rates[server] = [wrk(url, *each, seconds) for each in LOADS.values()]
+    for name, theirs, ours in zip(LOADS, rates[alertmanager], rates[hushbell], strict=True):
+        print(f"{name}: Hushbell {ours:,.0f}/s, Alertmanager {theirs:,.0f}/s, {ours / theirs:.2f}x")
+
+
+def latency(hook, seconds):
+    sent = {}
+    with tempfile.TemporaryDirectory() as folder, hushbell(Path(folder), hook) as (_, url, _):
+        start = time.perf_counter()
+        for number in range(100 * seconds):
+            due = sent[f"k{number}"] = start + number / 100  # a late start counts against the server
+            time.sleep(max(0, due - time.perf_counter()))
+            http.post(f"{url}/api/v1/events", json={"dedup_key": f"k{number}", "title": "Down", "severity": "error"})
+        drain(url)
+    cuts = statistics.quantiles([(arrivals[key] - at) * 1000 for key, at in sent.items()], n=100)
+    print(f"event to webhook at 100 events/s: median {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms")
+
+
+def megabytes(process):
+    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
+
+
+def size(hook, _):
+    with tempfile.TemporaryDirectory() as folder:
+        with hushbell(Path(folder), hook):
+            pass
+        with hushbell(Path(folder), hook) as (process, url, took):
+            print(f"idle: {megabytes(process):.0f} MB, started in {took:.1f} s")
+            fill(url, 100_000)
+            drain(url)
+            print(f"after taking in and telling 100,000 alerts: {megabytes(process):.0f} MB")
+        with hushbell(Path(folder), hook) as (process, url, took):
+            print(f"restarted with 100,000 open alerts: {megabytes(process):.0f} MB, started in {took:.1f} s")
+
+
+def main():
+    parts = {"load": load, "latency": latency, "size": size}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--seconds", type=int, default=15)
+    parser.add_argument("--only", choices=parts)
+    arguments = parser.parse_args()
+    receiver = ThreadingHTTPServer(("127.0.0.1", 0), Receiver)
+    receiver.handle_error = lambda *_: None
+    threading.Thread(target=receiver.serve_forever, daemon=True).start()
+    for name, part in parts.items():
+        if arguments.only in (None, name):
+            part(f"http://127.0.0.1:{receiver.server_address[1]}", arguments.seconds)
+
+
+if __name__ == "__main__":
+    main()
