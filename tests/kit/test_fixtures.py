@@ -74,6 +74,15 @@ def test_actions_survive_a_restart_and_are_audited(hushbell_router):
         router.act("ack", dedup_key="other")
 
 
+def test_downtime_moves_the_clock_and_timers_fire_after_it(hushbell_router, hushbell_clock, hushbell_channel):
+    router = hushbell_router()
+    router.send(title="Disk full", severity="error")
+    router.restart("1h")
+    hushbell_clock.advance(0)
+    assert format_time(hushbell_clock.now) == "2026-01-05T13:00:00Z"
+    assert [each.at for each in hushbell_channel.sent if each.escalated] == [hushbell_clock.now]
+
+
 def test_routers_share_nothing_and_ignore_the_environment(monkeypatch):
     monkeypatch.setenv("HUSHBELL_LANGUAGE", "zh-CN")
     one, other = Router(), Router()

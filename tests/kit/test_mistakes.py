@@ -1,5 +1,7 @@
 """Each mistake of a plugin's author gets a message that names the plugin and the cause."""
 
+from pathlib import Path
+
 import pytest
 
 from hushbell import SettingsError
@@ -21,6 +23,8 @@ def hushbell_processors():
 """
 AT_LOAD = {
     "misspelt hook": ("hushbell_processors", "hushbell_procesors", 'did you mean "hushbell_processors"'),
+    "misspelt method": ("def process", "def proces", 'Mine.proces is never called; did you mean "process"'),
+    "async method": ("def process", "async def process", "must not be async"),
     "no decorator": ("@hookimpl", "", "lacks the @hookimpl decorator"),
     "hook with an argument": ("hushbell_processors()", "hushbell_processors(config)", "config"),
     "duplicate name": ('"mine"', '"cooldown"', 'already one of the processors of plugin "gates.cooldown"'),
@@ -76,6 +80,25 @@ def test_a_disabled_file_is_not_even_imported(hushbell_router, tmp_path):
     settings = folder_with(tmp_path, "1 / 0")
     settings["plugins"]["disabled"] = ["my_gate"]
     assert hushbell_router(settings).send(title="Disk full").verdict == "passed"
+
+
+def test_disabling_a_gate_cannot_unload_those_behind_it(hushbell_router):
+    with pytest.raises(SettingsError, match="enabled = false"):
+        hushbell_router({"plugins": {"disabled": ["gates.dedup"]}}, strict=False)
+
+
+def test_a_channel_that_does_not_declare_its_settings_is_told_how(hushbell_router, tmp_path):
+    example = (Path(__file__).parents[2] / "examples" / "hushbell_example" / "logbook.py").read_text()
+    with pytest.raises(SettingsError, match="Logbook needs the line `Settings = LogbookSettings`"):
+        hushbell_router(folder_with(tmp_path, example.replace("Settings = LogbookSettings", "")))
+
+
+def test_a_default_may_be_written_as_in_the_settings(hushbell_router, tmp_path):
+    source = GATE.replace(
+        "    def process", '    class Settings(ProcessorSettings): wait: Duration = "5m"\n    def process'
+    )
+    source = source.replace("Pass()", "Merge(str(ctx.settings.wait))")
+    assert hushbell_router(folder_with(tmp_path, source)).send(title="Disk full").reason == "300.0"
 
 
 @pytest.mark.parametrize(("line", "message"), AT_RUN.items())
