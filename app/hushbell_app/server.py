@@ -34,6 +34,7 @@ class _Port(uvicorn.Server):
             host, port = split_address(address)
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self.socket = socket.create_server((host, port), family=family, backlog=2048)
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or str(error)
             raise HushbellError(f"{place}: cannot listen on {address}: {cause.partition(' (while')[0]}") from None
@@ -109,7 +110,6 @@ async def _run(
     nearby.announce(service.data_dir, ports[0].url, service.tokens.file)
     log.info("started", url=ports[0].url, writer=service.writer.engine is not None)
     greet(service, ports[0].url)
-    gc.freeze()
     try:
         await asyncio.gather(*(port.serve([port.socket]) for port in ports))
     finally:

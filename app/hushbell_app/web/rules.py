@@ -1,6 +1,7 @@
 """Rules, the chain and plugins, read-only, and what they would do with a sample event."""
 
 from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from pydantic import BaseModel
@@ -29,8 +30,8 @@ class _OnlySilences:
             found = connection.execute(t.state.select().where(t.state.c.space == "silence"))
             self._rows = [rows.read_state(*row) for row in found]
 
-    def load(self) -> Snapshot:
-        return Snapshot((), self._rows)
+    def loading(self) -> AbstractContextManager[Snapshot]:
+        return nullcontext(Snapshot((), self._rows))
 
     def commit(self, changes: Changes) -> None:
         pass

@@ -70,11 +70,11 @@ class Actions:
         return handler(request)
 
     def _by_plugin(self, slot: Slot, method: str, request: Options) -> Answer:
-        if len(slot.off) == len(slot.settings):
+        if slot.off_everywhere:
             raise Refused(f"the processor {slot.name} is switched off")
         try:
             check = lambda answer: dict(storable(answer))  # noqa: E731
-            answer: Answer = self._runner.call(slot, method, None, request, check=check, may_refuse=True)
+            answer: Answer = self._runner.call(slot, method, None, request, check=check)
         except PluginFailed as failure:
             raise Refused(failure.cause) from None
         return answer

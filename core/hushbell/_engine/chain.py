@@ -1,14 +1,14 @@
 """Running alerts through the processors and acting on their verdicts."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hushbell._engine.context import names, record, seconds
 from hushbell._engine.lifecycle import Lifecycle
 from hushbell._engine.records import Record
-from hushbell._engine.runner import PluginFailed, Runner, Slot
+from hushbell._engine.runner import PluginFailed, Runner
 from hushbell._spec.alert import Held
 from hushbell._spec.times import NEVER
 from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
@@ -16,13 +16,15 @@ from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
 _LATEST = 2e11  # a hold beyond this could not be written as a date
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True, gc=False):
     verdict: Literal["passed", "held", "merged", "dropped", "recorded", "refused"]
     by: str | None
     reason: str
 
 
 def _checked(verdict: Any) -> Verdict:
+    if type(verdict) is Merge and type(verdict.reason) is str:
+        return verdict
     if not isinstance(verdict, Verdict):
         raise TypeError(f"process must return Pass(), Hold(), Merge() or Drop(), not {verdict!r:.60}")
     if not isinstance(verdict.reason, str):
@@ -59,7 +61,7 @@ class Chain:
     def take_event(self, alert: Record, trail: list[str], failure: PluginFailed | None) -> Decision:
         run = _Run(alert, True, trail)
         run.failure = self._runner.notify("observe", alert, alert) or failure
-        self._walk(run, self._slots)
+        self._walk(run)
         return self._conclude(run)
 
     def run_again(self, wanted: dict[str, bool]) -> None:
@@ -73,35 +75,31 @@ class Chain:
             gathering = runs[0].alert.gathering
             split = self._place.get(gathering.by, len(self._slots)) + 1 if gathering else len(self._slots)
             for run in runs:
-                self._walk(run, self._slots[:split])
-            self._walk_together([run for run in runs if not (run.stop or run.failure)], self._slots[split:])
+                self._walk(run, range(split) if gathering else None)
+            self._walk_together([run for run in runs if not (run.stop or run.failure)], split)
             for run in runs:
                 self._conclude_again(run)
 
-    def _walk(self, run: _Run, slots: Iterable[Slot]) -> None:
-        alert, runner = run.alert, self._runner
-        if run.failure or self._world.router.records_only(alert):
+    def _walk(self, run: _Run, places: range | None = None) -> None:
+        alert = run.alert
+        if run.failure or alert.state != "open" or self._world.router.records_only(alert):
             return
-        for slot in slots:
-            if alert.state != "open":
-                return
-            if not runner.usable(slot, alert):
-                continue
-            try:
-                verdict = runner.call(slot, "process", alert, alert, check=_checked)
-            except PluginFailed as failure:
-                run.failure = failure
-                return
+        steps = self._runner.steps("process", alert.rule)
+        if places is not None:
+            steps = [step for step in steps if self._place[step[0].name] in places]
+        for by, verdict in self._runner.each("process", steps, alert, alert, _checked):
             if isinstance(verdict, Pass):
-                if verdict.reason:
-                    run.trail.append(f"{slot.name}: {verdict.reason}")
-            elif self._stops(run, slot.name, verdict):
+                run.trail.append(f"{by}: {verdict.reason}")
+            elif isinstance(verdict, PluginFailed):
+                run.failure = verdict
+                return
+            elif self._stops(run, by, verdict):
                 return
 
-    def _walk_together(self, runs: list[_Run], slots: Sequence[Slot]) -> None:
-        for slot in slots:
+    def _walk_together(self, runs: list[_Run], first: int) -> None:
+        for place, slot in enumerate(self._slots[first:], first):
             for run in runs:
-                self._walk(run, [slot])
+                self._walk(run, range(place, place + 1))
             if all(run.stop or run.failure for run in runs):
                 return
             for run in runs:
@@ -110,8 +108,8 @@ class Chain:
                     run.stop = None
 
     def _stops(self, run: _Run, by: str, verdict: Hold | Merge | Drop) -> bool:
-        alerts = self._world.alerts
         if isinstance(verdict, Hold):
+            alerts = self._world.alerts
             on = [o for o in map(record, verdict.on) if o.state == "open" and not alerts.waits_on(o, run.alert)]
             if seconds(verdict.until or 0) <= self._world.now or (verdict.on and not on):
                 run.trail.append(f"{by}: its hold has ended, or would wait in a circle: {verdict.reason}")

@@ -8,7 +8,6 @@ from hushbell._engine.memory import PluginState, storable, storable_key
 from hushbell._engine.records import Record, join_key
 from hushbell._spec.alert import Alert, Gathering
 from hushbell._spec.event import Event, Severity
-from hushbell._spec.settings import Rule
 
 if TYPE_CHECKING:
     from hushbell._engine.runner import Runner
@@ -35,13 +34,13 @@ def record(alert: Alert) -> Record:
 
 
 class PluginContext:
-    def __init__(self, name: str, runner: "Runner") -> None:
+    def __init__(self, name: str, runner: "Runner", rule: str, settings: Any) -> None:
         self._name, self._runner, self._world = name, runner, runner.world
         self.config = runner.world.config.settings
         self.state = PluginState(runner.world.memory, name)
         self.alerts = runner.world.alerts
-        self.settings: Any = None
-        self.rule_name = "default"
+        self.settings = settings
+        self.rule = runner.world.router.rules[rule]
 
     @property
     def now(self) -> float:
@@ -50,10 +49,6 @@ class PluginContext:
     @property
     def local_now(self) -> datetime:
         return datetime.fromtimestamp(self._world.now, self.config.timezone)
-
-    @property
-    def rule(self) -> Rule:
-        return self._world.router.rules[self.rule_name]
 
     @property
     def event(self) -> Event | None:
@@ -67,9 +62,11 @@ class PluginContext:
         notes = self._runner.notes
         if notes and alert.id in notes:
             return notes[alert.id]
-        return record(alert).notes.get(self._name)
+        return alert.notes.get(self._name)  # type: ignore[attr-defined]
 
     def set_note(self, alert: Alert, value: Any) -> None:
+        if value is None and self.note(alert) is None:
+            return
         value = self._runner.notes[alert.id] = storable(value)
         self._later(self.alerts.put, record(alert), "notes", self._name, value)
 

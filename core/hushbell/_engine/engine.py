@@ -13,13 +13,14 @@ from hushbell._engine.lifecycle import Lifecycle
 from hushbell._engine.outbox import Outbox, Queue
 from hushbell._engine.planner import Planner
 from hushbell._engine.records import Changes, Flight, Journal, Record, Snapshot
-from hushbell._engine.runner import RETRY_AFTER, PluginFailed, Runner
+from hushbell._engine.runner import RETRY_AFTER, PluginFailed, Runner, Slot
 from hushbell._engine.world import World
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt
 from hushbell._spec.notification import Outcome
 
 _ROUNDS = 20  # of reruns that cause reruns; the rest wait a second, so that no plugin can spin the writer
 _MOST_SUBMITTED = 100_000
+_WHILE_OFF = 3600.0  # the timers of a processor that is switched off look this often whether it is back
 
 
 class Engine:
@@ -133,27 +134,29 @@ class Engine:
             self._lifecycle.recoveries.release(name)
         elif owner == "_core" and alert:
             self._lifecycle.expire_if_idle(alert) if name == "expire" else self.world.rerun(alert)
-        elif slot := self.runner.slots.get(owner):
-            if slot.skip_until > self.world.now:
-                self.world.timers.set(timer, slot.skip_until, alert)
-            elif not (alert and alert.rule in slot.off) and len(slot.off) < len(slot.settings):
-                self.runner.timer = name
-                try:
-                    self.runner.call(slot, "on_timer", alert, name, alert)
-                except PluginFailed as failure:
-                    if alert:
-                        self._chain.bypass(alert, failure)
-                    else:
-                        self.world.timers.set(timer, self.world.now + RETRY_AFTER)
-                self.runner.timer = None
-        elif owner in (processor.name for processor in self.world.config.processors):
-            self.world.timers.set(timer, self.world.now + RETRY_AFTER, alert)
+        elif (slot := self.runner.slots.get(owner)) and slot.skip_until > self.world.now:
+            self.world.timers.set(timer, slot.skip_until, alert)
+        elif slot and not (slot.off_everywhere or (alert and alert.rule in slot.off)):
+            self._call_timer(slot, name, alert)
+        elif any(owner == processor.name for processor in self.world.config.processors):
+            self.world.timers.set(timer, self.world.now + _WHILE_OFF, alert)
+
+    def _call_timer(self, slot: Slot, name: str, alert: Record | None) -> None:
+        self.runner.timer = name
+        try:
+            self.runner.call(slot, "on_timer", alert, name, alert)
+        except PluginFailed as failure:
+            if alert:
+                self._chain.bypass(alert, failure)
+            else:
+                self.world.timers.set(f"{slot.name}/{name}", self.world.now + RETRY_AFTER)
+        self.runner.timer = None
 
     def _start(self, without: Collection[str]) -> None:
         world = self.world
         for slot in self.runner.having["on_start"]:
             try:
-                if len(slot.off) < len(slot.settings):
+                if not slot.off_everywhere:
                     self.runner.call(slot, "on_start", None)
             except PluginFailed:
                 continue

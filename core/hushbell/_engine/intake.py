@@ -1,6 +1,8 @@
 """From an event to its alert: identity, the open set, the rule."""
 
 import hashlib
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -34,6 +36,7 @@ class Intake:
         self._runner, self._chain, self._lifecycle, self._outbox = runner, chain, lifecycle, outbox
         self._world = runner.world
         self._sources = runner.world.config.settings.sources
+        self._claimant = lru_cache(maxsize=10_000)(self._identity)
 
     def take(self, event: Event, *, inside: bool = False) -> Receipt:
         """`inside` marks what Hushbell and its plugins submit."""
@@ -59,7 +62,7 @@ class Intake:
             )
         source = self._sources.get(sent.source)
         event = sent.replace(tags={**source.tags, **sent.tags}) if source and source.tags else sent
-        slot = self._identity(event.source) if source is None else runner.identities.get(source.identity)
+        slot = self._claimant(event.source) if source is None else runner.identities.get(source.identity)
         try:
             event = self._identify(slot, event)
         except Refused as refusal:
@@ -80,8 +83,9 @@ class Intake:
     def _identity(self, source: str) -> Slot | None:
         config = self._world.config
         for name, slot in self._runner.identities.items():
-            if config.identities[name].claims(source, config.settings):
-                return slot
+            with suppress(Exception):  # an identity that cannot say claims nothing
+                if config.identities[name].claims(source, config.settings):
+                    return slot
         return None
 
     def _identify(self, slot: Slot | None, event: Event) -> Event:
@@ -89,7 +93,7 @@ class Intake:
             try:
                 if slot.skip_until > self._world.now:
                     raise PluginFailed(slot.name, "skipped")
-                event = self._runner.call(slot, "identify", None, event, check=_identified, may_refuse=True)
+                event = self._runner.call(slot, "identify", None, event, check=_identified)
             except PluginFailed:
                 if not event.resolved:
                     return event.replace(dedup_key=f"{event.source}/unidentified/{self._world.count('unidentified')}")
@@ -199,11 +203,7 @@ class Intake:
         elif channels := channels or self._outbox.recovering(alert):
             decision = Decision("passed", None, f"the alert is closed; the recovery goes to {', '.join(channels)}")
         else:
-            never = (
-                self._world.router.rules[alert.rule].notify_recovery == "never"
-                if alert.rule in self._world.router.rules
-                else False
-            )
+            never = self._world.router.rule_of(alert).notify_recovery == "never"
             cause = 'its rule has notify_recovery = "never"' if never else "no channel had been told that it fired"
             decision = Decision("recorded", None, f"the alert is closed; {cause}")
         return self._record(sent, event.dedup_key, alert, decision)
@@ -219,7 +219,7 @@ class Intake:
         row: bool = True,
     ) -> Receipt:
         world = self._world
-        receipt = Receipt(alert.id if alert else None, key, *decision)
+        receipt = Receipt(alert.id if alert else None, key, decision.verdict, decision.by, decision.reason)
         rule = alert.rule if alert else None
         if row:
             world.journal.events.append(EventRow(world.now, event, receipt, rule, trail or []))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from hushbell._engine.enrichment import Enrichments
 from hushbell._engine.outbox import Outbox
-from hushbell._engine.records import Record
+from hushbell._engine.records import Record, shared
 from hushbell._engine.recoveries import Recoveries
 from hushbell._engine.routing import as_shown
 from hushbell._engine.runner import Runner
@@ -49,7 +49,12 @@ class Lifecycle:
         self._outbox.queue_firing(alert, due, severity, marked, self._enrichments.ask(alert, due, muted))
         told = {**alert.told, **dict.fromkeys(due, (severity, alert.revision, alert.escalated))}
         world.alerts.change(
-            alert, told=told, told_at=world.now, told_severity=alert.severity, changed=False, remarks={}
+            alert,
+            told=shared(*told.items()),
+            told_at=world.now,
+            told_severity=alert.severity,
+            changed=False,
+            remarks=shared(),
         )
         self._runner.notify("on_told", alert, alert)
         return due
@@ -86,10 +91,9 @@ class Lifecycle:
         return self.recoveries.finish(alert)
 
     def idle_limit(self, alert: Record) -> float:
-        rule = self._world.router.rules.get(alert.rule)
         if alert.source == OWN_SOURCE:
             return NEVER
-        return (rule and rule.expire_after) or (DAY if alert.kind == "message" else 30 * DAY)
+        return self._world.router.rule_of(alert).expire_after or (DAY if alert.kind == "message" else 30 * DAY)
 
     def arm_expiry(self, alert: Record) -> None:
         """Events do not move the timer: it looks again when it fires."""

@@ -1,6 +1,7 @@
 """Durable values by namespace and key, held in memory, with a record of what changed."""
 
 import heapq
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,7 +19,7 @@ Entry = tuple[Any, float]
 
 def storable(value: Any) -> Any:
     """The value as it would come back from the store, so that a restart cannot change what a plugin sees."""
-    if type(value) is bool or (type(value) is float and -NEVER < value < NEVER):
+    if value is None or type(value) is bool or (type(value) is float and -NEVER < value < NEVER):
         return value
     try:
         copy = _decode(encode(value))
@@ -38,6 +39,8 @@ def _is_json(value: Any) -> bool:
 
 
 class Memory:
+    """A value that has been stored stays in its encoded form, a fraction of the size, until somebody reads it."""
+
     def __init__(self, rows: Iterable[StateRow], now: float) -> None:
         self.now = now
         self.spaces: dict[str, dict[str, Entry]] = {}
@@ -45,20 +48,25 @@ class Memory:
         self._dirty: dict[tuple[str, str], bool] = {}  # whether the store has a row
         self._expiries: list[tuple[float, str, str]] = []
         for space, key, data, expires in rows:
-            value = _DECODERS.get(space.partition("/")[0], _decode)(data)
-            self.spaces.setdefault(space, {})[key] = (value, NEVER if expires is None else expires)
+            space = sys.intern(space)
+            self.spaces.setdefault(space, {})[key] = (data, NEVER if expires is None else expires)
             if expires is not None:
                 self._expiries.append((expires, space, key))
         heapq.heapify(self._expiries)
 
     def get(self, space: str, key: str, default: Any = None) -> Any:
         entries = self.spaces.get(space)
-        entry = entries.get(key) if entries else None
-        return entry[0] if entry is not None and entry[1] > self.now else default
+        if not entries or (entry := entries.get(key)) is None or entry[1] <= self.now:
+            return default
+        value = entry[0]
+        if type(value) is bytes:
+            value = _DECODERS.get(space.partition("/")[0], _decode)(value)
+            entries[key] = (value, entry[1])
+        return value
 
     def items(self, space: str) -> list[tuple[str, Any]]:
-        entries = self.spaces.get(space, {})
-        return [(key, entries[key][0]) for key in sorted(entries) if entries[key][1] > self.now]
+        entries = self.spaces.get(space)
+        return [(key, self.get(space, key)) for key in sorted(entries) if entries[key][1] > self.now] if entries else []
 
     def put(self, space: str, key: str, value: Any, expires: float = NEVER) -> Entry | None:
         entries = self.spaces.get(space)
@@ -110,7 +118,10 @@ class Memory:
             if entry is None:
                 forgotten.append((space, key))
             else:
-                written.append((space, key, encode(entry[0]), None if entry[1] == NEVER else entry[1]))
+                value, expires = entry
+                data = value if type(value) is bytes else encode(value)
+                self.spaces[space][key] = (data, expires)
+                written.append((space, key, data, None if expires == NEVER else expires))
         self._dirty = {}
         return written, forgotten
 

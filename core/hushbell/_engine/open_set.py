@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import force_setattr
 
-from hushbell._engine.records import Key, Record
+from hushbell._engine.records import Key, Record, compact
 from hushbell._spec.alert import Alert, Held
 
 Index = dict[str, dict[str, Record]]
@@ -28,7 +28,7 @@ class OpenSet:
         self._held_on: Index = {}
         self._dirty: dict[str, Record] = {}
         self._touched: dict[str, Record] = {}
-        for alert in sorted(alerts, key=lambda each: each.number):
+        for alert in sorted(map(compact, alerts), key=lambda each: each.number):
             self._index(alert)
 
     def get(self, alert_id: str) -> Record | None:
@@ -51,7 +51,7 @@ class OpenSet:
         return len(self.by_id)
 
     def add(self, alert: Record) -> None:
-        self._index(alert)
+        self._index(compact(alert))
         self._dirty[alert.id] = alert
 
     def remove(self, alert: Record) -> None:

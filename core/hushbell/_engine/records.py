@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from sys import intern
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Event, Receipt, Severity
@@ -43,6 +46,26 @@ class Record(Alert, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     @property
     def key(self) -> Key:
         return self.source, self.dedup_key
+
+
+@lru_cache(maxsize=1000)
+def shared(*pairs: tuple[str, Any]) -> Mapping[str, Any]:
+    """One mapping for all the alerts that have it, which is safe because none is changed in place."""
+    return dict(pairs)
+
+
+def compact(alert: Record) -> Record:
+    """Share what a freshly decoded alert has in common with most others."""
+    for name in ("added_tags", "remarks", "notes", "tags"):
+        if not getattr(alert, name):
+            force_setattr(alert, name, shared())
+    force_setattr(alert, "told", shared(*alert.told.items()))
+    force_setattr(alert, "source", intern(alert.source))
+    force_setattr(alert, "type", intern(alert.type))
+    if alert.tags:
+        force_setattr(alert, "tags", {intern(name): intern(text) for name, text in alert.tags.items()})
+        force_setattr(alert, "source_ref", intern(alert.source_ref))
+    return alert
 
 
 class Item(Struct, omit_defaults=True, gc=False):

@@ -54,7 +54,7 @@ class Recoveries:
 
     def tell(self, alert: Record) -> list[str]:
         router = self._world.router
-        policy = router.rules.get(alert.rule, router.rules["default"]).notify_recovery
+        policy = router.rule_of(alert).notify_recovery
         channels = self._outbox.last_firing(alert.key)
         if policy == "never":
             channels = self._outbox.waiting_for(alert, untold=True)

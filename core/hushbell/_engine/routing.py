@@ -36,6 +36,10 @@ class Router:
         for number, rule in enumerate(settings.rules):
             self._index.add(f"{number:09}", rule.match, rule)
 
+    def rule_of(self, alert: Alert) -> Rule:
+        """A closed alert may name a rule that has since been removed."""
+        return self.rules.get(alert.rule, self._default[0])
+
     def match(self, alert: Alert) -> list[Rule]:
         """The rule that decides, then those that it continues to."""
         found = self._index.find(alert)

@@ -1,6 +1,7 @@
 """Driving the engine on a virtual clock, with channels that only record."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
 from hushbell._config.config import Config
@@ -14,7 +15,7 @@ from hushbell._spec.times import parse_duration
 
 
 class Storage(Protocol):
-    def load(self) -> Snapshot: ...
+    def loading(self) -> AbstractContextManager[Snapshot]: ...
 
     def commit(self, changes: Changes) -> None: ...
 
@@ -26,8 +27,8 @@ class ScratchStorage:
         self._alerts: dict[str, bytes] = {}
         self._state: dict[tuple[str, str], StateRow] = {}
 
-    def load(self) -> Snapshot:
-        return Snapshot(map(decode_record, self._alerts.values()), self._state.values())
+    def loading(self) -> AbstractContextManager[Snapshot]:
+        return nullcontext(Snapshot(map(decode_record, self._alerts.values()), self._state.values()))
 
     def commit(self, changes: Changes) -> None:
         for alert in (*changes.alerts, *changes.touched):
@@ -65,7 +66,7 @@ class Simulation:
         self._outages: dict[str, float] = {}
         self._steps = 0
         self.now = start
-        self.engine = Engine(config, self._storage.load(), start)
+        self.engine = self._load()
         self._deliver()
 
     def run_until(self, moment: float) -> None:
@@ -87,7 +88,7 @@ class Simulation:
             if name == "restart":
                 self.commit()
                 self.now += _length(body) if "for" in body else 0
-                self.engine = Engine(self._config, self._storage.load(), self.now)
+                self.engine = self._load()
                 self.engine.advance(self.now)
             elif name == "outage":
                 self._outage(body)
@@ -101,6 +102,10 @@ class Simulation:
         changes = self.engine.take_changes()
         self._storage.commit(changes)
         self._on_journal(changes.journal)
+
+    def _load(self) -> Engine:
+        with self._storage.loading() as snapshot:
+            return Engine(self._config, snapshot, self.now)
 
     def _outage(self, body: Mapping[str, Any]) -> None:
         channel = str(body.get("channel", ""))

@@ -38,9 +38,9 @@ class Watchdog(threading.Thread):
         seen, waited, step = None, 0.0, 0.2
         while not self.stopped.wait(step):
             patience = self._writer.config.settings.server.watchdog
-            running = CALLS.current
+            running = (plugin, CALLS.number) if (plugin := CALLS.plugin) else None
             # Counting steps, not time, keeps a paused process from blaming the call it was paused in.
-            waited, seen = (waited + step if running is not None and running is seen else 0), running
+            waited, seen = (waited + step if running and running == seen else 0), running
             problems = [f"{lane} is stuck in a send" for lane in self._lanes.stuck(4 * patience)]
             busy_since = self._writer.busy_since
             if running and waited > patience / 2:

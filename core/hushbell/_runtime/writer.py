@@ -115,11 +115,15 @@ class Writer(threading.Thread):
 
     def _load(self) -> None:
         started = time.monotonic()
+        # The collector would walk the open set again and again, so it is kept away from all that is loaded here.
+        gc.unfreeze()
+        gc.collect()
         gc.disable()
         try:
-            with self._lease.kept():
-                engine = Engine(self.config, self._store.load(), self._clock.now(), without=self._without, enrich=True)
+            with self._lease.kept(), self._store.loading() as snapshot:
+                engine = Engine(self.config, snapshot, self._clock.now(), without=self._without, enrich=True)
         finally:
+            gc.freeze()
             gc.enable()
         engine.planner.resume(
             [f for f in engine.planner.in_flight() if not self._lanes.knows(f.notification, f.attempts)]

@@ -39,7 +39,7 @@ class Severity(IntEnum):
     @classmethod
     def parse(cls, word: object) -> "Severity":
         """Read a name or a usual synonym, in any letter case."""
-        known = _WORDS.get(str(word).strip().lower())
+        known = None if word is None else _WORDS.get(str(word).strip().lower())
         if known is None:
             raise Refused("expected info, warning, error or critical")
         return known

@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -37,6 +38,7 @@ def _parse_wait(value: object) -> float:
     return NEVER if str(value).strip().lower() in ("never", "inf") else parse_duration(value)
 
 
+@lru_cache(maxsize=256)
 def format_duration(seconds: float) -> str:
     """Write a duration as the settings do."""
     if seconds == NEVER:

@@ -51,10 +51,10 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}#{hashlib.sha256(name.encode()).hexdigest()}"
 
 
-def read_state(space: str, key: str, long_name: str | None, expires_at: float | None, doc: Any) -> StateRow:
+def read_state(space: str, key: str, long_name: str | None, expires_at: float | None, doc: str) -> StateRow:
     if long_name:
         space, key = json.loads(long_name)
-    return space, key, doc, expires_at
+    return space, key, doc.encode(), expires_at
 
 
 def _alert(a: Record) -> Values:

@@ -1,6 +1,7 @@
 """The writer's side of the store: loading, committing and pruning."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -54,9 +55,10 @@ class Store:
         dialect = type(database.engine.dialect)(paramstyle="format" if database.shared else "qmark")  # type: ignore[call-arg]
         self._sql = {name: str(statement.compile(dialect=dialect)) for name, statement in statements.items()}
 
-    def load(self) -> Snapshot:
+    @contextmanager
+    def loading(self) -> Iterator[Snapshot]:
         with self.database.snapshot() as connection:
-            return Snapshot(list(open_alerts(connection)), list(self._state(connection)))
+            yield Snapshot(open_alerts(connection), self._state(connection))
 
     def commit(self, changes: Changes) -> None:
         with self.database.transaction() as connection:

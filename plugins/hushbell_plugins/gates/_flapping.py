@@ -3,7 +3,6 @@
 The notice is a firing, and recoveries wait behind it, so the last word is never a false all-clear.
 """
 
-import json
 from typing import TYPE_CHECKING
 
 from hushbell import Alert, Context, Hold, Verdict, format_duration
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def _key(alert: Alert) -> str:
-    return json.dumps([alert.source, alert.dedup_key])
+    return ascii((alert.source, alert.dedup_key))
 
 
 def damp(alert: Alert, ctx: "Context[Cooldown.Settings]") -> Verdict | None:

@@ -1,6 +1,5 @@
 """Anti-flap: after a telling, the same device or key stays quiet for a while."""
 
-import json
 from typing import Any, Literal
 
 from pydantic import Field
@@ -78,10 +77,10 @@ class Cooldown(Processor):
 
 def _names(alert: Alert, settings: Cooldown.Settings) -> list[str]:
     """The windows that a telling opens. The first is the one that the alert itself waits for."""
-    key = json.dumps([alert.rule, alert.source, "key", alert.dedup_key])
+    key = ascii((alert.rule, alert.source, "key", alert.dedup_key))
     if not alert.source_ref or settings.scope == "key":
         return [key]
-    device = json.dumps([alert.rule, alert.source, "ref", alert.source_ref])
+    device = ascii((alert.rule, alert.source, "ref", alert.source_ref))
     if settings.scope == "source_ref":
         return [device]
     return [key, device] if alert.severity >= Severity.ERROR else [device, key]

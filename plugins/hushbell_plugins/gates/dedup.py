@@ -25,6 +25,9 @@ class Dedup(Processor):
         window = ctx.settings.window
         if not window:
             return Pass()
+        if ctx.keep_alive and alert.told_at is not None:
+            # Resends come about once a window; opening one for each would rewrite every alert every time.
+            return _merge(window) if 0 <= ctx.now - alert.told_at < window and not alert.is_news else Pass()
         opened = ctx.note(alert)
         within = opened is not None and 0 <= ctx.now - opened[0] < window
         if ctx.event is None:
@@ -38,7 +41,11 @@ class Dedup(Processor):
             return Pass("its text has changed")
         if alert.severity > (alert.told_severity or opened[1]):
             return Pass(f"its severity has risen to {alert.severity}")
-        return Merge(f"a repeat within the window (dedup.window = {format_duration(window)})")
+        return _merge(window)
+
+
+def _merge(window: float) -> Merge:
+    return Merge(f"a repeat within the window (dedup.window = {format_duration(window)})")
 
 
 @hookimpl

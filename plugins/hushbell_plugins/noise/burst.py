@@ -1,7 +1,5 @@
 """Many more events of one type than usual are tagged as one wider fault. It never holds."""
 
-import json
-
 from pydantic import Field
 
 from hushbell import Alert, Context, Duration, Pass, Processor, ProcessorSettings, Verdict, hookimpl
@@ -23,9 +21,9 @@ class Burst(Processor):
 
     def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
         settings = ctx.settings
-        if ctx.keep_alive or not settings.window:
+        if ctx.keep_alive or not settings.window or "backlog" in alert.tags:
             return
-        key = json.dumps([alert.source, alert.type])
+        key = ascii((alert.source, alert.type))
         offset = ctx.local_now.utcoffset()
         hour = int((ctx.now + (offset.seconds % HOUR if offset else 0)) // HOUR)
         counted, count, kept = ctx.state.get(key) or (hour, 0, 0)

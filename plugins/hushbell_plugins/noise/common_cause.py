@@ -1,6 +1,5 @@
 """Alerts that open together in one zone are told as one zone event, and recover as one."""
 
-import json
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -108,7 +107,7 @@ def _join(alert: Alert, ctx: Ctx) -> Verdict:
     cause = _cause(alert, settings)
     if not cause:
         return Pass()
-    key, name = json.dumps([alert.rule, cause]), " / ".join(value for _, value in cause)
+    key, name = ascii((alert.rule, cause)), " / ".join(value for _, value in cause)
     zone, deadline = ctx.state.get(key) or (None, 0)
     if zone is None or ctx.state.part("ended").get(zone):
         zone, deadline = f"{alert.id}@{ctx.now:.0f}", ctx.now + settings.window

@@ -1,7 +1,6 @@
 """An alert that says what an earlier one of the same device said follows it, and is not told."""
 
 import hashlib
-import json
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -145,7 +144,7 @@ def _note(alert: Alert, ctx: Context[Any]) -> _Note | None:
 def _device(alert: Alert) -> str:
     zone = alert.tags.get("zone") or alert.tags.get("upstream", "")
     parents = sorted({name.strip() for name in alert.tags.get("depends_on", "").split(",")} - {""})
-    return _hash(json.dumps([alert.source, alert.source_ref, alert.type, alert.rule, zone, parents]))
+    return _hash(ascii((alert.source, alert.source_ref, alert.type, alert.rule, zone, parents)))
 
 
 def _digest(alert: Alert) -> str:

@@ -23,17 +23,6 @@ class Lapse(Processor):
         if due is None or alert.ends_at < due:
             _arm(alert, alert.ends_at, ctx)
 
-    def on_start(self, ctx: Context[Settings]) -> None:
-        """Timers are dropped while the processor is switched off."""
-        ends = [(alert, ctx.note(alert) or alert.ends_at) for alert in ctx.alerts if alert.ends_at is not None]
-        for alert, due in ends:
-            ctx.set_note(alert, due)
-            ctx.set_timer("end", due, alert)
-        if (pulse := ctx.state.get("pulse")) is not None:
-            ctx.set_timer("pulse", pulse)
-        elif ends:
-            _pulse(ctx)
-
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Settings]) -> None:
         expected = min(ctx.state.get("pulse", NEVER), (alert and ctx.note(alert)) or NEVER)
         if ctx.now - expected > LATE:
