@@ -82,6 +82,7 @@ def test_a_card_says_how_often_who_was_told_and_when_it_escalates(server, pages)
     eventually(lambda: "Told ops" in card(pages, alert))
     assert "12 times in the last hour" in card(pages, alert)
     assert "Escalates at" in card(pages, alert)
+    assert re.findall("Passed|Merged", pages.words("/history", alert=alert))[2:] == ["Merged"] * 11 + ["Passed"]
     story = pages.words(f"/alerts/{alert}")
     assert 'Event Passed rule "default" sends it to ops' in story
     assert "11 events Merged · dedup" in story

@@ -58,9 +58,12 @@ def _read(visit: Visit, view: View) -> dict[str, Any]:
     with visit.service.database.snapshot() as connection:
         first, last = connection.execute(ends).one()
         before = visit.number("before") or (last or 0) + 1
-        floor = 0 if visit.field("alert") and "alert" in view.table.c else before - SEARCHED
+        of_one = visit.field("alert") and "alert" in view.table.c
+        floor = 0 if of_one else before - SEARCHED
+        # An alert's events are indexed by their time, which rises with their position.
+        order = [view.table.c.at.desc(), position.desc()] if of_one and view.table is t.events else [position.desc()]
         query = view.table.select().where(position < before, position >= floor, *_filters(visit, view))
-        found = connection.execute(query.order_by(position.desc()).limit(PAGE + 1)).all()
+        found = connection.execute(query.order_by(*order).limit(PAGE + 1)).all()
         titles = _titles(connection, [row.alert for row in found]) if view.table is t.audit else {}
     full = len(found) > PAGE
     following = found[PAGE - 1]._mapping[position] if full else floor if first and floor > first else 0
