@@ -158,11 +158,14 @@ def test_the_funnel_adds_up_and_rates_false_alarms(server, pages):
     alerts = fire_all(server, [event("doors", f"door{n % 4}") for n in range(400)])
     pages.submit("/alerts", do="false_alarm", alert=alerts[0])
     pages.submit("/alerts", do="real", alert=alerts[1])
+    delivered_before = len(eventually(lambda: server.items("notifications", status="sent")))
     passed_before = len(server.items("events", verdict="passed"))
     words = pages.words("/noise").replace(",", "")
     events_in, passed = (int(re.search(rf"{label} (\d+) [^K]", words)[1]) for label in ("funnel Events in", "at once"))
     assert events_in - sum(map(int, re.findall(r"−(\d+)", words))) == passed
     assert passed_before <= passed <= len(server.items("events", verdict="passed"))
+    delivered = int(re.search(r"(\d+) Notifications out", words)[1])
+    assert delivered_before <= delivered <= len(server.items("notifications", status="sent"))
     assert "Source Events Passed doors 400 4" in words
     assert "doors 4 1 1 25%" in words
 

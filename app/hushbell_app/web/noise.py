@@ -18,13 +18,16 @@ _EVENTS = sa.cast(sa.func.coalesce(sa.func.sum(T["count"]), 0), sa.BigInteger)
 
 
 def _bars(connection: sa.Connection, starts: range) -> list[dict[str, int]]:
-    sums = []
-    for start in starts:
-        end = start + starts.step
-        sums.append(sa.select(_EVENTS).where(T.hour >= start, T.hour < end))
-        sums.append(sa.select(sa.func.count()).where(N.at >= start * 3600, N.at < end * 3600, N.status == "sent"))
-    row = connection.execute(sa.select(*(each.scalar_subquery() for each in sums))).one()
-    return [{"at": start * 3600, "events": row[2 * n], "sent": row[2 * n + 1]} for n, start in enumerate(starts)]
+    bars = [{"at": start * 3600, "events": 0, "sent": 0} for start in starts]
+    hour = (sa.cast(N.at, sa.BigInteger) // 3600).label("hour")
+    by_hour = {
+        "events": sa.select(T.hour, _EVENTS).where(T.hour >= starts[0]).group_by(T.hour),
+        "sent": sa.select(hour, sa.func.count()).where(N.at >= starts[0] * 3600, N.status == "sent").group_by(hour),
+    }
+    for name, query in by_hour.items():
+        for when, count in connection.execute(query):
+            bars[min((when - starts[0]) // starts.step, len(bars) - 1)][name] += count
+    return bars
 
 
 def _stages(connection: sa.Connection, since: int, order: list[str]) -> list[tuple[str, int]]:
