@@ -133,6 +133,7 @@ def load(hook, seconds):
 def latency(hook, seconds):
     sent = {}
     with tempfile.TemporaryDirectory() as folder, hushbell(Path(folder), hook) as (_, url, _):
+        http.post(f"{url}/api/v1/channels/hook/test")  # the first send loads the HTTP client
         start = time.perf_counter()
         for number in range(100 * seconds):
             due = sent[f"k{number}"] = start + number / 100  # a late start counts against the server

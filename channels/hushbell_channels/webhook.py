@@ -4,8 +4,9 @@ import asyncio
 import hmac
 import re
 import ssl
+from contextlib import suppress
 from functools import cached_property
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -13,6 +14,11 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from hushbell import Broken, Channel, ChannelSettings, Duration, Notification, Outcome, hookimpl
 from hushbell_channels._http import is_loopback, judge, no_answer
+
+if TYPE_CHECKING:
+    import httpx
+
+_KEPT_OPEN = 1.0  # seconds; shorter than any server keeps an idle connection
 
 _RESERVED = {"content-length", "transfer-encoding", "x-hushbell-id", "x-hushbell-signature"}
 
@@ -47,16 +53,33 @@ class WebhookSettings(ChannelSettings):
     timeout: Duration = Field(default=10, gt=0, le=60)
 
 
+async def _finish_reading(response: "httpx.Response") -> None:
+    """A connection can serve the next send only if a short answer is read to its end."""
+    import httpx
+
+    with suppress(httpx.HTTPError, OSError):
+        async with asyncio.timeout(0.05):
+            async for _ in response.aiter_raw():
+                pass
+
+
 class Webhook(Channel[WebhookSettings]):
     name = "webhook"
     Settings = WebhookSettings
 
+    _client: "httpx.AsyncClient | None" = None
+    _loop: asyncio.AbstractEventLoop | None = None
+
     def send(self, notification: Notification) -> Outcome:
         # Only cancelling gives a deadline for the whole exchange. `asyncio.run` would outwait it in a name look-up.
-        loop = asyncio.new_event_loop()
-        try:
-            return loop.run_until_complete(self._post(notification))
-        finally:
+        self._loop = self._loop or asyncio.new_event_loop()
+        return self._loop.run_until_complete(self._post(notification))
+
+    def close(self) -> None:
+        loop, client, self._loop, self._client = self._loop, self._client, None, None
+        if loop:
+            if client:
+                loop.run_until_complete(client.aclose())
             loop.run_until_complete(loop.shutdown_asyncgens())
             loop.close()
 
@@ -71,13 +94,18 @@ class Webhook(Channel[WebhookSettings]):
 
         try:
             local = is_loopback(urlsplit(url).hostname or "")
-            client = httpx.AsyncClient(verify=self._tls, trust_env=not local, timeout=None)
+            limits = httpx.Limits(keepalive_expiry=_KEPT_OPEN)
+            client = self._client = self._client or httpx.AsyncClient(
+                trust_env=not local, timeout=None, limits=limits, verify=self._tls
+            )
         except (ImportError, OSError, ValueError, httpx.InvalidURL):
             return Broken("the proxy or the certificates that the environment names cannot be used")
         try:
             headers = self._headers(notification, body)
             request = client.stream("POST", url, content=body, headers=headers, extensions={"trace": trace})
-            async with asyncio.timeout(self.settings.timeout), client, request as response:
+            async with asyncio.timeout(self.settings.timeout), request as response:
+                if response.headers.get("content-length", "").isdigit():
+                    await _finish_reading(response)
                 return judge(response.status_code, response.headers)
         except (httpx.InvalidURL, UnicodeError):
             return Broken("the url is not valid")
