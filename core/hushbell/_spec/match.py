@@ -1,6 +1,7 @@
 """The one way of matching alerts, shared by rules, silences and plugins."""
 
 import fnmatch
+import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -16,6 +17,7 @@ from hushbell._spec.options import Options
 T = TypeVar("T")
 
 _FIELDS = ("dedup_key", "source_ref", "title", "type", "source")
+_LONGEST_PREFIX = 32
 
 
 class Pattern:
@@ -24,6 +26,7 @@ class Pattern:
     def __init__(self, spec: object) -> None:
         self.spec = spec
         self.exact: frozenset[str] | None = None
+        self.prefix = ""  # what every text that fits starts with
         self.test: Callable[[str], object]
         if isinstance(spec, str | int | float):
             self.exact = frozenset([str(spec).lower() if isinstance(spec, bool) else str(spec)])
@@ -33,7 +36,7 @@ class Pattern:
                 self.exact = frozenset(text for part in parts for text in part.exact or ())
             self.test = lambda text: any(part.test(text) for part in parts)
         else:
-            self.test = _compile(spec)
+            self.test, self.prefix = _compile(spec)
         if self.exact is not None:
             self.test = self.exact.__contains__
 
@@ -49,22 +52,29 @@ class Pattern:
         )
 
 
-def _compile(spec: object) -> Callable[[str], object]:
+def _compile(spec: object) -> tuple[Callable[[str], object], str]:
     match spec:
         case {"glob": str(glob), **rest} if not rest:
-            return re.compile(fnmatch.translate(glob)).match
+            return re.compile(fnmatch.translate(glob)).match, re.split(r"[*?\[]", glob)[0][:_LONGEST_PREFIX]
         case {"regex": str(regex), **rest} if not rest:
             options = re2.Options()
             options.log_errors, options.dot_nl = False, True
             try:
-                test: Callable[[str], object] = re2.compile(regex, options).fullmatch
+                compiled = re2.compile(regex, options)
             except re2.error as error:
                 raise ValueError(f"not a valid RE2 expression: {error.args[0].decode(errors='replace')}") from None
-            return test
+            return compiled.fullmatch, _shared_start(compiled)
         case {"not": inner, **rest} if not rest:
             opposite = Pattern(inner).test
-            return lambda text: not opposite(text)
+            return (lambda text: not opposite(text)), ""
     raise ValueError("expected text, a list, or a table with one of glob, regex and not")
+
+
+def _shared_start(regex: Any) -> str:
+    try:
+        return str(os.path.commonprefix(regex.possiblematchrange(_LONGEST_PREFIX)).decode(errors="ignore"))
+    except re2.error:
+        return ""
 
 
 class Match(Options):
@@ -99,14 +109,26 @@ class Match(Options):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-_Slot = tuple[str, str]
+_Probe = tuple[str, bool, int | None]  # a field or a tag, whether it is a tag, and how many characters to take
+_Slot = tuple[_Probe, str]
+_EVERYTHING: _Slot = (("source", False, 0), "")
+
+
+def _places(match: Match) -> Iterator[list[_Slot]]:
+    """Each way to file a match: an alert that fits it is sure to be looked up under one of the slots."""
+    parts = [(n, False, pattern) for n, pattern in match._parts] + [(n, True, p) for n, p in match.tags.items()]
+    for name, is_tag, pattern in parts:
+        if pattern.exact is not None:
+            yield [((name, is_tag, None), text) for text in pattern.exact]
+        elif pattern.prefix:
+            yield [((name, is_tag, len(pattern.prefix)), pattern.prefix)]
 
 
 class MatchIndex(Generic[T]):
-    """Many matches, each with a value. One that has an exact part costs nothing for the alerts it cannot fit."""
+    """Many matches, each with a value. One with exact text, or a fixed start, costs nothing where it cannot fit."""
 
     def __init__(self) -> None:
-        self._slots: dict[_Slot, dict[str, tuple[Match, T]]] = {}
+        self._slots: dict[_Probe, dict[str, dict[str, tuple[Match, T]]]] = {}
         self._places: dict[str, list[_Slot]] = {}
 
     def __len__(self) -> int:
@@ -115,44 +137,28 @@ class MatchIndex(Generic[T]):
     def add(self, key: str, match: Match, value: T) -> None:
         """Add a match, replacing the one with this key."""
         self.remove(key)
-        parts = [*match._parts, *((f"tags.{name}", pattern) for name, pattern in match.tags.items())]
-        choices = [
-            [(name, text) for text in pattern.exact]
-            for name, pattern in parts
-            if pattern.exact is not None and "" not in pattern.exact
-        ]
-        places = min(choices, key=self._crowding, default=[("", "")])
-        self._places[key] = places
-        for place in places:
-            self._slots.setdefault(place, {})[key] = (match, value)
+        self._places[key] = min(_places(match), key=self._crowding, default=[_EVERYTHING])
+        for probe, text in self._places[key]:
+            self._slots.setdefault(probe, {}).setdefault(text, {})[key] = (match, value)
 
     def remove(self, key: str) -> None:
         """Remove a match, if it is there."""
-        for place in self._places.pop(key, ()):
-            del self._slots[place][key]
-            if not self._slots[place]:
-                del self._slots[place]
+        for probe, text in self._places.pop(key, ()):
+            by_text = self._slots[probe]
+            del by_text[text][key]
+            if not by_text[text]:
+                del by_text[text]
+            if not by_text:
+                del self._slots[probe]
 
     def find(self, subject: Alert | Event) -> list[T]:
         """The values of the matches that fit, in the order of their keys."""
-        if not self._slots:
-            return []
-        found = {
-            key: value
-            for place in self._places_of(subject)
-            if place in self._slots
-            for key, (match, value) in self._slots[place].items()
-            if match.matches(subject)
-        }
-        return [found[key] for key in sorted(found)]
+        found: dict[str, T] = {}
+        for (name, is_tag, length), by_text in self._slots.items():
+            text = subject.tags.get(name, "") if is_tag else getattr(subject, name)
+            if candidates := by_text.get(text[:length]):
+                found |= {key: value for key, (match, value) in candidates.items() if match.matches(subject)}
+        return [found[key] for key in sorted(found)] if found else []
 
     def _crowding(self, places: list[_Slot]) -> int:
-        return sum(len(self._slots.get(place, ())) for place in places)
-
-    @staticmethod
-    def _places_of(subject: Alert | Event) -> Iterator[_Slot]:
-        yield "", ""
-        for name in _FIELDS:
-            yield name, getattr(subject, name)
-        for name, text in subject.tags.items():
-            yield f"tags.{name}", text
+        return sum(len(self._slots.get(probe, {}).get(text, ())) for probe, text in places)

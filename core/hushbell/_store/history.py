@@ -212,7 +212,9 @@ class SqlHistory:
         oldest_first = given.pop("order", "newest") == "oldest"
         (position,) = table.primary_key
         moment = table.c.opened_at if table is t.alerts else table.c.at
-        query = table.select().order_by(position if oldest_first else position.desc()).limit(limit + 1)
+        # An alert's events are indexed by their time, which rises with their position.
+        order = [moment, position] if table is t.events and "alert_id" in given else [position]
+        query = table.select().order_by(*(each if oldest_first else each.desc() for each in order)).limit(limit + 1)
         if cursor is not None:
             if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
                 raise Refused("cursor: expected the `next` of an earlier answer")
