@@ -1,0 +1,69 @@
+"""Makes `tests/store/formats/N.sql`, a store of today's format with something of every kind still pending.
+
+    PYTHONPATH=tests python -m support.frozen_store
+
+Run it once when a format is added. The files of released formats never change: every later version must open them.
+"""
+
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from hushbell._config.config import Config
+from hushbell._offline.simulation import Simulation
+from hushbell._store import schema
+from hushbell._store.database import Database, sqlite_url
+from hushbell._store.store import Store
+from support.timelines import consoles, fire, recover
+
+FOLDER = Path(__file__).parents[1] / "store" / "formats"
+START = 1_767_614_400.0
+STOPPED = START + 200
+SETTINGS = {
+    "timezone": "UTC",
+    "channels": consoles("chat", slow={"rate_limit": "1/20m"}, sms={"paid": True, "daily_budget": 5}),
+    "sources": {"system-watch": {"identity": "conditions", "conditions": ["stale"], "grace": "30m"}},
+    "rules": [
+        {"match": {"dedup_key": {"glob": "slow-*"}}, "channels": ["slow"]},
+        {"match": {"dedup_key": "pump"}, "channels": ["chat"], "escalate_to": ["sms"]},
+        {"channels": ["chat"], "processors": {"escalation": {"enabled": False}}},
+    ],
+}
+
+
+def play(simulation):
+    simulation.act("silence", {"dedup_key": "silenced", "for": "1h", "comment": "维护"})
+    simulation.act("round", {"source": "system-watch", "conditions": [{"key": "stale", "title": "Stale"}]})
+    for event in (
+        *(fire(key) for key in ("pump", "silenced", "acknowledged", "closed")),
+        *(fire(f"slow-{n}", "critical") for n in (1, 2)),
+        *(fire(f"zone-{n}", tags={"zone": "garage"}) for n in (1, 2)),
+        *(fire(f"motion-{n}", source_ref="door", title=f"Motion in frame {n}") for n in (1, 2)),
+        fire("nvr", source_ref="nvr"),
+        fire("camera", tags={"depends_on": "nvr"}),
+        fire("blip", "warning", id="once"),
+        fire("lapsing", kind="state", ends_at=START + 2400),
+        recover("closed"),
+    ):
+        simulation.submit(event)
+    simulation.act("ack", {"dedup_key": "acknowledged"})
+    simulation.act("feedback", {"alert_id": "a2", "label": "real"})
+    simulation.run_until(STOPPED)
+    simulation.act("round", {"source": "system-watch", "conditions": []})
+    simulation.submit(recover("zone-1"))
+    simulation.commit()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "store.db"
+        with closing(Database(sqlite_url(path))) as database:
+            database.migrate()
+            play(Simulation(Config(SETTINGS, Path.cwd()), START, lambda sent: None, storage=Store(database)))
+        with closing(sqlite3.connect(path)) as connection:
+            (FOLDER / f"{schema.REVISION}.sql").write_text("\n".join(connection.iterdump()) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
