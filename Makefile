@@ -7,7 +7,7 @@ run: .venv/.run
 	$(BIN)/hushbell serve $(ARGS)
 
 test: .venv/.test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
