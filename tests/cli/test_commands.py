@@ -27,7 +27,9 @@ def server(tmp_path_factory):
     running.kill()
 
 
-@pytest.mark.parametrize("saved", [LINES, "\ufeff" + LINES.replace("\n", "\r\n\r\n") + "\r\n"])
+@pytest.mark.parametrize(
+    "saved", [LINES, LINES.replace("\n", "\r"), "\ufeff" + LINES.replace("\n", "\r\n\r\n") + "\r\n"]
+)
 def test_replay_prints_verdicts_and_notifications_and_touches_no_data(tmp_path, saved):
     (tmp_path / "h.jsonl").write_bytes(saved.encode())
     found = records(run(tmp_path, "replay", "h.jsonl", "--json"))

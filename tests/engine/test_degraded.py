@@ -51,6 +51,12 @@ def test_after_five_failures_only_that_plugin_is_skipped_and_then_retried(hushbe
     assert [router.send(**fire("k")).by for _ in range(3)] == ["shaky", "cooldown", "dedup"]
 
 
+@pytest.mark.parametrize("reason", ["half \ud800", "nul \0", None])
+def test_a_reason_that_could_not_be_stored_fails_the_plugin(hushbell_router, reason):
+    router = hushbell_router(plugins=[plugin(process=lambda *_: Hold(until=1e30, reason=reason))], strict=False)
+    assert "pipeline_degraded" in router.send(**fire("k")).reason
+
+
 def test_a_failing_timer_does_not_leave_its_alert_held():
     def process(self, alert, ctx):
         if alert.source != "default":

@@ -213,6 +213,11 @@ def test_escalation(settings, timeline, expected):
             [(0, fire("a"))],
             ["10m +a"],
         ),
+        "a time without an offset is local": (
+            {"timezone": "Asia/Shanghai", "silences": [{"ends_at": "2026-01-05 20:03"}]},
+            [(0, act("silence", dedup_key="b", ends_at="2026-01-05T20:07:00")), (0, fire("a")), (0, fire("b"))],
+            ["3m +a", "7m +b"],
+        ),
         "released by hand": (
             {},
             [(0, act("silence", match={}, for_="9m")), (1, fire("a")), (5, act("release", dedup_key="a"))],

@@ -16,11 +16,11 @@ MAX_FILE = 16 * 2**20
 
 def read_text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE + 1)
-        if len(data) > MAX_FILE:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE + 1)
+        if len(text) > MAX_FILE:
             raise SettingsError(f"{path}: over the limit of 16 MiB")
-        return data.decode("utf-8-sig")
+        return text
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:

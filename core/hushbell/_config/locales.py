@@ -20,7 +20,7 @@ from hushbell._spec.settings import Settings
 
 @lru_cache(maxsize=64)
 def _compiled(text: str) -> bytes:
-    catalog = read_po(StringIO(text.replace("\r\n", "\n")), abort_invalid=True)
+    catalog = read_po(StringIO(text), abort_invalid=True)
     catalog.charset = "utf-8"
     for message, errors in catalog.check():
         raise ValueError(f"{message.id!r}: {errors[0]}")

@@ -13,8 +13,6 @@ from hushbell._spec.alert import Held
 from hushbell._spec.times import NEVER
 from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
 
-_LATEST = 2e11  # a hold beyond this could not be written as a date
-
 
 class Decision(Struct, frozen=True, gc=False):
     verdict: Literal["passed", "held", "merged", "dropped", "recorded", "refused"]
@@ -23,17 +21,18 @@ class Decision(Struct, frozen=True, gc=False):
 
 
 def _checked(verdict: Any) -> Verdict:
-    if type(verdict) is Merge and type(verdict.reason) is str:
-        return verdict
     if not isinstance(verdict, Verdict):
         raise TypeError(f"process must return Pass(), Hold(), Merge() or Drop(), not {verdict!r:.60}")
-    if not isinstance(verdict.reason, str):
+    if not isinstance(verdict.reason, str) or "\0" in verdict.reason:
         raise TypeError("a verdict's reason must be text")
+    verdict.reason.encode()  # half a surrogate pair must fail this call, not the commit
+    if isinstance(verdict, Merge):
+        return verdict
     if isinstance(verdict, Hold):
         if verdict.until is None and (verdict.channels is not None or not verdict.on):
             raise TypeError("a Hold needs `until` or `on`")
         until = NEVER if verdict.until is None else seconds(verdict.until)
-        verdict = replace(verdict, until=until if until < _LATEST else NEVER, on=[record(each) for each in verdict.on])
+        verdict = replace(verdict, until=until, on=[record(each) for each in verdict.on])
     if isinstance(verdict, Hold | Drop) and verdict.channels is not None:
         verdict = replace(verdict, channels=frozenset(names(verdict.channels)))
     checked: Verdict = verdict

@@ -5,22 +5,25 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 from hushbell._engine.memory import PluginState, storable, storable_key
-from hushbell._engine.records import Record, join_key
+from hushbell._engine.records import Record, encode, join_key
 from hushbell._spec.alert import Alert, Gathering
 from hushbell._spec.event import Event, Severity
+from hushbell._spec.times import NEVER
 
 if TYPE_CHECKING:
     from hushbell._engine.runner import Runner
+
+_LATEST = 2.5e11  # anything later could not be written as a date
 
 
 def seconds(moment: float | datetime) -> float:
     if not isinstance(moment, datetime):
         if not moment >= 0:
             raise ValueError(f"{moment} is not a time")
-        return float(moment)
+        return float(moment) if moment < _LATEST else NEVER
     if moment.tzinfo is None:
         raise ValueError("a datetime needs a time zone; start from ctx.local_now")
-    return moment.timestamp()
+    return seconds(moment.timestamp())
 
 
 def names(given: Collection[str]) -> list[str]:
@@ -134,6 +137,7 @@ class PluginContext:
     def submit(self, event: Event) -> None:
         if not isinstance(event, Event):
             raise TypeError(f"expected an Event, not {type(event).__name__}")
+        encode(event)  # what cannot be stored must fail this call, not the commit
         self._later(self._world.submitted.append, event)
 
     def raise_alert(self, type: str, ref: str, title: str, body: str = "") -> None:

@@ -1,5 +1,6 @@
 """Replaying a history of JSON Lines."""
 
+import io
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,28 +16,30 @@ from hushbell._spec.notification import Notification
 from hushbell._spec.times import parse_time
 
 Line = tuple[int, float, dict[str, Any]]
+_SHAPE = "expected one JSON object on each line"
 
 
 def read_lines(stream: IO[bytes]) -> Iterator[Line]:
     """Each line's number, time and fields. Raises `Refused`, naming the line."""
-    for number, raw in enumerate(iter(lambda: stream.readline(MAX_REQUEST + 1), b""), 1):
+    lines = io.TextIOWrapper(stream, encoding="utf-8", errors="surrogateescape")
+    for number, raw in enumerate(iter(lambda: lines.readline(MAX_REQUEST + 1), ""), 1):
         try:
             if len(raw) > MAX_REQUEST:
                 raise Refused("over the limit of 4 MiB")
-            text = raw.decode("utf-8-sig").strip()
+            text = raw.encode().decode("utf-8-sig").strip()
             if text:
                 yield number, *_timed(json.loads(text))
         except UnicodeError:
             raise Refused(f"line {number}: not UTF-8 text; unpack the file, or save it as UTF-8") from None
         except json.JSONDecodeError as error:
-            raise Refused(f"line {number}: not valid JSON: {error.msg} at column {error.colno}") from None
+            raise Refused(f"line {number}: not valid JSON: {error.msg} at column {error.colno}; {_SHAPE}") from None
         except (ValueError, RecursionError) as error:
             raise Refused(f"line {number}: {error}") from None
 
 
 def _timed(fields: object) -> tuple[float, dict[str, Any]]:
     if not isinstance(fields, dict):
-        raise Refused("expected one JSON object on each line")
+        raise Refused(_SHAPE)
     if fields.get("at") is None:
         raise Refused("at: every line needs a time")
     try:

@@ -1,17 +1,18 @@
 """One silence: what it matches, and when."""
 
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ModelWrapValidatorHandler, model_validator
 
 from hushbell import NEVER, Match, Options, Time, Zone
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAILY = re.compile(r"\s*(\d{1,2}):([0-5]\d)\s*[-–]\s*(\d{1,2}):([0-5]\d)\s*")
+_LOCAL = re.compile(r"\s*\d{4}-\d\d-\d\d([Tt ][\d:.]+)?\s*")
 
 
 def _minutes(text: str) -> tuple[int, int]:
@@ -46,6 +47,23 @@ class Schedule(Options):
     channels: list[str] | None = Field(default=None, min_length=1)
     discard: bool = False
     comment: str = Field(default="", max_length=1000)
+
+    _local: tuple[str, ...] = ()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_local_times(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        schedule = handler(data)
+        if isinstance(data, dict):
+            schedule._local = tuple(key for key in ("starts_at", "ends_at") if _LOCAL.fullmatch(str(data.get(key))))
+        return schedule
+
+    def in_zone(self, zone: ZoneInfo) -> Self:
+        """With the times that were written without an offset read in its own zone, or else in this one."""
+        walls = {key: datetime.fromtimestamp(getattr(self, key), UTC) for key in self._local}
+        return self.model_copy(
+            update={k: wall.replace(tzinfo=self.timezone or zone).timestamp() for k, wall in walls.items()}
+        )
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -157,7 +157,8 @@ class Silence(Processor):
 
 
 def _configured(ctx: Context[Any]) -> dict[str, Schedule]:
-    return {f"settings-{n}": each for n, each in enumerate(ctx.config.section(SilenceSettings).silences, 1)}
+    silences = ctx.config.section(SilenceSettings).silences
+    return {f"settings-{n}": each.in_zone(ctx.config.timezone) for n, each in enumerate(silences, 1)}
 
 
 def _new_id(ctx: Context[Any]) -> str:
@@ -169,7 +170,8 @@ def _new_id(ctx: Context[Any]) -> str:
 
 
 def _completed(request: NewSilence, ctx: Context[Any]) -> Schedule:
-    fields = {key: value for key, value in _dump(request).items() if key in Schedule.model_fields}
+    given = _dump(request.in_zone(ctx.config.timezone))
+    fields = {key: value for key, value in given.items() if key in Schedule.model_fields}
     if not request.model_fields_set & {"match", "dedup_key", "source"}:
         raise Refused("match: say what to silence; an empty match silences everything")
     narrowed = {key: value for key in ("dedup_key", "source") if (value := getattr(request, key)) is not None}
@@ -181,6 +183,8 @@ def _completed(request: NewSilence, ctx: Context[Any]) -> Schedule:
         raise Refused('for: give "for", ends_at or daily')
     if fields.get("ends_at", NEVER) <= ctx.now:
         raise Refused("ends_at: it is in the past")
+    if fields.get("ends_at", NEVER) <= start:
+        raise Refused("ends_at must be later than starts_at")
     _check_channels(request, ctx.config, "")
     return Schedule.model_validate(fields)
 
