@@ -1,10 +1,10 @@
 """The one way of matching alerts, shared by rules, silences and plugins."""
 
 import fnmatch
-import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
 import re2
@@ -72,9 +72,11 @@ def _compile(spec: object) -> tuple[Callable[[str], object], str]:
 
 def _shared_start(regex: Any) -> str:
     try:
-        return str(os.path.commonprefix(regex.possiblematchrange(_LONGEST_PREFIX)).decode(errors="ignore"))
+        first, last = regex.possiblematchrange(_LONGEST_PREFIX)
     except re2.error:
         return ""
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(first, last, strict=False))
+    return bytes(byte for byte, _ in same).decode(errors="ignore")
 
 
 class Match(Options):
