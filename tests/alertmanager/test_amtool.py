@@ -48,7 +48,6 @@ def test_alert_add_and_query(am):
         (['job=""'], {""}),
         (["job=~web.*", "job!=web2"], {"web"}),
     ],
-    ids=str,
 )
 def test_matchers_in_queries_and_silences(am, server, matchers, picked):
     name, everything = f"M{uuid.uuid4().hex}", {"web", "web2", "db", ""}

@@ -57,6 +57,11 @@ def test_a_reason_that_could_not_be_stored_fails_the_plugin(hushbell_router, rea
     assert "pipeline_degraded" in router.send(**fire("k")).reason
 
 
+def test_the_alerts_own_route_follows_though_the_plugin_still_fails():
+    lines = told([(0, fire("bad", kind="state"))], ROUTED, plugins=[plugin(process=fail_on_bad)], strict=False)
+    assert [line for line in lines if "+bad" in line] == ["0s main +bad", "5m team +bad"]
+
+
 def test_a_failing_timer_does_not_leave_its_alert_held():
     def process(self, alert, ctx):
         if alert.source != "default":

@@ -98,6 +98,19 @@ def test_a_paid_channel_gets_a_recovery_only_if_it_may_have_heard(hushbell_route
     assert [each.resolved for each in router.channel.sent if each.channel == "sms"] == heard
 
 
+def test_a_channel_that_is_back_is_not_told_that_it_is_down():
+    lines = told([(0, act("outage", channel="console", for_="2m")), (0, critical("a"))])
+    assert lines == ["2m7s +a", "2m7s -hushbell/channel_down/console"]
+
+
+def test_an_outcome_may_be_a_subclass(hushbell_router):
+    router = hushbell_router()
+    router.channel.answer("console", type("Busy", (Retry,), {})("later"))
+    router.send(**critical("a"))
+    router.clock.advance(1)
+    assert len(router.channel.sent) == 1
+
+
 def test_rejected_content_goes_plain_then_bare_and_blocks_no_other(hushbell_router):
     router = hushbell_router()
     router.channel.answer("console", *[Rejected("400")] * 3)

@@ -125,8 +125,8 @@ def test_burst_counts_no_keep_alive_and_no_recovery(hushbell_router):
         ),
         "repeats come as one": (
             {},
-            [*[(0, zoned(k)) for k in "ab"], (400, zoned("a")), (420, zoned("b"))],
-            ["10s +a +b", "7m40s +a +b"],
+            [*[(0, zoned(k)) for k in "ab"], (400, zoned("a")), (405, zoned("b"))],
+            ["10s +a +b", "6m55s +a +b"],
         ),
     }
 )
@@ -225,6 +225,12 @@ def test_a_parent_names_the_children_that_reported_first(hushbell_router):
     for event in (device("cam-1", "nvr"), device("cam-2", "nvr"), device("nvr")):
         router.send(**event)
     assert "Also covers 2: cam-1 is broken; cam-2 is broken" in router.channel.sent[0].body
+
+
+def test_a_flapping_parent_cannot_hide_its_child_beyond_max_hold():
+    flaps = [pair for n in range(9) for pair in ((n * 600, device("nvr")), (n * 600 + 570, recover("nvr")))]
+    timeline = [flaps[0], (1, device("cam", "nvr")), *flaps[1:]]
+    assert "1h1s +cam" in told(timeline, tuned(dependency={"max_hold": "1h"}), until="2h")
 
 
 def test_a_dependency_postpones_an_escalation():

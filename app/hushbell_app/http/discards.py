@@ -18,7 +18,7 @@ _OF_EVENTS = {
 }
 _OF_ALERTS = {
     "waiting": ("alerts delayed", "yes: they leave as a digest when the wait ends"),
-    "skipped": ("alerts not sent", "no: they stay in the history"),
+    "skipped": ("alerts not sent", "no: they were out of date, and stay in the history"),
     "expired": ("alerts expired", "no: they stay in the history, and a new event opens a new alert"),
 }
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from hushbell._engine.context import names, record, seconds
 from hushbell._engine.lifecycle import Lifecycle
 from hushbell._engine.records import Record
-from hushbell._engine.runner import PluginFailed, Runner
+from hushbell._engine.runner import RETRY_AFTER, PluginFailed, Runner
 from hushbell._spec.alert import Held
 from hushbell._spec.times import NEVER
 from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
@@ -134,7 +134,7 @@ class Chain:
         if alert.state != "open":
             return Decision("recorded", None, "a processor closed the alert")
         if run.failure:
-            return self.bypass(alert, run.failure)
+            return self.bypass(alert, run.failure, repeat=run.repeat)
         if run.stop:
             return self._stop(alert, *run.stop)
         self._hold(alert, None)
@@ -167,10 +167,14 @@ class Chain:
             return Decision("merged", "ack", "the alert is acknowledged")
         return Decision("merged", None, "every channel of its route has been told")
 
-    def bypass(self, alert: Record, failure: PluginFailed) -> Decision:
+    def bypass(self, alert: Record, failure: PluginFailed, *, repeat: bool = True) -> Decision:
+        """The default group hears at once. The alert's own route follows later, even if the plugin still fails."""
         self._hold(alert, None)
-        route = self._world.router.default_channels(alert) or self._lifecycle.route(alert)
-        self._lifecycle.tell(alert, route, True)
+        route = self._lifecycle.route(alert)
+        if not self._lifecycle.tell(alert, self._world.router.default_channels(alert), repeat):
+            self._lifecycle.tell(alert, route, repeat)
+        if alert.state == "open" and any(name not in alert.told for name in route):
+            self._world.timers.set("_core/wake", alert.timers.get("_core/wake", self._world.now + RETRY_AFTER), alert)
         return Decision("passed", failure.name, f"pipeline_degraded: {failure.cause}; sent to the default group")
 
     def release(self, alert: Record) -> list[str]:
@@ -183,7 +187,7 @@ class Chain:
             until = None if verdict.until == NEVER else seconds(verdict.until or 0)
             self._hold(alert, Held(by, verdict.reason, until, tuple(other.id for other in verdict.on)))
             return Decision("held", by, verdict.reason)
-        if self._runner.event is None:
+        if self._runner.event is None or (alert.held and alert.held.by == by and isinstance(verdict, Drop)):
             self._hold(alert, None)
         elif alert.held and self._place.get(alert.held.by, -1) < self._place[by]:
             self._world.rerun(alert)  # the gate that held it has just let it pass

@@ -77,10 +77,7 @@ class PluginContext:
         return self._world.router.channels(record(alert))
 
     def last_word(self, alert: Alert) -> Literal["firing", "resolved"] | None:
-        words = self._world.memory.get("_words", join_key(record(alert).key))
-        if words is None or not words.channels:
-            return None
-        return "firing" if max(words.channels.values(), key=lambda word: word[1])[0] else "resolved"
+        return self._runner.lifecycle.recoveries.last_word(record(alert).key)
 
     def set_timer(self, name: str, at: float, alert: Alert | None = None) -> None:
         due = max(seconds(at), self.now + 1) if self._runner.timer == name and at <= self.now else seconds(at)

@@ -15,7 +15,7 @@ from hushbell._engine.records import EventRow, Record, join_key
 from hushbell._engine.runner import PluginFailed, Runner, Slot
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt, Severity
-from hushbell._spec.text import gist
+from hushbell._spec.text import gist, mask_numbers
 
 IDS_KEPT_FOR = 86400.0
 
@@ -29,6 +29,11 @@ def _identified(event: Any) -> Event:
     if not isinstance(event, Event) or not isinstance(event.dedup_key, str):
         raise TypeError(f"identify must return an Event, not {event!r:.60}")
     return event
+
+
+def _standing(alert: Record) -> tuple[object, ...]:
+    """What a match can tell about an alert, short of the numbers in its title."""
+    return alert.rule, alert.severity, alert.kind, alert.tags, mask_numbers(alert.title)
 
 
 class Intake:
@@ -114,7 +119,7 @@ class Intake:
         )
 
     def _untold_somewhere(self, alert: Record) -> bool:
-        return bool(alert.told) and any(name not in alert.told for name in self._lifecycle.route(alert))
+        return any(name not in alert.told for name in self._lifecycle.route(alert))
 
     def _open(self, event: Event) -> Record:
         world = self._world
@@ -147,10 +152,11 @@ class Intake:
         alerts, keep_alive = self._world.alerts, self._runner.keep_alive
         alerts.touch(alert, self._world.now, event.ends_at)
         title, body = event.title or alert.title, event.body
+        if keep_alive and title == alert.title and body == alert.body and event.tags.items() <= alert.tags.items():
+            return False
+        before = _standing(alert), alert.enriched
         if title != alert.title or body != alert.body:
             self._reworded(alert, event.kind, title, body)
-        elif keep_alive and event.tags.items() <= alert.tags.items():
-            return False
         severity = Severity.CRITICAL if alert.escalated else event.severity
         alerts.change(
             alert,
@@ -163,7 +169,10 @@ class Intake:
             tags={**(event.tags or alert.tags), **alert.added_tags},
         )
         self._match(alert)
-        return True
+        if _standing(alert) != before[0]:
+            for waiting in alerts.held_on(alert):
+                self._world.rerun(waiting)
+        return (_standing(alert), alert.enriched) != before
 
     def _reworded(self, alert: Record, kind: str, title: str, body: str) -> None:
         """New words, beyond new numbers, end an enrichment and make a message news."""

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from hushbell._engine.memory import PluginState
 from hushbell._engine.outbox import Outbox, Queue
-from hushbell._engine.records import DeliveryRow, Flight, Item
+from hushbell._engine.records import DeliveryRow, Flight, Item, Key
 from hushbell._engine.render import Renderer
 from hushbell._engine.world import World
 from hushbell._spec.channel import Limiter, LimiterContext, Pause
+from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.notification import Broken, Notification, Outcome, Rejected, Retry, Sent
 from hushbell._spec.times import NEVER, format_time
 
@@ -59,6 +60,8 @@ class Planner:
                 self._world.clear_alert(lane.alarm, queue.name)
                 lane.alarm = None
                 queue.save_lane()
+                if self._world.submitted:
+                    continue  # the alarm's recovery joins the digest first
             if (queue.items or lane.flight) and (flight := self._start(queue)):
                 started.append(flight)
         return started
@@ -92,7 +95,7 @@ class Planner:
             return
         flight.active = False
         detail = self._world.config.redact(outcome.detail)
-        self._log(flight, _OUTCOMES[type(outcome)], detail)
+        self._log(flight, next(word for kind, word in _OUTCOMES.items() if isinstance(outcome, kind)), detail)
         if isinstance(outcome, Sent):
             self._sent(queue, flight)
         else:
@@ -126,11 +129,12 @@ class Planner:
 
     def _start(self, queue: Queue) -> Flight | None:
         lane, now = queue.lane, self._world.now
-        if lane.flight and lane.catching_up and queue.items:
+        news = len(queue.items) - (self._own_outage(queue) in queue.items)
+        if lane.flight and lane.catching_up and (news or any(self._stale(queue, item) for item in lane.flight.items)):
             self._dissolve(queue)
-        if lane.flight is None and self._world.config.settings.channels[queue.name].paid:
-            self._skip_unheard(queue)
-        items = lane.flight.items if lane.flight else self._choose(queue)
+        items = lane.flight.items if lane.flight else []
+        while queue.items and not items and (chosen := self._choose(queue)):
+            items = self._worth_sending(queue, chosen)
         if not items:
             return None
         if paused := self._pause(queue.name):
@@ -165,13 +169,28 @@ class Planner:
                     break
         return chosen
 
-    def _skip_unheard(self, queue: Queue) -> None:
-        """A paid channel is not told of what fired and recovered while it waited."""
-        for item in list(queue.items.values()):
-            if item.recovery and not self._outbox.words.firing_on(queue.name, item.key):
+    def _worth_sending(self, queue: Queue, items: list[Item]) -> list[Item]:
+        kept = []
+        for item in items:
+            if reason := self._stale(queue, item):
                 queue.remove(item)
-                reason = "it recovered before this paid channel was told"
                 self._world.audit("skipped", queue.name, reason, self._outbox.alert_of(item))
+            else:
+                kept.append(item)
+        # "This channel is down" would be false on arrival; it is told once, as recovered, after the others get through.
+        return [item for item in kept if item.key != self._own_outage(queue)] or kept
+
+    def _stale(self, queue: Queue, item: Item) -> str | None:
+        if not item.recovery:
+            return None
+        if self._outbox.words.firing_on(queue.name, item.key):
+            return "it fired again before the recovery was sent" if self._world.alerts.by_key(*item.key) else None
+        paid = self._world.config.settings.channels[queue.name].paid
+        return "it recovered before this paid channel was told" if paid else None
+
+    @staticmethod
+    def _own_outage(queue: Queue) -> Key | None:
+        return (OWN_SOURCE, f"{OWN_SOURCE}/channel_down/{queue.name}") if queue.lane.down else None
 
     def _dissolve(self, queue: Queue) -> None:
         """Put a failed notification's items back, where no later word has replaced them."""

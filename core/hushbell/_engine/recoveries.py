@@ -1,5 +1,7 @@
 """Who hears of a recovery, and when."""
 
+from typing import Literal
+
 from msgspec.structs import replace
 
 from hushbell._engine.outbox import Outbox
@@ -27,6 +29,11 @@ class Recoveries:
     def delayed(self, key: Key) -> Record | None:
         waiting: Record | None = self._world.memory.get("_delayed", join_key(key))
         return waiting
+
+    def last_word(self, key: Key) -> Literal["firing", "resolved"] | None:
+        words = [(serial, firing) for firing, serial, _ in self._outbox.words.of(key).channels.values()]
+        words += [(i.serial, not i.recovery) for queue in self._outbox.queues.values() if (i := queue.latest(key))]
+        return ("firing" if max(words)[1] else "resolved") if words else None
 
     def delay(self, alert: Record, by: str, until: float) -> None:
         world, waiting = self._world, self.delayed(alert.key)
@@ -57,7 +64,11 @@ class Recoveries:
         policy = router.rule_of(alert).notify_recovery
         channels = self._outbox.last_firing(alert.key)
         if policy == "never":
-            channels = self._outbox.waiting_for(alert, untold=True)
+            waiting = self._outbox.waiting_for(alert, untold=True)
+            channels = [name for name in waiting if not self._outbox.words.firing_on(name, alert.key)]
+            for queue in (self._outbox.queues[name] for name in waiting if name not in channels):
+                if repeat := queue.items.get(alert.key):
+                    queue.remove(repeat)
             self._outbox.words.forget(alert.key)
         elif policy == "always":
             channels = list(dict.fromkeys(channels + router.channels(alert)))

@@ -7,7 +7,7 @@ from hushbell._engine.world import World
 from hushbell._spec.times import NEVER
 
 KEPT_FOR = 90 * 86400.0
-MESSAGES_KEPT_FOR = 7 * 86400.0
+MESSAGES_KEPT_FOR = 30 * 86400.0
 
 
 class LastWords:

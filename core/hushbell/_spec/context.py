@@ -102,7 +102,7 @@ class Context(Protocol[S_co]):
         """The channels that the rules give an alert now."""
 
     def last_word(self, alert: Alert) -> Literal["firing", "resolved"] | None:
-        """What was last delivered, on any channel, about the alert's source and key."""
+        """What was last told, on any channel, about the alert's source and key."""
 
     def set_timer(self, name: str, at: float, alert: Alert | None = None) -> None:
         """Have `on_timer` called at a time, replacing the timer of that name. An alert's timers end with it."""

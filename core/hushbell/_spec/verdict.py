@@ -15,7 +15,7 @@ class Pass(msgspec.Struct, frozen=True, gc=False):
 
 
 class Hold(msgspec.Struct, frozen=True, kw_only=True, gc=False):
-    """Tell nobody yet. The alert goes through the chain again at `until`, or when an alert in `on` closes.
+    """Tell nobody yet. It goes through the chain again at `until`, or when an alert in `on` closes or changes.
 
     With `channels`, only those channels wait until `until`, and the alert goes on.
     """

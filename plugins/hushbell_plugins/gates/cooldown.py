@@ -23,7 +23,7 @@ from hushbell_plugins.gates import _flapping
 
 
 class Cooldown(Processor):
-    """Its state is `[time of the latest telling, doublings]`, for each key and for each device."""
+    """Its state is `[time of the latest telling, doublings, severity]`, for each key and for each device."""
 
     name = "cooldown"
     after = "dedup"
@@ -64,12 +64,11 @@ class Cooldown(Processor):
         if not settings.window:
             return
         for name in _names(alert, settings):
-            told_at, doublings = ctx.state.get(name) or (None, -1)
-            if told_at != ctx.now:
-                doublings = min(doublings + 1, 30) if settings.backoff else 0
-                window = _doubled(doublings, settings)
-                # With backoff the entry outlives its window by one more; its end is the calm that resets it.
-                ctx.state.set(name, [ctx.now, doublings], ttl=2 * window if settings.backoff else window)
+            told_at, doublings, _ = ctx.state.get(name) or (None, -1, 0)
+            doublings = min(doublings + (told_at != ctx.now), 30) if settings.backoff else 0
+            window = _doubled(doublings, settings)
+            # With backoff the entry outlives its window by one more; its end is the calm that resets it.
+            ctx.state.set(name, [ctx.now, doublings, alert.severity], ttl=2 * window if settings.backoff else window)
 
     def on_close(self, alert: Alert, ctx: Context[Settings]) -> None:
         _flapping.closed(alert, ctx)
@@ -77,13 +76,15 @@ class Cooldown(Processor):
 
 def _names(alert: Alert, settings: Cooldown.Settings) -> list[str]:
     """The windows that a telling opens. The first is the one that the alert itself waits for."""
-    key = ascii((alert.rule, alert.source, "key", alert.dedup_key))
+    key = _key(alert)
     if not alert.source_ref or settings.scope == "key":
         return [key]
     device = ascii((alert.rule, alert.source, "ref", alert.source_ref))
-    if settings.scope == "source_ref":
-        return [device]
-    return [key, device] if alert.severity >= Severity.ERROR else [device, key]
+    return [key, device] if settings.scope == "auto" and alert.severity >= Severity.ERROR else [device, key]
+
+
+def _key(alert: Alert) -> str:
+    return ascii((alert.rule, alert.source, "key", alert.dedup_key))
 
 
 def _doubled(doublings: int, settings: Cooldown.Settings) -> float:
@@ -99,6 +100,10 @@ def _window(alert: Alert, ctx: Context[Any]) -> tuple[float, float]:
 def _hold_news(alert: Alert, ctx: Context[Cooldown.Settings]) -> Verdict:
     """Backoff never makes news wait longer than one plain window from its arrival."""
     told_at, window = _window(alert, ctx)
+    if ctx.event is None and (told_at == ctx.now or alert.gathering):
+        return Pass()  # it shares the digest that opened the window, or passed here before it was gathered
+    if window and alert.severity > ctx.state.get(_key(alert), (0, 0, Severity.CRITICAL))[2]:
+        return Pass("it is more severe than its key was last told")
     plain = ctx.settings.window
     arrived = alert.opened_at if alert.told_at is None else ctx.now
     until = max(told_at + plain, min(told_at + window, arrived + plain))

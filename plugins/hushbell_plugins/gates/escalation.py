@@ -34,17 +34,17 @@ class Escalation(Processor):
             if shared is None:
                 ctx.state.set(alert.gathering.id, due, ttl=ctx.settings.after)
             due = shared or due
-        ctx.set_note(alert, due)
-        ctx.set_timer("due", due, alert)
+        _arm(alert, due, ctx)
 
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Settings]) -> None:
-        if alert is None:
+        if alert is None or alert.escalated:
             return
         if _may_escalate(alert, ctx):
             ctx.rerun(alert)
+        elif alert.severity < Severity.ERROR and not alert.acknowledged:
+            _arm(alert, ctx.now + max(ctx.settings.after, 60), ctx)  # it may be only a dip
         else:
-            cause = "it is acknowledged" if alert.acknowledged else f"it is now {alert.severity}"
-            ctx.audit("not_escalated", cause, alert)
+            ctx.audit("not_escalated", "it is acknowledged" if alert.acknowledged else "it is critical already", alert)
             ctx.set_note(alert, None)
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
@@ -58,6 +58,11 @@ class Escalation(Processor):
             return Pass()
         ctx.escalate(alert)
         return Pass(f"due since {format_time(due)} (escalation.after = {format_duration(ctx.settings.after)})")
+
+
+def _arm(alert: Alert, due: float, ctx: Context[Escalation.Settings]) -> None:
+    ctx.set_note(alert, due)
+    ctx.set_timer("due", due, alert)
 
 
 def _may_escalate(alert: Alert, ctx: Context[Escalation.Settings]) -> bool:

@@ -97,8 +97,9 @@ class Silence(Processor):
         reason = f"silenced {'on ' + ', '.join(channels) + ' ' if channels else ''}by {name} until {format_time(until)}"
         if schedule.comment:
             reason += f" ({schedule.comment})"
-        escalation_may_wait = ctx.event is None and not alert.is_news
-        if all(each.discard for _, _, each in whole or covering) and not escalation_may_wait:
+        # What is no news has nothing to announce, so it can be held, which lets an escalation wait for the end.
+        announces = alert.is_news if whole else not alert.escalated
+        if announces and all(each.discard for _, _, each in whole or covering):
             return Drop(f"{reason}, with discard = true", channels)
         return Hold(until=until, reason=reason, channels=channels)
 

@@ -122,7 +122,7 @@ def _join(alert: Alert, ctx: Ctx) -> Verdict:
 def _join_repeats(alert: Alert, zone: str, ctx: Ctx) -> Verdict:
     name, deadline = alert.gathering.name if alert.gathering else "", _deadline(f"repeats/{zone}", ctx)
     ctx.state.part(f"repeats/{zone}").set(alert.id, [name, deadline], ttl=NEVER)
-    ctx.set_timer(f"repeats/{zone}", deadline)
+    ctx.set_timer(f"repeats/{zone}", min(ctx.now + ctx.settings.gather, deadline))
     return _hold(name, deadline, ctx)
 
 

@@ -1,6 +1,5 @@
 """While a recorder is down, nobody needs to hear of its cameras."""
 
-import hashlib
 from collections.abc import Iterator
 from itertools import islice
 
@@ -27,7 +26,7 @@ MOST_ANCESTORS = 200
 
 
 class Dependency(Processor):
-    """A child's note is `["held", since]` or `["settling", until]`."""
+    """A child's note is `[held since, settling until]`, the second 0 while it is held."""
 
     name = "dependency"
     after = "common_cause"
@@ -39,23 +38,14 @@ class Dependency(Processor):
         max_hold: Wait = DAY
 
     def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
-        """As a parent, the alert takes in the children that wait for its report, and lets go if it has changed."""
-        if not alert.source_ref:
+        """As a parent, the alert takes in the children that wait for its report, so that its telling names them."""
+        if ctx.keep_alive or not alert.source_ref:
             return
-        if not ctx.keep_alive:
-            waiting = ctx.state.part(f"waiting/{alert.source_ref}")
-            for child_id, _ in waiting.items():
-                waiting.delete(child_id)
-                if child := ctx.alerts.get(child_id):
-                    ctx.rerun(child)
-        known = ctx.state.get(alert.id)
-        if known is not None and known != _likeness(alert):
-            ctx.state.delete(alert.id)
-            for child in ctx.alerts.held_on(alert):
+        waiting = ctx.state.part(f"waiting/{alert.source_ref}")
+        for child_id, _ in waiting.items():
+            waiting.delete(child_id)
+            if child := ctx.alerts.get(child_id):
                 ctx.rerun(child)
-
-    def on_close(self, alert: Alert, ctx: Context[Settings]) -> None:
-        ctx.state.delete(alert.id)
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
         if "depends_on" not in alert.tags:
@@ -98,24 +88,13 @@ def _in_cycle(parent: Alert, child: Alert, ctx: Ctx) -> bool:
     return False
 
 
-def _likeness(alert: Alert) -> str:
-    """All that decides whether a parent fits."""
-    return hashlib.sha256(
-        repr((alert.severity, alert.kind, alert.title, sorted(alert.tags.items()))).encode()
-    ).hexdigest()[:16]
-
-
 def _hold_on(parents: list[Alert], alert: Alert, ctx: Ctx) -> Verdict:
-    phase, time = ctx.note(alert) or (None, 0)
-    since = time if phase == "held" else ctx.now
-    ctx.set_note(alert, ["held", since])
+    since, _ = ctx.note(alert) or (ctx.now, 0)
+    ctx.set_note(alert, [since, 0])
     longest = f"dependency.max_hold = {format_duration(ctx.settings.max_hold)}"
     until = since + ctx.settings.max_hold
     if ctx.now >= until:
         return Pass(f"its parent is still down, but it has been held long enough ({longest})")
-    for parent in parents:
-        if not ctx.keep_alive or ctx.state.get(parent.id) is None:
-            ctx.state.set(parent.id, _likeness(parent), ttl=2 * DAY)
     names = ", ".join(f"{parent.source_ref:.80} ({parent.id})" for parent in parents[:3])
     # Coming back daily keeps the hold a timed one, under which the alert cannot expire.
     daily = since + ((ctx.now - since) // DAY + 1) * DAY
@@ -123,14 +102,14 @@ def _hold_on(parents: list[Alert], alert: Alert, ctx: Ctx) -> Verdict:
 
 
 def _settle(alert: Alert, ctx: Ctx, *, cycle: bool) -> Verdict | None:
-    phase, until = ctx.note(alert) or (None, 0)
-    if phase == "held":
+    since, until = ctx.note(alert) or (None, 0)
+    if since is not None and not until:
         was_held = alert.held and alert.held.by == Dependency.name and not cycle
-        until = ctx.now + ctx.settings.settle if was_held else 0
+        until = min(ctx.now + ctx.settings.settle, since + ctx.settings.max_hold) if was_held else 0
     if until <= ctx.now:
         ctx.set_note(alert, None)
         return None
-    ctx.set_note(alert, ["settling", until])
+    ctx.set_note(alert, [since, until])
     settle = format_duration(ctx.settings.settle)
     return Hold(until=until, reason=f"its parent is back, and it may follow (dependency.settle = {settle})")
 

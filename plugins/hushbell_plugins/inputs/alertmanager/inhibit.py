@@ -69,7 +69,7 @@ class _Sources:
 
 
 class Inhibit(Processor):
-    """A target's note is `["held", since]` or `["settling", until]`."""
+    """A target's note is `[held since, settling until]`, the second 0 while it is held."""
 
     name = "inhibit"
     before = "burst"  # and so ahead of common_cause, behind which a gathered alert cannot be held alone
@@ -112,9 +112,8 @@ class Inhibit(Processor):
 
 
 def _hold(alert: Alert, sources: list[Alert], number: int, ctx: Context[Inhibit.Settings]) -> Verdict:
-    phase, time = ctx.note(alert) or (None, 0)
-    since = time if phase == "held" else ctx.now
-    ctx.set_note(alert, ["held", since])
+    since, _ = ctx.note(alert) or (ctx.now, 0)
+    ctx.set_note(alert, [since, 0])
     until, longest = since + ctx.settings.max_hold, f"inhibit.max_hold = {format_duration(ctx.settings.max_hold)}"
     if ctx.now >= until:
         return Pass(f"still inhibited, but it has been held long enough ({longest})")
@@ -124,14 +123,13 @@ def _hold(alert: Alert, sources: list[Alert], number: int, ctx: Context[Inhibit.
 
 
 def _settle(alert: Alert, ctx: Context[Inhibit.Settings]) -> Verdict:
-    phase, until = ctx.note(alert) or (None, 0)
-    if phase == "held":
-        until = ctx.now + ctx.settings.settle if alert.held else 0
+    since, until = ctx.note(alert) or (None, 0)
+    if since is not None and not until:
+        until = min(ctx.now + ctx.settings.settle, since + ctx.settings.max_hold) if alert.held else 0
     if until <= ctx.now:
-        if phase:
-            ctx.set_note(alert, None)
+        ctx.set_note(alert, None)
         return Pass()
-    ctx.set_note(alert, ["settling", until])
+    ctx.set_note(alert, [since, until])
     settle = format_duration(ctx.settings.settle)
     return Hold(until=until, reason=f"no longer inhibited, and it may recover too (inhibit.settle = {settle})")
 
