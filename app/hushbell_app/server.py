@@ -28,16 +28,22 @@ from hushbell_app.http.protocol import Protocol
 log = structlog.get_logger()
 
 
+def _listen(address: str, place: str) -> socket.socket:
+    try:
+        host, port = split_address(address)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listening = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise HushbellError(f"{place}: cannot listen on {address}: {cause.partition(' (while')[0]}") from None
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
+
+
 class _Port(uvicorn.Server):
-    def __init__(self, app: ASGIApp, address: str, place: str) -> None:
-        try:
-            host, port = split_address(address)
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            self.socket = socket.create_server((host, port), family=family, backlog=2048)
-            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or str(error)
-            raise HushbellError(f"{place}: cannot listen on {address}: {cause.partition(' (while')[0]}") from None
+    def __init__(self, app: ASGIApp, listening: socket.socket) -> None:
+        self.socket = listening
+        host = listening.getsockname()[0]
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{self.socket.getsockname()[1]}"
         super().__init__(
@@ -129,10 +135,8 @@ def serve(
     # SQLite lets go of the interpreter for every row, and would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
     gc.set_threshold(20_000, 20, 50)
+    main = _listen(listen or config.settings.server.listen, "--listen" if listen else "server.listen")
+    own = {name: _listen(address, f"inputs.{name}.listen") for name, address in _input_ports(config.settings).items()}
     service = Service(config, data_dir or config.data_dir)
-    ports = [
-        _Port(main_app(service), listen or config.settings.server.listen, "--listen" if listen else "server.listen")
-    ]
-    for name, address in _input_ports(config.settings).items():
-        ports.append(_Port(input_app(service, name), address, f"inputs.{name}.listen"))
+    ports = [_Port(main_app(service), main), *(_Port(input_app(service, name), each) for name, each in own.items())]
     uvloop.run(_run(service, ports, load, greet))

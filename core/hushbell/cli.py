@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import click
 from hushbell._config.config import Config
 from hushbell._config.nearby import find_server
 from hushbell._spec.collector import Collector
-from hushbell._spec.errors import HushbellError, NotFound, Refused, Unavailable
+from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.settings import Settings
 from hushbell._spec.text import printable
 from hushbell._spec.times import parse_time
@@ -65,6 +66,7 @@ class Client:
 
     def __init__(self, url: str, token: str) -> None:
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self._shown = re.sub(r"(?<=://)[^/]*@", "", self.url)
         self._token = token.strip()
 
     def call(self, method: str, path: str, body: Any = None, *, timeout: float = 150, **query: Any) -> Any:
@@ -83,11 +85,13 @@ class Client:
                 timeout=timeout,
                 trust_env=httpx.URL(self.url).host not in ("127.0.0.1", "localhost", "::1"),
             )
-            answer = response.json() if response.content else None
+            answer = response.json()
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unavailable(f"cannot reach Hushbell at {self.url} ({type(error).__name__}); is it running?") from None
+            raise Unavailable(
+                f"cannot reach Hushbell at {self._shown} ({type(error).__name__}); is it running?"
+            ) from None
         except ValueError:
-            raise Unavailable(f"{self.url} does not answer as Hushbell does") from None
+            raise Unavailable(f"{self._shown} does not answer as Hushbell does") from None
         if not response.is_success:
             cause = answer.get("error", answer) if isinstance(answer, dict) else answer
             failure = NotFound if response.status_code == 404 else Refused if response.is_client_error else Unavailable
@@ -115,13 +119,16 @@ def with_client(command: Command) -> Command:
     def connected(
         url: str | None, token: str | None, config_path: Path | None, data_dir: Path | None, **options: Any
     ) -> Any:
+        named = url
         if not (url and token):
             here, local_token = find_server(config_path, data_dir)
             url = url or here
             if not token and url.rstrip("/").replace("//localhost:", "//127.0.0.1:") == here:
                 token = local_token
         if not token:
-            raise HushbellError(f"no running server was found for {url}; start one, or give --url and --token")
+            if named:
+                raise Refused("--url needs --token, unless it is the server on this machine")
+            raise Unavailable("no running server was found; start one, or give --url and --token")
         return command(Client(url, token), **options)
 
     return connected

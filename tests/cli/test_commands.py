@@ -130,6 +130,20 @@ def test_commands_find_the_server_from_any_folder(server, tmp_path):
     assert run(tmp_path, "channels", env={"XDG_STATE_HOME": str(server.folder / "state")}).returncode == 0
 
 
+def test_named_settings_never_lead_to_another_server(server, tmp_path):
+    (tmp_path / "other.toml").touch()
+    assert server.cli("alerts", "--config", tmp_path / "other.toml").returncode == 1
+
+
+def test_something_else_at_the_address_is_named_without_its_password(server, mock):
+    result = server.cli("send", "x", "--token", "t", "--url", mock().url.replace("//", "//me:s3cret@"))
+    assert (result.returncode, "does not answer as Hushbell" in result.stderr, "s3cret" in result.stderr) == (
+        1,
+        True,
+        False,
+    )
+
+
 def test_the_local_token_is_never_sent_to_another_address(server, mock):
     other = mock()
     assert server.cli("alerts", "--url", other.url).returncode == 2
@@ -141,6 +155,8 @@ def test_the_local_token_is_never_sent_to_another_address(server, mock):
     [
         (["ack", "nothing"], 2, "no open alert"),
         (["send"], 2, "title: give"),
+        (["silence", "--match", "severity=error"], 2, "write max_severity="),
+        (["alerts", "--data-dir", "elsewhere"], 1, "no running server"),
         (["alerts", "--token", "wrong"], 2, "a valid token is needed"),
         (["alerts", "--token", "t", "--url", f"127.0.0.1:{free_port()}"], 1, "cannot reach Hushbell"),
         (["history", "--since", "lately"], 2, "expected a time"),

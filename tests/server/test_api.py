@@ -72,6 +72,20 @@ def test_a_bad_body_is_refused_with_its_cause(server, body, status, cause):
     assert (response.status_code, cause in response.json()["error"]) == (status, True), response.text
 
 
+def test_the_query_fills_in_fields_and_a_multipart_form_is_refused(server):
+    response = post(server, '{"type": "t"}', params={"source": "cron", "type": "other"})
+    assert response.json()["events"][0]["dedup_key"] == "cron/t/"
+    assert post(server, "{x} failed", headers={"Content-Type": "text/plain"}).status_code == 202
+    assert server.http.post("/api/v1/events", files={"title": b"x"}).status_code == 415
+
+
+def test_changing_the_admin_token_ends_the_local_one(serve):
+    server = serve('server.admin_token = "first"')
+    server.reload('server.admin_token = "second"')
+    assert server.http.get("/api/v1/alerts").status_code == 401
+    assert server.cli("alerts").returncode == 0
+
+
 def test_a_batch_keeps_its_good_events_and_names_the_bad_by_position(server):
     response = post(server, '{"title": "good 1"}\n{"kind": "x"}\nnonsense\n{"title": "good two"}')
     assert response.status_code == 202
@@ -111,7 +125,7 @@ def test_listings_filter_and_page(server):
     rest = server.items("alerts", source="paged", state="open", cursor=first["next"])
     assert [each["dedup_key"] for each in first["items"] + rest] == ["p4", "p3", "p2", "p1"]
     assert len(server.items("alerts", q="0% _X")) == 5
-    for query in ({"limit": 1001}, {"cursor": "x"}, {"state": "x"}, {"since": "x"}):
+    for query in ({"limit": 1001}, {"cursor": "x"}, {"state": "x"}, {"since": "x"}, {"severity": "x"}):
         response = server.http.get("/api/v1/alerts", params=query)
         assert (response.status_code, response.json()["error"].partition(":")[0]) == (422, *query)
 

@@ -178,7 +178,8 @@ def _greet(service: "Service", url: str) -> None:
 
     click.echo(f"The demo is running, with a made-up day in it. Open this link:\n\n  {sign_in_link(service, url)}\n")
     click.echo(f"After 15 minutes, sign in at {url} with the token in {service.tokens.file}")
-    click.echo('Try `hushbell send "Hello"` in another terminal. Notifications are printed here and go nowhere else.')
+    click.echo(f"In another terminal, try: hushbell send Hello --data-dir {service.data_dir}")
+    click.echo("Notifications are printed here and go nowhere else.")
     click.echo("Ctrl-C stops the demo and deletes its data.")
 
 

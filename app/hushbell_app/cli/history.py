@@ -19,14 +19,16 @@ def _replay_line(event: dict[str, Any]) -> str:
 @click.command()
 @source_option
 @click.option("--alert", "alert_id", help="Only this alert's events.")
-@click.option("--verdict", help="Only events with this verdict.")
+@click.option(
+    "--verdict",
+    type=click.Choice(["passed", "held", "merged", "dropped", "recorded", "refused"]),
+    help="Only events with this verdict.",
+)
 @click.option("--by", help="Only events that this processor stopped.")
 @since_option
 @until_option
 @click.option("--limit", type=click.IntRange(1), help="At most this many.  [default: 50; all with --export]")
-@click.option(
-    "--export", "--jsonl", "export", is_flag=True, help="Print JSON Lines for `hushbell replay`, oldest first."
-)
+@click.option("--export", is_flag=True, help="Print JSON Lines for `hushbell replay`, oldest first.")
 @json_option
 @with_client
 def history(client: Client, limit: int | None, export: bool, as_json: bool, **filters: Any) -> None:

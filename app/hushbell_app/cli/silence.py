@@ -1,6 +1,7 @@
 """`hushbell silence`."""
 
 import json
+from difflib import get_close_matches
 from typing import Any
 from urllib.parse import quote
 
@@ -34,6 +35,9 @@ def silence() -> None:
 def _match(pairs: list[tuple[str, str]]) -> dict[str, Any]:
     match: dict[str, Any] = {}
     for name, text in pairs:
+        if name not in _FIELDS and (near := get_close_matches(name, _FIELDS, 1, 0.8)):
+            field = "max_severity" if name == "severity" else near[0]
+            raise Refused(f"--match: there is no field {name}; write {field}=..., or tags.{name}=... for a tag")
         table = match if name in _FIELDS else match.setdefault("tags", {})
         table[name.removeprefix("tags.")] = {"glob": text} if "*" in text else text
     return match
@@ -80,7 +84,7 @@ def add(
         "weekdays": fields["weekdays"] and fields["weekdays"].split(","),
     }
     made = client.call("POST", "/api/v1/silences", {k: v for k, v in fields.items() if v} | {"match": _match(pairs)})
-    print_json(made) if as_json else click.echo(printable(f"Silence {made['id']}: {_when(made)}"))
+    print_json(made) if as_json else click.echo(printable(f"Silence {made['id']} of {made['match']}: {_when(made)}"))
 
 
 def _when(each: dict[str, Any]) -> str:

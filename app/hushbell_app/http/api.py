@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from hushbell import NotFound, Page, Refused, Time
+from hushbell import NotFound, Page, Refused, Severity, Time
 from hushbell._runtime.service import Service
 from hushbell_app.http import discards
 from hushbell_app.http.requests import read_object
@@ -52,7 +52,7 @@ def alerts(
     state: Literal["open", "closed", "resolved", "expired"] | None = None,
     source: Word = None,
     dedup_key: Word = None,
-    severity: Word = None,
+    severity: Severity | None = None,
     rule: Word = None,
     held_by: Word = None,
     feedback: Word = None,
@@ -70,7 +70,7 @@ def events(
     source: Word = None,
     alert_id: Word = None,
     dedup_key: Word = None,
-    verdict: Word = None,
+    verdict: Literal["passed", "held", "merged", "dropped", "recorded", "refused"] | None = None,
     by: Word = None,
 ) -> Json:
     return _listing(
@@ -79,7 +79,13 @@ def events(
 
 
 @router.get("/notifications", summary="List notifications with their deliveries")
-def notifications(hub: Hub, paging: Paging, channel: Word = None, alert_id: Word = None, status: Word = None) -> Json:
+def notifications(
+    hub: Hub,
+    paging: Paging,
+    channel: Word = None,
+    alert_id: Word = None,
+    status: Literal["sending", "retrying", "sent", "replaced"] | None = None,
+) -> Json:
     return _listing(hub.history.notifications(channel=channel, alert_id=alert_id, status=status, **paging))
 
 

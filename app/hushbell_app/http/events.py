@@ -20,33 +20,41 @@ def _json(text: str) -> Any:
         return Refused(f"not valid JSON: {error}")
 
 
+def _plain(text: str, call: Call) -> dict[str, str]:
+    title, _, body = text.partition("\n")
+    if call.request.query_params.get("title"):
+        return {"body": text}
+    return {"title": title[:200], "body": text if len(title) > 200 else body.strip()}
+
+
 def _entries(call: Call) -> list[Any]:
     try:
         text = call.body.decode("utf-8-sig").strip()
     except UnicodeError:
         raise HTTPException(400, "the body is not UTF-8 text") from None
-    declared = "json" in call.request.headers.get("content-type", "")
+    declared = call.request.headers.get("content-type", "").lower()
+    if declared.startswith("multipart/"):
+        raise HTTPException(415, "a multipart form needs a mapping; here, send JSON or plain text")
     # Text such as "[backup] done" is common, so a bracket means JSON only in front of an object.
-    if not (declared or text.startswith("{") or text.removeprefix("[").lstrip().startswith(("{", "]"))):
-        given = {name: value for name in _FROM_QUERY if (value := call.request.query_params.get(name))}
-        title, _, body = text.partition("\n")
-        whole = "title" in given or len(title) > 200
-        return [{"title": title[:200], "body": text if whole else body.strip(), **given}]
+    if not ("json" in declared or text.startswith("{") or text.removeprefix("[").lstrip().startswith(("{", "]"))):
+        return [_plain(text, call)]
     value = _json(text)
     if not isinstance(value, Refused):
         return value if isinstance(value, list) else [value]
     lines = [line for line in text.split("\n") if line.strip()]
     entries = lines if len(lines) > MAX_EVENTS else [_json(line) for line in lines]
     if text.startswith("[") or (len(lines) <= MAX_EVENTS and not any(isinstance(each, dict) for each in entries)):
+        if declared.startswith("text/plain") and '"' not in text:
+            return [_plain(text, call)]
         raise HTTPException(400, f"the body is {value}")
     return entries
 
 
-def _parse(call: Call, entry: Any) -> Event | Receipt:
+def _parse(call: Call, entry: Any, defaults: dict[str, str]) -> Event | Receipt:
     try:
         if isinstance(entry, Refused):
             raise entry
-        return call.event(entry) if isinstance(entry, dict) else Event.parse(entry)
+        return call.event(defaults | entry) if isinstance(entry, dict) else Event.parse(entry)
     except Refused as refusal:
         return Receipt(None, None, "refused", None, str(refusal).encode(errors="replace").decode())
 
@@ -55,7 +63,9 @@ async def post_events(call: Call) -> Response:
     entries = _entries(call)
     if len(entries) > MAX_EVENTS:
         raise HTTPException(413, f"over the limit of {MAX_EVENTS:,} events a request")
-    parsed = [_parse(call, entry) for entry in entries]
+    query = call.request.query_params
+    defaults = {name: value for name, value in query.items() if name in _FROM_QUERY}
+    parsed = [_parse(call, entry, defaults) for entry in entries]
     events = [each for each in parsed if isinstance(each, Event)]
     taken = iter(await call.hub.submit(events) if events else ())
     receipts = [next(taken) if isinstance(each, Event) else each for each in parsed]

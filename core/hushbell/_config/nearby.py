@@ -1,5 +1,6 @@
 """How commands find a server on the same machine."""
 
+import hashlib
 import json
 import os
 from contextlib import suppress
@@ -10,21 +11,27 @@ from hushbell._config.files import find_settings, read_toml
 DEFAULT_URL = "http://127.0.0.1:9080"
 
 
-def _pointer() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser()) / "hushbell" / "last-server"
+def _pointers() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser()) / "hushbell" / "servers"
+
+
+def _pointer(data_dir: Path) -> Path:
+    return _pointers() / hashlib.sha256(bytes(data_dir.absolute())).hexdigest()[:16]
 
 
 def announce(data_dir: Path, url: str, token_file: Path) -> None:
     """Failing here, as with no home folder or a full disk, only means that commands need flags."""
     with suppress(OSError, RuntimeError):
-        (data_dir / "server.json").write_text(json.dumps({"url": url, "token_file": token_file.name}), encoding="utf-8")
-        _pointer().parent.mkdir(parents=True, exist_ok=True)
-        _pointer().write_text(str(data_dir.absolute()), encoding="utf-8")
+        found = {"url": url, "token_file": token_file.name, "pid": os.getpid()}
+        (data_dir / "server.json").write_text(json.dumps(found), encoding="utf-8")
+        _pointers().mkdir(parents=True, exist_ok=True)
+        _pointer(data_dir).write_text(str(data_dir.absolute()), encoding="utf-8")
 
 
 def withdraw(data_dir: Path) -> None:
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):
         (data_dir / "server.json").unlink()
+        _pointer(data_dir).unlink()
 
 
 def _data_dir(config_path: Path | None) -> Path:
@@ -36,12 +43,16 @@ def _data_dir(config_path: Path | None) -> Path:
 
 
 def find_server(config_path: Path | None, data_dir: Path | None) -> tuple[str, str | None]:
-    """The address and the token of the server with this data directory, or else of the one this user started last."""
+    """The address and the token of the server that is named or runs here, or else of this user's latest."""
     places = [data_dir or _data_dir(config_path)]
     with suppress(OSError, RuntimeError):
-        places += [] if data_dir else [Path(_pointer().read_text(encoding="utf-8"))]
+        if not (data_dir or config_path or os.environ.get("HUSHBELL_CONFIG")):
+            newest_first = sorted(_pointers().iterdir(), key=lambda pointer: -pointer.stat().st_mtime)
+            places += [Path(pointer.read_text(encoding="utf-8")) for pointer in newest_first]
     for place in places:
         with suppress(OSError, ValueError, KeyError):
             found = json.loads((place / "server.json").read_text(encoding="utf-8"))
+            if place is not places[0]:
+                os.kill(found["pid"], 0)  # sends nothing, and raises if the process is gone
             return found["url"], (place / found["token_file"]).read_text(encoding="utf-8-sig").strip()
     return DEFAULT_URL, None

@@ -69,7 +69,8 @@ class Intake:
         event = sent.replace(tags={**source.tags, **sent.tags}) if source and source.tags else sent
         slot = self._claimant(event.source) if source is None else runner.identities.get(source.identity)
         try:
-            event = self._identify(slot, event)
+            if slot or not event.dedup_key:
+                event = self._identify(slot, event)
         except Refused as refusal:
             return self._record(sent, None, None, Decision("refused", slot.name if slot else None, str(refusal)))
         runner.event = event

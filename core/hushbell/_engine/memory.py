@@ -21,6 +21,12 @@ def storable(value: Any) -> Any:
     """The value as it would come back from the store, so that a restart cannot change what a plugin sees."""
     if value is None or type(value) is bool or (type(value) is float and -NEVER < value < NEVER):
         return value
+    if type(value) is list:
+        for each in value:
+            if type(each) is not int and not (type(each) is float and -NEVER < each < NEVER):
+                break
+        else:
+            return value[:]
     try:
         copy = _decode(encode(value))
     except (TypeError, ValueError, OverflowError, RecursionError) as error:

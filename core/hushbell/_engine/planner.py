@@ -182,7 +182,9 @@ class Planner:
 
     def _stale(self, queue: Queue, item: Item) -> str | None:
         if not item.recovery:
-            return None
+            over = item.closed and item.closed.state == "resolved"
+            never = over and self._world.router.rule_of(self._outbox.alert_of(item)).notify_recovery == "never"
+            return "it recovered before this repeat was sent" if never else None
         if self._outbox.words.firing_on(queue.name, item.key):
             return "it fired again before the recovery was sent" if self._world.alerts.by_key(*item.key) else None
         paid = self._world.config.settings.channels[queue.name].paid

@@ -66,9 +66,6 @@ class Recoveries:
         if policy == "never":
             waiting = self._outbox.waiting_for(alert, untold=True)
             channels = [name for name in waiting if not self._outbox.words.firing_on(name, alert.key)]
-            for queue in (self._outbox.queues[name] for name in waiting if name not in channels):
-                if repeat := queue.items.get(alert.key):
-                    queue.remove(repeat)
             self._outbox.words.forget(alert.key)
         elif policy == "always":
             channels = list(dict.fromkeys(channels + router.channels(alert)))

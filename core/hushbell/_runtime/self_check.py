@@ -10,7 +10,7 @@ from hushbell._engine.engine import Engine
 from hushbell._store import schema as t
 from hushbell._store.database import Database
 
-_Summary = dict[int, tuple[str, str, int]]
+_Summary = dict[int, int]  # by an alert's number, the hash of its source, key and count
 
 
 def _stored(database: Database, numbers: list[int] | None = None) -> _Summary:
@@ -18,20 +18,20 @@ def _stored(database: Database, numbers: list[int] | None = None) -> _Summary:
     query = sa.select(c.number, c.source, c.dedup_key, c.dedup_count).where(c.state == "open")
     with database.transaction() as connection:
         found = connection.execute(query if numbers is None else query.where(c.number.in_(numbers)))
-        return {number: (source, key, count) for number, source, key, count in found}
+        return {number: hash((source, key, count)) for number, source, key, count in found.yield_per(2000)}
 
 
 def _in_memory(engine: Engine) -> _Summary:
     """An alert that its own key does not find is as good as missing."""
     alerts = engine.world.alerts
-    return {a.number: (a.source, a.dedup_key, a.dedup_count) for a in alerts if alerts.by_key(*a.key) is a}
+    return {a.number: hash((a.source, a.dedup_key, a.dedup_count)) for a in alerts if alerts.by_key(*a.key) is a}
 
 
 async def compare_open_set(ask: Callable[[Callable[[Engine], Any]], Awaitable[Any]], database: Database) -> list[str]:
     """The long read happens beside the writer. What differs is read again by the writer, where nothing can move."""
     memory: _Summary = await ask(_in_memory)
     stored = await asyncio.to_thread(_stored, database)
-    suspects = [number for number in sorted(memory.keys() | stored.keys()) if memory.get(number) != stored.get(number)]
+    suspects = [number for number, summary in memory.items() if stored.pop(number, None) != summary] + sorted(stored)
 
     def confirm(engine: Engine) -> list[str]:
         memory, stored, lines = _in_memory(engine), _stored(database, suspects[:5000]), []

@@ -1,6 +1,7 @@
 """Whose token a request carries."""
 
 import hashlib
+import hmac
 import os
 import secrets
 from pathlib import Path
@@ -23,17 +24,17 @@ def _digest(token: str) -> bytes:
 
 
 class Tokens:
-    """`file` holds a token for commands on this machine. It is the admin token unless the settings give one."""
+    """`file` holds a token for commands on this machine. It is the admin token, or is derived from a configured one."""
 
     def __init__(self, settings: Settings, data_dir: Path) -> None:
         given = settings.server.admin_token
         self.file = data_dir / ("local_token" if given else "admin_token")
         local = self.file.read_text(encoding="utf-8-sig").strip() if self.file.exists() else ""
-        self.first_start = not local
-        if not local:
-            local = secrets.token_urlsafe(32)
+        self.first_start, kept = not local, local
+        self.admin = given.get_secret_value() if given else local or secrets.token_urlsafe(32)
+        local = hmac.new(self.admin.encode(), b"local", "sha256").hexdigest() if given else self.admin
+        if local != kept:
             write_private(self.file, local + "\n")
-        self.admin = given.get_secret_value() if given else local
         # Looking up a digest takes no longer for a near miss.
         self._callers = {_digest(token): Caller(None) for token in (local, self.admin)} | {
             _digest(source.token.get_secret_value()): Caller(name)

@@ -83,7 +83,7 @@ class SourceSettings(Options):
 
 
 class Rule(Options):
-    """One entry of `[[rules]]`."""
+    """One entry of `[[rules]]`. Its key `continue` is the attribute `proceed`."""
 
     name: str = Field(default="", max_length=200)
     match: Match = Field(default_factory=Match)

@@ -59,7 +59,9 @@ class Database:
         except SQLAlchemyError as error:
             cause = str(getattr(error, "orig", None) or type(error).__name__).partition("\n")[0]
             hidden = cause.replace(self._password, "***") if self._password else cause
-            raise Unavailable(f"the store cannot be used: {hidden}") from None
+            raise Unavailable(
+                f"the store{f' {self.path.name}' if self.path else ''} cannot be used: {hidden}"
+            ) from None
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:

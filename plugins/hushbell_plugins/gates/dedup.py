@@ -1,5 +1,7 @@
 """The first event goes at once; repeats within its window are only counted."""
 
+from functools import cache
+
 from hushbell import (
     Alert,
     Context,
@@ -44,6 +46,7 @@ class Dedup(Processor):
         return _merge(window)
 
 
+@cache
 def _merge(window: float) -> Merge:
     return Merge(f"a repeat within the window (dedup.window = {format_duration(window)})")
 

@@ -36,7 +36,7 @@ class Broker(Options):
     @model_validator(mode="after")
     def _can_connect(self) -> Self:
         if find_spec("aiomqtt") is None:
-            raise ValueError('MQTT needs the package aiomqtt: pip install "hushbell[mqtt]"')
+            raise ValueError('MQTT needs the package aiomqtt: pip install ".[mqtt]" in the checkout')
         from aiomqtt import Wildcard
 
         for topic in self.topics:
