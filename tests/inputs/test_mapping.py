@@ -161,5 +161,5 @@ def test_mistakes_in_the_mqtt_settings_are_named(hushbell_router, keys, words):
 def test_without_aiomqtt_only_settings_that_need_it_fail(hushbell_router, monkeypatch):
     monkeypatch.setitem(sys.modules, "aiomqtt", None)
     assert hushbell_router().send(title="x").verdict == "passed"
-    with pytest.raises(SettingsError, match=re.escape('pip install "hushbell[mqtt]"')):
+    with pytest.raises(SettingsError, match=re.escape('pip install ".[mqtt]"')):
         hushbell_router(mqtt_settings())

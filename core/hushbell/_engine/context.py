@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
+from sys import intern
 from typing import TYPE_CHECKING, Any, Literal
 
 from hushbell._engine.memory import PluginState, storable, storable_key
@@ -81,7 +82,7 @@ class PluginContext:
 
     def set_timer(self, name: str, at: float, alert: Alert | None = None) -> None:
         due = max(seconds(at), self.now + 1) if self._runner.timer == name and at <= self.now else seconds(at)
-        self._later(self._world.timers.set, f"{self._name}/{storable_key(name)}", due, alert and record(alert))
+        self._later(self._world.timers.set, intern(f"{self._name}/{storable_key(name)}"), due, alert and record(alert))
 
     def cancel_timer(self, name: str, alert: Alert | None = None) -> None:
         self._later(self._world.timers.cancel, f"{self._name}/{name}", alert and record(alert))

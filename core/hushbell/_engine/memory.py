@@ -52,13 +52,13 @@ class Memory:
         self.spaces: dict[str, dict[str, Entry]] = {}
         self.undo: list[tuple[str, str, Entry | None]] = []
         self._dirty: dict[tuple[str, str], bool] = {}  # whether the store has a row
-        self._expiries: list[tuple[float, str, str]] = []
+        self._expiring: dict[int, list[str]] = {}  # by minute: namespaces and keys, in turn
+        self._minutes: list[int] = []
         for space, key, data, expires in rows:
             space = sys.intern(space)
             self.spaces.setdefault(space, {})[key] = (data, NEVER if expires is None else expires)
             if expires is not None:
-                self._expiries.append((expires, space, key))
-        heapq.heapify(self._expiries)
+                self._watch(space, key, expires)
 
     def get(self, space: str, key: str, default: Any = None) -> Any:
         entries = self.spaces.get(space)
@@ -82,7 +82,7 @@ class Memory:
         entries[key] = (value, expires)
         self._dirty.setdefault((space, key), old is not None)
         if expires < (NEVER if old is None else old[1]):
-            heapq.heappush(self._expiries, (expires, space, key))
+            self._watch(space, key, expires)
         return old
 
     def delete(self, space: str, key: str) -> Entry | None:
@@ -107,14 +107,24 @@ class Memory:
     def sweep(self) -> None:
         """Free some of what has expired. Reads ignore the rest."""
         for _ in range(10_000):
-            if not self._expiries or self._expiries[0][0] > self.now:
+            if not self._minutes or self._minutes[0] * 60 > self.now:
                 return
-            _, space, key = heapq.heappop(self._expiries)
+            names = self._expiring[self._minutes[0]]
+            key, space = names.pop(), names.pop()
+            if not names:
+                del self._expiring[heapq.heappop(self._minutes)]
             _, expires = self.spaces.get(space, {}).get(key, (None, NEVER))
             if expires <= self.now:
                 self.delete(space, key)
             elif expires != NEVER:
-                heapq.heappush(self._expiries, (expires, space, key))
+                self._watch(space, key, expires)
+
+    def _watch(self, space: str, key: str, expires: float) -> None:
+        minute = int(expires // 60) + 1
+        if minute not in self._expiring:
+            self._expiring[minute] = []
+            heapq.heappush(self._minutes, minute)
+        self._expiring[minute] += (space, key)
 
     def take_changes(self) -> tuple[list[StateRow], list[tuple[str, str]]]:
         written: list[StateRow] = []
@@ -145,7 +155,7 @@ class PluginState:
 
     def set(self, key: str, value: Any, *, ttl: float) -> None:
         memory = self._memory
-        old = memory.put(self._space, storable_key(key), storable(value), memory.now + ttl)
+        old = memory.put(self._space, storable_key(key), storable(value), memory.now + max(0, ttl))
         memory.undo.append((self._space, key, old))
 
     def delete(self, key: str) -> None:

@@ -1,6 +1,6 @@
 """The open alerts, their indexes, and the only way to change one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import force_setattr
@@ -8,15 +8,30 @@ from msgspec.structs import force_setattr
 from hushbell._engine.records import Key, Record, compact
 from hushbell._spec.alert import Alert, Held
 
-Index = dict[str, dict[str, Record]]
 
+class _Index:
+    """Alerts by a name. Most names have one alert, which then needs no dictionary of its own."""
 
-def _unlist(index: Index, name: str, alert: Record) -> None:
-    listed = index.get(name)
-    if listed is not None:
-        listed.pop(alert.id, None)
-        if not listed:
-            del index[name]
+    def __init__(self) -> None:
+        self._listed: dict[str, Record | dict[str, Record]] = {}
+
+    def get(self, name: str) -> Collection[Record]:
+        listed = self._listed.get(name)
+        return () if listed is None else listed.values() if isinstance(listed, dict) else (listed,)
+
+    def add(self, name: str, alert: Record) -> None:
+        listed = self._listed.setdefault(name, alert)
+        if isinstance(listed, dict):
+            listed[alert.id] = alert
+        elif listed is not alert:
+            self._listed[name] = {listed.id: listed, alert.id: alert}
+
+    def remove(self, name: str, alert: Record) -> None:
+        listed = self._listed.get(name)
+        if isinstance(listed, dict):
+            listed.pop(alert.id, None)
+        if listed is alert or listed == {}:
+            del self._listed[name]
 
 
 class OpenSet:
@@ -24,8 +39,8 @@ class OpenSet:
         self.by_id: dict[str, Record] = {}
         self._by_key: dict[Key, Record] = {}
         self._twins: dict[Key, list[Record]] = {}
-        self._by_ref: Index = {}
-        self._held_on: Index = {}
+        self._by_ref = _Index()
+        self._held_on = _Index()
         self._dirty: dict[str, Record] = {}
         self._touched: dict[str, Record] = {}
         for alert in sorted(map(compact, alerts), key=lambda each: each.number):
@@ -38,11 +53,11 @@ class OpenSet:
         return self._by_key.get((source, dedup_key))
 
     def by_ref(self, source_ref: str) -> Iterable[Record]:
-        return self._by_ref.get(source_ref, {}).values()
+        return self._by_ref.get(source_ref)
 
     def held_on(self, alert: Alert) -> list[Record]:
         held = self._held_on.get(alert.id)
-        return sorted(held.values(), key=lambda each: each.number) if held else []
+        return sorted(held, key=lambda each: each.number) if held else []
 
     def __iter__(self) -> Iterator[Record]:
         return iter(list(self.by_id.values()))
@@ -62,7 +77,7 @@ class OpenSet:
             del self._by_key[alert.key]
         for twin in twins:
             self._index_key(twin)
-        _unlist(self._by_ref, alert.source_ref, alert)
+        self._by_ref.remove(alert.source_ref, alert)
 
     def change(self, alert: Record, **fields: Any) -> None:
         for name, value in fields.items():
@@ -89,7 +104,7 @@ class OpenSet:
         if alert.held == held:
             return
         for other in alert.held.on if alert.held else ():
-            _unlist(self._held_on, other, alert)
+            self._held_on.remove(other, alert)
         self.change(alert, held=held)
         self._index_hold(alert)
 
@@ -117,7 +132,7 @@ class OpenSet:
         self.by_id[alert.id] = alert
         self._index_key(alert)
         if alert.source_ref:
-            self._by_ref.setdefault(alert.source_ref, {})[alert.id] = alert
+            self._by_ref.add(alert.source_ref, alert)
         self._index_hold(alert)
 
     def _index_key(self, alert: Record) -> None:
@@ -127,4 +142,4 @@ class OpenSet:
 
     def _index_hold(self, alert: Record) -> None:
         for other in alert.held.on if alert.held else ():
-            self._held_on.setdefault(other, {})[alert.id] = alert
+            self._held_on.add(other, alert)

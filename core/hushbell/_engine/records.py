@@ -60,6 +60,8 @@ def compact(alert: Record) -> Record:
         if not getattr(alert, name):
             force_setattr(alert, name, shared())
     force_setattr(alert, "told", shared(*alert.told.items()))
+    if alert.timers:
+        force_setattr(alert, "timers", {intern(name): due for name, due in alert.timers.items()})
     force_setattr(alert, "source", intern(alert.source))
     force_setattr(alert, "type", intern(alert.type))
     if alert.tags:

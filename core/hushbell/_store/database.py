@@ -105,7 +105,7 @@ def _prepare_sqlite(connection: Any, _: object) -> None:
     for pragma in ("busy_timeout = 5000", "journal_mode = WAL", "synchronous = FULL", "wal_autocheckpoint = 4000"):
         connection.execute(f"PRAGMA {pragma}")
     connection.execute("PRAGMA journal_size_limit = 33554432")
-    connection.execute("PRAGMA cache_size = -16000")
+    connection.execute("PRAGMA cache_size = -8000")
 
 
 def _prepare_postgresql(connection: Any, _: object) -> None:

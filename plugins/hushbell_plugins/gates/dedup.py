@@ -27,9 +27,10 @@ class Dedup(Processor):
         window = ctx.settings.window
         if not window:
             return Pass()
-        if ctx.keep_alive and alert.told_at is not None:
-            # Resends come about once a window; opening one for each would rewrite every alert every time.
-            return _merge(window) if 0 <= ctx.now - alert.told_at < window and not alert.is_news else Pass()
+        if alert.kind == "state":
+            # Its window opens with its telling: one for each resend would rewrite every alert about every time.
+            repeat = ctx.event and not alert.is_news and 0 <= ctx.now - (alert.told_at or 0) < window
+            return _merge(window) if repeat else Pass()
         opened = ctx.note(alert)
         within = opened is not None and 0 <= ctx.now - opened[0] < window
         if ctx.event is None:

@@ -47,7 +47,7 @@ class _Known:
 class Parsed:
     """The latest event of each source and label set. When it is full, the oldest half goes."""
 
-    def __init__(self, room: int = 40 * 2**20) -> None:
+    def __init__(self, room: int = 24 * 2**20) -> None:
         self._known: dict[tuple[str | None, bytes], _Known] = {}
         self._room = room
         self.size = 0
