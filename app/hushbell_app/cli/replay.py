@@ -1,5 +1,6 @@
 """`hushbell replay`."""
 
+import gc
 import json
 import os
 import sys
@@ -121,6 +122,7 @@ def replay(
 
     It contacts no channel and touches no live data.
     """
+    gc.set_threshold(20_000, 20, 50)
     config, lines = load(config_path), _with_progress(file, not brief and not compare)
     if compare:
         _compare(lines, (config, load(compare)), until, as_json, brief)

@@ -1,9 +1,10 @@
 """Templates and translations, read once from the plugins' folders and the operator's."""
 
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from functools import lru_cache
 from io import BytesIO, StringIO
 from pathlib import Path
+from typing import Any
 
 from babel.core import UnknownLocaleError
 from babel.messages.mofile import write_mo
@@ -16,6 +17,8 @@ from hushbell._config.files import read_text
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.options import suggest
 from hushbell._spec.settings import Settings
+
+_GLOBALS = ("gettext", "ngettext", "pgettext", "npgettext", "namespace", "range", "dict", "joiner", "cycler")
 
 
 @lru_cache(maxsize=64)
@@ -80,6 +83,8 @@ class Locales:
             }
             environment = self._environments[tag] = _environment(self._templates | own)
             environment.install_gettext_translations(self.translations(tag), newstyle=True)  # type: ignore[attr-defined]
+            environment.globals = {name: environment.globals[name] for name in _GLOBALS}
+            environment.globals["_"] = environment.globals["gettext"]
         return self._environments[tag]
 
     def has(self, template: str) -> bool:
@@ -99,11 +104,23 @@ class Locales:
             self._catalogues.setdefault(_key(path.parent.name), []).append(path)
 
 
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """Most of a notification's cost is Jinja's look-ups, so the usual ones are direct."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """A key comes first, so that `tags.items` is the tag of that name."""
+        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        return {**self.globals, **(d or {})}
+
+
 def _environment(templates: dict[str, str]) -> Environment:
-    return ImmutableSandboxedEnvironment(
+    return _Sandbox(
         loader=DictLoader(templates),
         extensions=["jinja2.ext.i18n"],
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        cache_size=-1,
     )

@@ -3,8 +3,10 @@
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from hushbell._engine.outbox import Outbox
 from hushbell._engine.records import Item, Record
@@ -22,6 +24,12 @@ View = dict[str, Any]
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+@lru_cache(maxsize=256)
+def _local(minute: float, zone: ZoneInfo) -> tuple[str, str]:
+    local = datetime.fromtimestamp(minute * 60, zone)
+    return f"{local:%Y-%m-%d}", f"{local:%H:%M}"
 
 
 class _Room:
@@ -46,7 +54,7 @@ class _Page:
         self._world, self._outbox, self._channel = world, outbox, channel
         self.language = own.language or settings.language
         self._zone = own.timezone or settings.timezone
-        self._today = datetime.fromtimestamp(world.now, self._zone).date()
+        self._today = _local(world.now // 60, self._zone)[0]
         self._templates = world.config.locales.environment(self.language)
         self.limits = world.config.channels[channel].limits
         self.room = _Room(self.limits.in_bytes)
@@ -56,8 +64,8 @@ class _Page:
         return self._templates.get_template(template).render(values).strip()
 
     def clock(self, moment: float) -> str:
-        local = datetime.fromtimestamp(moment, self._zone)
-        return local.strftime("%H:%M" if local.date() == self._today else "%Y-%m-%d %H:%M")
+        day, time = _local(moment // 60, self._zone)
+        return time if day == self._today else f"{day} {time}"
 
     def view(self, item: Item, alert: Record) -> View:
         title = _one_line(alert.title)
