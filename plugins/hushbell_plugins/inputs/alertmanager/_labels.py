@@ -1,10 +1,10 @@
 """From labels and annotations to an event, and from an alert back to them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hushbell import Alert, Call, Event, Refused
+from hushbell_plugins.inputs._fields import without_credentials
 
 Pairs = Mapping[str, str | int | float | bool | None]
 
@@ -14,7 +14,6 @@ FIELDS = {"alertname": "type", "instance": "source_ref"}
 _MOST_TAGS = 100
 _LONGEST_NAME = 1000
 _ANNOTATION = "annotation."
-_CREDENTIALS = re.compile(r"^(\w+://)[^/?#]*@")
 
 
 def texts(pairs: Pairs | None) -> dict[str, str]:
@@ -42,6 +41,8 @@ def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, 
         raise Refused(f"labels: over the limit of {_MOST_TAGS} labels")
     if not key and sum(len(name) + len(value) for name, value in labels.items()) > 65536:
         raise Refused("labels: over the limit of 65,536 characters")
+    key = key or fingerprint(labels)
+    labels, annotations = _without_logins(labels), _without_logins(annotations)
     others = [(n, v) for n, v in annotations.items() if n not in ("summary", "description") and n[:2] != "__"]
     others = others[: _MOST_TAGS - len(labels)]
     # Without a description, only the labels tell two mount points of one host apart.
@@ -49,14 +50,19 @@ def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, 
     lines = [annotations["description"]] if "description" in annotations else [_line(*pair) for pair in shown]
     return {
         **{field: labels.get(label, "")[:_LONGEST_NAME] for label, field in FIELDS.items()},
-        "dedup_key": key or fingerprint(labels),
+        "dedup_key": key,
         "kind": "state",
         "severity": labels.get("severity", "")[:_LONGEST_NAME],
         "title": annotations.get("summary", "").strip() or _plain_title(labels),
         "body": "\n".join([*lines, *(_line(*pair) for pair in others)]),
-        "url": _CREDENTIALS.sub(r"\1", url),
+        "url": without_credentials(url),
         "tags": labels | {(_ANNOTATION + name)[:_LONGEST_NAME]: value for name, value in others},
     }
+
+
+def _without_logins(pairs: dict[str, str]) -> dict[str, str]:
+    """A probe's `instance` is often an address with a login. A label named `secret` usually only names one."""
+    return {name: without_credentials(value) if "://" in value else value for name, value in pairs.items()}
 
 
 async def submit(call: Call, events: Sequence[Event], mistakes: list[str]) -> None:
