@@ -95,19 +95,46 @@ def test_a_full_disk_gives_503_until_there_is_room(serve, mock):
     assert {alert["dedup_key"] for alert in server.items("alerts")} == load.accepted
 
 
-def test_a_stepped_clock_ends_holds_and_loses_nothing(serve, mock, tmp_path):
+@pytest.fixture
+def faked(tmp_path):
+    """The environment of a server whose wall clock can be stepped, and the function that steps it."""
     library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None) or pytest.skip("needs libfaketime")
-    offset, receiver = tmp_path / "offset", mock()
 
     def step(to):
         (tmp_path / "next").write_text(to)
-        (tmp_path / "next").replace(offset)
+        (tmp_path / "next").replace(tmp_path / "offset")
 
     step("+0")
-    faked = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(offset), "FAKETIME_NO_CACHE": "1"}
-    server = serve(
-        ledger.settings(receiver), env=faked | {"DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
-    )
+    return {
+        "LD_PRELOAD": str(library),
+        "FAKETIME_TIMESTAMP_FILE": str(tmp_path / "offset"),
+        "FAKETIME_NO_CACHE": "1",
+        "DONT_FAKE_MONOTONIC": "1",
+        "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+    }, step
+
+
+def test_a_channel_dead_for_a_day_catches_up(serve, mock, faked):
+    env, step = faked
+    receiver = mock(lambda seen: 500)
+    server = serve(ledger.settings(receiver), env=env)
+    with ledger.Load(server) as load:
+        for hours in range(3, 25, 3):
+            attempts = len(receiver.requests)
+            load.wait_for_more()
+            eventually(lambda: server.items("channels")[0]["waiting"])
+            step(f"+{hours}h")
+            eventually(lambda before=attempts: len(receiver.requests) > before)
+    eventually(lambda: server.items("channels")[0]["state"] == "down" and server.items("channels")[0]["waiting"])
+    receiver.respond = lambda seen: 200
+    step("+25h")
+    load.check(server, receiver, faults=0)
+    assert len(receiver.delivered) == 1
+
+
+def test_a_stepped_clock_ends_holds_and_loses_nothing(serve, mock, faked):
+    (env, step), receiver = faked, mock()
+    server = serve(ledger.settings(receiver), env=env)
     for key, length in (("soon", "2s"), ("later", "5h")):
         server.http.post("/api/v1/silences", json={"dedup_key": key, "for": length}).raise_for_status()
         assert server.send(dedup_key=key, title="Held")["verdict"] == "held"
