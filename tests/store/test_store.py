@@ -70,6 +70,20 @@ def test_keep_alives_count_without_growing_the_store(database):
     assert sum(seen[-1].values()) <= sum(seen[0].values())
 
 
+def test_a_closed_alert_keeps_its_count_and_leaves_no_row_of_repeats(database):
+    simulation = simulate(database)
+    for key, commit_between in (("together", False), ("apart", True)):
+        for _ in range(3):
+            simulation.submit({"dedup_key": key, "title": "Load", "kind": "state"})
+        if commit_between:
+            simulation.commit()
+            assert sizes(database)["repeats"] == 1
+        simulation.submit({"dedup_key": key, "resolved": True})
+        simulation.commit()
+    assert [alert.dedup_count for alert in SqlHistory(database).alerts().items] == [3, 3]
+    assert sizes(database)["repeats"] == 0
+
+
 def test_pruning_goes_in_steps_and_spares_open_alerts_and_feedback(database):
     simulation = simulate(database)
     for number in range(600):

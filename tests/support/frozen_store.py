@@ -43,7 +43,7 @@ def play(simulation):
         fire("nvr", source_ref="nvr"),
         fire("camera", tags={"depends_on": "nvr"}),
         fire("blip", "warning", id="once"),
-        fire("lapsing", kind="state", ends_at=START + 2400),
+        *(fire("lapsing", kind="state", ends_at=START + end) for end in (1200, 2400)),
         recover("closed"),
     ):
         simulation.submit(event)

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from hushbell._engine.records import Record
 from hushbell._store import rows
 from hushbell._store import schema as t
-from hushbell._store.store import ALERT_COLUMNS
 
 PAGE = 30
 FOLDED = 8
@@ -50,8 +49,8 @@ class Card:
 
 
 def read(connection: sa.Connection, *conditions: Any, limit: int) -> list[Record]:
-    query = sa.select(*ALERT_COLUMNS).where(*conditions).order_by(*_WORST_FIRST).limit(limit)
-    return [rows.read_alert(*row) for row in connection.execute(query)]
+    query = rows.ALERTS.where(*conditions).order_by(*_WORST_FIRST).limit(limit)
+    return [rows.read_alert(row) for row in connection.execute(query)]
 
 
 def matching(words: str) -> list[Any]:

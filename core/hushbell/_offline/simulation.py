@@ -31,7 +31,7 @@ class ScratchStorage:
         return nullcontext(Snapshot(map(decode_record, self._alerts.values()), self._state.values()))
 
     def commit(self, changes: Changes) -> None:
-        for alert in (*changes.alerts, *changes.touched):
+        for alert in {each.id: each for each in (*changes.alerts, *changes.touched)}.values():
             if alert.state == "open":
                 self._alerts[alert.id] = encode(alert)
             else:

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from hushbell._engine.engine import Engine
+from hushbell._store import rows
 from hushbell._store import schema as t
 from hushbell._store.database import Database
 
@@ -15,7 +16,8 @@ _Summary = dict[int, int]  # by an alert's number, the hash of its source, key a
 
 def _stored(database: Database, numbers: list[int] | None = None) -> _Summary:
     c = t.alerts.c
-    query = sa.select(c.number, c.source, c.dedup_key, c.dedup_count).where(c.state == "open")
+    count = sa.func.coalesce(t.repeats.c.dedup_count, 1)
+    query = sa.select(c.number, c.source, c.dedup_key, count).select_from(rows.WITH_REPEATS).where(c.state == "open")
     with database.transaction() as connection:
         found = connection.execute(query if numbers is None else query.where(c.number.in_(numbers)))
         return {number: hash((source, key, count)) for number, source, key, count in found.yield_per(2000)}

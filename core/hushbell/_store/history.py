@@ -19,7 +19,6 @@ from hushbell._spec.times import format_time
 from hushbell._store import rows
 from hushbell._store import schema as t
 from hushbell._store.database import Database
-from hushbell._store.store import ALERT_COLUMNS
 
 T = TypeVar("T")
 MOST = 1000
@@ -89,7 +88,7 @@ class SqlHistory:
         self.database = database
 
     def alerts(self, **filters: Any) -> Page[Alert]:
-        return self._page(t.alerts, filters, lambda r: rows.read_alert(r.doc, r.dedup_count, r.last_seen, r.ends_at))
+        return self._page(t.alerts, filters, rows.read_alert)
 
     def events(self, **filters: Any) -> Page[Row]:
         return self._page(t.events, filters, _event)
@@ -112,8 +111,8 @@ class SqlHistory:
         return Page(items, page.next)
 
     def record(self, alert_id: str) -> Record | None:
-        found = self._all(sa.select(*ALERT_COLUMNS).where(t.alerts.c.number == _number(alert_id)))
-        return rows.read_alert(*found[0]) if found else None
+        found = self._all(rows.ALERTS.where(t.alerts.c.number == _number(alert_id)))
+        return rows.read_alert(found[0]) if found else None
 
     def story(self, alert_id: str) -> Row | None:
         alert = self.record(alert_id)
@@ -177,7 +176,7 @@ class SqlHistory:
         wanted = [_filter(t.alerts, name, value) for name, value in filters.items() if value is not None]
         numbers = sa.select(t.alerts.c.number).where(t.alerts.c.number.not_in(sa.select(t.feedback.c.alert)), *wanted)
         chosen = t.alerts.c.number.in_(numbers.order_by(sa.func.random()).limit(count))
-        return [rows.read_alert(*row) for row in self._all(sa.select(*ALERT_COLUMNS).where(chosen))]
+        return [rows.read_alert(row) for row in self._all(rows.ALERTS.where(chosen))]
 
     def state(self, processor: str, part: str | None = None) -> dict[str, Any]:
         space, _ = rows.state_key(processor if part is None else f"{processor}/{part}", "")
@@ -211,10 +210,10 @@ class SqlHistory:
         limit, cursor = min(given.pop("limit", 100), MOST), given.pop("cursor", None)
         oldest_first = given.pop("order", "newest") == "oldest"
         (position,) = table.primary_key
-        moment = table.c.opened_at if table is t.alerts else table.c.at
+        query, moment = (rows.ALERTS, table.c.opened_at) if table is t.alerts else (table.select(), table.c.at)
         # An alert's events are indexed by their time, which rises with their position.
         order = [moment, position] if table is t.events and "alert_id" in given else [position]
-        query = table.select().order_by(*(each if oldest_first else each.desc() for each in order)).limit(limit + 1)
+        query = query.order_by(*(each if oldest_first else each.desc() for each in order)).limit(limit + 1)
         if cursor is not None:
             if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
                 raise Refused("cursor: expected the `next` of an earlier answer")

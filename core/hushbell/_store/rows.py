@@ -4,13 +4,20 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import sqlalchemy as sa
 from msgspec.structs import force_setattr
 
 from hushbell._engine.records import Changes, Record, StateRow, decode_record, encode
 from hushbell._spec.errors import NotFound
+from hushbell._store import schema as t
+
+WITH_REPEATS = t.alerts.outerjoin(t.repeats, t.repeats.c.alert == t.alerts.c.number)
+ALERTS = sa.select(t.alerts.c.number, t.alerts.c.doc, *t.repeats.c["dedup_count", "last_seen", "ends_at"]).select_from(
+    WITH_REPEATS
+)
 
 Values = tuple[Any, ...]
 _LONGEST_NAME = 300
@@ -34,12 +41,14 @@ def _json(value: object) -> str:
     return encode(value).decode()
 
 
-def read_alert(doc: str, dedup_count: int, last_seen: float, ends_at: float | None) -> Record:
-    """A keep-alive writes only these three columns, so they are newer than the document."""
+def read_alert(row: Sequence[Any]) -> Record:
+    """A row of `ALERTS`. A keep-alive writes only to `repeats`, which is therefore newer than the document."""
+    _, doc, dedup_count, last_seen, ends_at = row
     alert = decode_record(doc)
-    force_setattr(alert, "dedup_count", dedup_count)
-    force_setattr(alert, "last_seen", last_seen)
-    force_setattr(alert, "ends_at", ends_at)
+    if dedup_count is not None:
+        force_setattr(alert, "dedup_count", dedup_count)
+        force_setattr(alert, "last_seen", last_seen)
+        force_setattr(alert, "ends_at", ends_at)
     return alert
 
 
@@ -61,9 +70,9 @@ def _alert(a: Record) -> Values:
     held, gathering = a.held, a.gathering
     search = " ".join((a.id, a.title, a.source, a.source_ref, a.dedup_key, a.body[:200], *a.tags.values()))[:1000]
     return (
-        *(a.number, a.state, a.source, a.dedup_key, a.rule, a.severity.value, int(a.acknowledged)),
+        *(a.number, a.state, a.source, a.dedup_key, a.rule, int(a.severity), int(a.acknowledged)),
         *(held and held.by, _number(held.on[0]) if held and held.on else None, gathering and gathering.id),
-        *(a.opened_at, a.last_seen, a.dedup_count, a.ends_at, a.closed_at, search.lower(), _json(a)),
+        *(a.opened_at, a.closed_at, search.lower(), _json(a)),
     )
 
 
@@ -77,7 +86,8 @@ def writes(changes: Changes) -> Iterator[tuple[str, list[Values]]]:
     """Each of the store's statements, with its rows in the order of the table's columns."""
     journal = changes.journal
     yield "alerts", [_alert(alert) for alert in changes.alerts]
-    yield "touch", [(a.last_seen, a.dedup_count, a.ends_at, a.number) for a in changes.touched]
+    yield "repeats", [(a.number, a.dedup_count, a.last_seen, a.ends_at) for a in changes.touched]
+    yield "no_more_repeats", [(a.number,) for a in changes.alerts if a.state != "open" and a.dedup_count > 1]
     yield "state", [_state(*row) for row in changes.state]
     yield "forget", [state_key(*name) for name in changes.forgotten]
     yield (

@@ -37,14 +37,18 @@ alerts = Table(
     *_key(number=Big),
     *_required(state=Text, source=Text, dedup_key=Text, rule=Text, severity=Integer, acknowledged=Integer),
     *_optional(held_by=Text, held_on=Big, gathering=Text),
-    *_required(opened_at=Double, last_seen=Double, dedup_count=Big),
-    *_optional(ends_at=Double, closed_at=Double),
+    *_required(opened_at=Double),
+    *_optional(closed_at=Double),
     *_required(search=Text, doc=Text),
     Index("alerts_state", "state", "severity", "number", "acknowledged", "held_by"),
     Index("alerts_held_on", "held_on", **_where_set("held_on")),
     Index("alerts_gathering", "gathering", **_where_set("gathering")),
     Index("alerts_dedup_key", "dedup_key", postgresql_using="hash"),
     Index("alerts_closed_at", "closed_at", **_where_set("closed_at")),
+)
+# What every repeat of an open alert changes. In the wide row above, each keep-alive would rewrite much of a page.
+repeats = Table(
+    "repeats", metadata, *_key(alert=Big), *_required(dedup_count=Big, last_seen=Double), *_optional(ends_at=Double)
 )
 events = Table(
     "events",

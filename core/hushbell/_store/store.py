@@ -13,7 +13,6 @@ from hushbell._store import schema as t
 from hushbell._store.database import Database
 
 PRUNE_STEP = 500
-ALERT_COLUMNS = (t.alerts.c.doc, t.alerts.c.dedup_count, t.alerts.c.last_seen, t.alerts.c.ends_at)
 
 
 def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
@@ -26,20 +25,18 @@ def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
         values |= {name: compute(statement.excluded) for name, compute in computed.items()}
         return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
 
-    def change(table: sa.Table, *names: str) -> Any:
-        return (
-            table.update().values({n: sa.bindparam(f"_{n}") for n in names}).where(table.c.number == sa.bindparam("_"))
-        )
-
     marked = sa.select(
         t.alerts.c.number, sa.bindparam("at", type_=sa.Double), sa.bindparam("label", type_=sa.Text), t.alerts.c.doc
     ).where(t.alerts.c.number == sa.bindparam("_"))
     return {
         "alerts": put(t.alerts),
-        "touch": change(t.alerts, "last_seen", "dedup_count", "ends_at"),
+        "repeats": put(t.repeats),
+        "no_more_repeats": t.repeats.delete().where(t.repeats.c.alert == sa.bindparam("_")),
         "state": put(t.state),
         "forget": t.state.delete().where(t.state.c.space == sa.bindparam("s"), t.state.c.key == sa.bindparam("k")),
-        "status": change(t.notifications, "status"),
+        "status": t.notifications.update()
+        .values(status=sa.bindparam("s"))
+        .where(t.notifications.c.number == sa.bindparam("_")),
         "tallies": put(t.tallies, count=lambda new: t.tallies.c.count + new["count"]),
         "feedback": put(t.feedback, insert(t.feedback).from_select(["alert", "at", "label", "doc"], marked)),
         **{table.name: add(table) for table in (t.events, t.audit, t.notifications, t.mentions, t.deliveries)},
@@ -89,5 +86,4 @@ class Store:
 
 
 def open_alerts(connection: sa.Connection) -> Iterator[Record]:
-    for row in connection.execute(sa.select(*ALERT_COLUMNS).where(t.alerts.c.state == "open")).yield_per(2000):
-        yield rows.read_alert(*row)
+    return map(rows.read_alert, connection.execute(rows.ALERTS.where(t.alerts.c.state == "open")).yield_per(2000))

@@ -23,9 +23,6 @@ def upgrade() -> None:
         sa.Column("held_on", Big, nullable=True),
         sa.Column("gathering", sa.Text(), nullable=True),
         sa.Column("opened_at", sa.Double(), nullable=False),
-        sa.Column("last_seen", sa.Double(), nullable=False),
-        sa.Column("dedup_count", Big, nullable=False),
-        sa.Column("ends_at", sa.Double(), nullable=True),
         sa.Column("closed_at", sa.Double(), nullable=True),
         sa.Column("search", sa.Text(), nullable=False),
         sa.Column("doc", sa.Text(), nullable=False),
@@ -137,6 +134,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_index("notifications_at", "notifications", ["at"])
+    op.create_table(
+        "repeats",
+        sa.Column("alert", Big, autoincrement=False, nullable=False),
+        sa.Column("dedup_count", Big, nullable=False),
+        sa.Column("last_seen", sa.Double(), nullable=False),
+        sa.Column("ends_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("alert"),
+    )
     op.create_table(
         "state",
         sa.Column("space", sa.Text(), autoincrement=False, nullable=False),
