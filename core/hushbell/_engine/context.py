@@ -89,8 +89,7 @@ class PluginContext:
 
     def tag(self, alert: Alert, name: str, value: str | None) -> None:
         text = None if value is None else storable_key(value)
-        for field in ("tags", "added_tags"):
-            self._later(self.alerts.put, record(alert), field, storable_key(name), text)
+        self._later(self.alerts.tag, record(alert), storable_key(name), text)
 
     def set_severity(self, alert: Alert, severity: Severity) -> None:
         own, severity = record(alert), Severity(severity)
@@ -106,7 +105,7 @@ class PluginContext:
         self._later(self._runner.lifecycle.escalate, record(alert), self._name)
 
     def remark(self, alert: Alert, template: str, /, **values: Any) -> None:
-        self._later(self.alerts.put, record(alert), "remarks", storable_key(template), storable(values))
+        self._later(self.alerts.put, record(alert), "remarks", storable_key(template), values and storable(values))
 
     def rerun(self, alert: Alert) -> None:
         self._later(self._world.rerun, record(alert))

@@ -48,13 +48,13 @@ class Engine:
         world = self.world
         world.now = world.memory.now = now
         world.memory.sweep()
-        if world.timers.next_due() > now:
+        if not world.timers.any_due(now):
             return
         world.next_batch()
         world.by_timers = True
         for _ in range(_ROUNDS):
             fired = []
-            while world.timers.next_due() <= now:
+            while world.timers.any_due(now):
                 fired.append(world.timers.pop())
             for name, alert in sorted(fired, key=lambda timer: timer[0] == "_core/expire"):
                 self._fire(name, alert)
@@ -101,7 +101,7 @@ class Engine:
     def _after_input(self) -> list[Receipt]:
         world = self.world
         receipts = self._settle() if world.submitted or world.reruns else []
-        if world.timers.next_due() <= world.now:
+        if world.timers.any_due(world.now):
             self.advance(world.now)
         return receipts
 

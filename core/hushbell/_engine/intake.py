@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from functools import lru_cache
+from sys import intern
 from typing import Any
 
 import msgspec
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from hushbell._engine.chain import Chain, Decision
 from hushbell._engine.lifecycle import Lifecycle
 from hushbell._engine.outbox import Outbox
-from hushbell._engine.records import EventRow, Record, join_key
+from hushbell._engine.records import NOTHING, EventRow, Record, interned, join_key
 from hushbell._engine.runner import PluginFailed, Runner, Slot
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt, Severity
@@ -128,20 +129,24 @@ class Intake:
         alert = Record(
             id=f"a{number}",
             number=number,
-            source=event.source,
+            source=intern(event.source),
             dedup_key=event.dedup_key,
-            type=event.type,
-            source_ref=event.source_ref,
+            type=intern(event.type),
+            source_ref=intern(event.source_ref),
             title=event.title or " ".join(filter(None, (event.source_ref, event.type))),
             body=event.body,
             url=event.url,
-            tags=event.tags,
+            tags=interned(event.tags),
             severity=event.severity,
             sent_severity=event.severity,
             kind=event.kind,
             opened_at=world.now,
             last_seen=world.now,
             ends_at=event.ends_at,
+            told=NOTHING,
+            added_tags=NOTHING,
+            remarks=NOTHING,
+            notes=NOTHING,
         )
         world.alerts.add(alert)
         self._lifecycle.recoveries.cancel(alert.key)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from hushbell._engine.enrichment import Enrichments
 from hushbell._engine.outbox import Outbox
-from hushbell._engine.records import Record, shared
+from hushbell._engine.records import NOTHING, Record, shared
 from hushbell._engine.recoveries import Recoveries
 from hushbell._engine.routing import as_shown
 from hushbell._engine.runner import Runner
@@ -54,7 +54,7 @@ class Lifecycle:
             told_at=world.now,
             told_severity=alert.severity,
             changed=False,
-            remarks=shared(),
+            remarks=NOTHING,
         )
         self._runner.notify("on_told", alert, alert)
         return due

@@ -121,22 +121,23 @@ class Memory:
 
     def _watch(self, space: str, key: str, expires: float) -> None:
         minute = int(expires // 60) + 1
-        if minute not in self._expiring:
-            self._expiring[minute] = []
+        names = self._expiring.get(minute)
+        if names is None:
+            names = self._expiring[minute] = []
             heapq.heappush(self._minutes, minute)
-        self._expiring[minute] += (space, key)
+        names += (space, key)
 
     def take_changes(self) -> tuple[list[StateRow], list[tuple[str, str]]]:
         written: list[StateRow] = []
         forgotten = []
         for space, key in self._dirty:
-            entry = self.spaces.get(space, {}).get(key)
-            if entry is None:
+            entries = self.spaces.get(space)
+            if entries is None or (entry := entries.get(key)) is None:
                 forgotten.append((space, key))
             else:
                 value, expires = entry
                 data = value if type(value) is bytes else encode(value)
-                self.spaces[space][key] = (data, expires)
+                entries[key] = (data, expires)
                 written.append((space, key, data, None if expires == NEVER else expires))
         self._dirty = {}
         return written, forgotten
@@ -155,7 +156,7 @@ class PluginState:
 
     def set(self, key: str, value: Any, *, ttl: float) -> None:
         memory = self._memory
-        old = memory.put(self._space, storable_key(key), storable(value), memory.now + max(0, ttl))
+        old = memory.put(self._space, storable_key(key), storable(value), memory.now + ttl if ttl > 0 else memory.now)
         memory.undo.append((self._space, key, old))
 
     def delete(self, key: str) -> None:

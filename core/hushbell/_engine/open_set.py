@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import force_setattr
 
-from hushbell._engine.records import Key, Record, compact
+from hushbell._engine.records import Key, Record, compact, shared
 from hushbell._spec.alert import Alert, Held
 
 
@@ -37,7 +37,7 @@ class _Index:
 class OpenSet:
     def __init__(self, alerts: Iterable[Record]) -> None:
         self.by_id: dict[str, Record] = {}
-        self._by_key: dict[Key, Record] = {}
+        self._by_key: dict[str, dict[str, Record]] = {}  # by source, then by key
         self._twins: dict[Key, list[Record]] = {}
         self._by_ref = _Index()
         self._held_on = _Index()
@@ -50,7 +50,8 @@ class OpenSet:
         return self.by_id.get(alert_id)
 
     def by_key(self, source: str, dedup_key: str) -> Record | None:
-        return self._by_key.get((source, dedup_key))
+        keys = self._by_key.get(source)
+        return keys.get(dedup_key) if keys else None
 
     def by_ref(self, source_ref: str) -> Iterable[Record]:
         return self._by_ref.get(source_ref)
@@ -66,15 +67,17 @@ class OpenSet:
         return len(self.by_id)
 
     def add(self, alert: Record) -> None:
-        self._index(compact(alert))
+        self._index(alert)
         self._dirty[alert.id] = alert
 
     def remove(self, alert: Record) -> None:
         self.hold(alert, None)
         del self.by_id[alert.id]
         twins = [each for each in self._twins.pop(alert.key, ()) if each is not alert]
-        if self._by_key.get(alert.key) is alert:
-            del self._by_key[alert.key]
+        if self.by_key(alert.source, alert.dedup_key) is alert:
+            del self._by_key[alert.source][alert.dedup_key]
+            if not self._by_key[alert.source]:
+                del self._by_key[alert.source]
         for twin in twins:
             self._index_key(twin)
         self._by_ref.remove(alert.source_ref, alert)
@@ -93,6 +96,12 @@ class OpenSet:
                 del mapping[key]
             force_setattr(alert, field, mapping)
             self._dirty[alert.id] = alert
+
+    def tag(self, alert: Record, name: str, value: str | None) -> None:
+        """Set or remove a tag that outlasts later events."""
+        self.put(alert, "tags", name, value)
+        self.put(alert, "added_tags", name, value)
+        force_setattr(alert, "added_tags", shared(*alert.added_tags.items()))
 
     def touch(self, alert: Record, now: float, ends_at: float | None) -> None:
         force_setattr(alert, "dedup_count", alert.dedup_count + 1)
@@ -126,7 +135,7 @@ class OpenSet:
 
     def take_changes(self) -> tuple[list[Record], list[Record]]:
         dirty, touched, self._dirty, self._touched = self._dirty, self._touched, {}, {}
-        return list(dirty.values()), [alert for alert in touched.values() if alert.id not in dirty]
+        return list(dirty.values()), list(touched.values())
 
     def _index(self, alert: Record) -> None:
         self.by_id[alert.id] = alert
@@ -137,8 +146,8 @@ class OpenSet:
 
     def _index_key(self, alert: Record) -> None:
         """Only a damaged store has several open alerts of one key. The earliest absorbs the events."""
-        if self._by_key.setdefault(key := alert.key, alert) is not alert:
-            self._twins.setdefault(key, []).append(alert)
+        if self._by_key.setdefault(alert.source, {}).setdefault(alert.dedup_key, alert) is not alert:
+            self._twins.setdefault(alert.key, []).append(alert)
 
     def _index_hold(self, alert: Record) -> None:
         for other in alert.held.on if alert.held else ():

@@ -28,10 +28,11 @@ class Queue:
         self.items = OrderedDict((i.key, i) for i in sorted(items, key=lambda item: (item.batch, item.serial)))
 
     def put(self, item: Item) -> None:
-        self.items[item.key] = item
-        self.items.move_to_end(item.key)
+        key = item.key
+        self.items[key] = item
+        self.items.move_to_end(key)
         self.uncopied = True
-        self.save(item)
+        self._memory.put(self._space, join_key(key), item)
 
     def save(self, item: Item) -> None:
         if self.items.get(item.key) is item:
@@ -40,8 +41,8 @@ class Queue:
             self._memory.put("_lanes", self.name, self.lane)
 
     def remove(self, item: Item) -> None:
-        del self.items[item.key]
-        self._memory.delete(self._space, join_key(item.key))
+        del self.items[key := item.key]
+        self._memory.delete(self._space, join_key(key))
 
     def save_lane(self) -> None:
         flight = self.lane.flight

@@ -54,19 +54,23 @@ def shared(*pairs: tuple[str, Any]) -> Mapping[str, Any]:
     return dict(pairs)
 
 
+NOTHING = shared()
+
+
+def interned(tags: Mapping[str, str]) -> Mapping[str, str]:
+    return {intern(name): intern(text) for name, text in tags.items()} if tags else NOTHING
+
+
 def compact(alert: Record) -> Record:
     """Share what a freshly decoded alert has in common with most others."""
-    for name in ("added_tags", "remarks", "notes", "tags"):
-        if not getattr(alert, name):
-            force_setattr(alert, name, shared())
+    force_setattr(alert, "remarks", alert.remarks or NOTHING)
+    force_setattr(alert, "notes", alert.notes or NOTHING)
+    force_setattr(alert, "added_tags", shared(*alert.added_tags.items()))
     force_setattr(alert, "told", shared(*alert.told.items()))
-    if alert.timers:
-        force_setattr(alert, "timers", {intern(name): due for name, due in alert.timers.items()})
-    force_setattr(alert, "source", intern(alert.source))
-    force_setattr(alert, "type", intern(alert.type))
-    if alert.tags:
-        force_setattr(alert, "tags", {intern(name): intern(text) for name, text in alert.tags.items()})
-        force_setattr(alert, "source_ref", intern(alert.source_ref))
+    force_setattr(alert, "timers", {intern(name): due for name, due in alert.timers.items()})
+    force_setattr(alert, "tags", interned(alert.tags))
+    for name in ("source", "type", "source_ref", "rule"):
+        force_setattr(alert, name, intern(getattr(alert, name)))
     return alert
 
 
@@ -169,7 +173,7 @@ StateRow = tuple[str, str, bytes, float | None]  # namespace, key, JSON, expiry
 
 @dataclass
 class Changes:
-    """All that one transaction writes. Of a `touched` alert only the count and the times changed."""
+    """All that one transaction writes. An alert whose count and times alone have changed is only `touched`."""
 
     journal: Journal
     alerts: list[Record]

@@ -198,7 +198,8 @@ class Renderer:
         title, body = text or page.plain(items, alerts, bare=rejections > 1)
         tags = dict(alerts[0].tags)
         for alert in alerts[1:]:
-            tags = {name: value for name, value in tags.items() if alert.tags.get(name) == value}
+            if not tags.items() <= alert.tags.items():
+                tags = {name: value for name, value in tags.items() if alert.tags.get(name) == value}
         return Notification(
             id=notification_id,
             at=self._world.now,

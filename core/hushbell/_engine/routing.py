@@ -32,6 +32,7 @@ class Router:
         self.rules = {rule.name: rule for rule in (config.default_rule, *settings.rules)}
         self._channels = {name: settings.expand(rule.channels) for name, rule in self.rules.items()}
         self._floor = {name: channel.min_severity for name, channel in settings.channels.items()}
+        self._plain = {(rule, s): self.wanting(names, s) for rule, names in self._channels.items() for s in Severity}
         self._index: MatchIndex[Rule] = MatchIndex()
         for number, rule in enumerate(settings.rules):
             self._index.add(f"{number:09}", rule.match, rule)
@@ -49,7 +50,10 @@ class Router:
         return found or self._default
 
     def channels(self, alert: Record, rules: list[Rule] | None = None) -> list[str]:
-        names = [name for rule in rules or self.match(alert) for name in self._channels[rule.name]]
+        rules = rules or self.match(alert)
+        if len(rules) == 1 and not alert.added_channels:
+            return self._plain[rules[0].name, alert.severity][:]
+        names = [name for rule in rules for name in self._channels[rule.name]]
         return self.wanting([*names, *alert.added_channels], alert.severity)
 
     def records_only(self, alert: Record) -> bool:

@@ -22,14 +22,13 @@ class Timers:
         if due == NEVER:
             self.cancel(name, alert)
             return
-        entry = (due, alert.number, name, alert.id) if alert else (due, 0, name, "")
-        if self._stands(entry):
+        if due == (alert.timers.get(name) if alert else self._memory.get("_timers", name)):
             return
         if alert:
             self._alerts.put(alert, "timers", name, due)
         else:
             self._memory.put("_timers", name, due)
-        heapq.heappush(self._heap, entry)
+        heapq.heappush(self._heap, (due, alert.number, name, alert.id) if alert else (due, 0, name, ""))
         if len(self._heap) > self._limit:
             self._rebuild()
 
@@ -39,6 +38,9 @@ class Timers:
         elif name in alert.timers:
             self._alerts.put(alert, "timers", name, None)
 
+    def any_due(self, now: float) -> bool:
+        return bool(self._heap) and self._heap[0][0] <= now and self.next_due() <= now
+
     def next_due(self) -> float:
         heap = self._heap
         while heap and not self._stands(heap[0]):
@@ -46,7 +48,7 @@ class Timers:
         return heap[0][0] if heap else NEVER
 
     def pop(self) -> tuple[str, Record | None]:
-        """Take the timer that `next_due` has just found."""
+        """Take the timer that `any_due` has just found."""
         _, _, name, alert_id = heapq.heappop(self._heap)
         alert = self._alerts.get(alert_id)
         self.cancel(name, alert)

@@ -22,9 +22,9 @@ class LastWords:
         return self.of(key).channels.get(channel, (False,))[0]
 
     def heard(self, channel: str, item: Item) -> None:
-        words = self.of(item.key)
+        words = self.of(key := item.key)
         words.channels[channel] = (not item.recovery, item.serial, item.alert_id)
-        self._keep(item.key, words)
+        self._keep(key, words)
 
     def alert_closed(self, alert: Record, queued: bool) -> None:
         words = self.of(alert.key)
@@ -37,7 +37,10 @@ class LastWords:
 
     def _keep(self, key: Key, words: Words) -> None:
         world = self._world
-        firing = any(word[0] for word in words.channels.values()) or words.expired
-        brief = not firing or (words.expired and words.expired.kind == "message")
-        expires = NEVER if world.alerts.by_key(*key) else world.now + (MESSAGES_KEPT_FOR if brief else KEPT_FOR)
+        expires = NEVER if world.alerts.by_key(*key) else world.now + _kept_for(words)
         world.memory.put("_words", join_key(key), words, expires)
+
+
+def _kept_for(words: Words) -> float:
+    lasting = words.expired.kind != "message" if words.expired else any(word[0] for word in words.channels.values())
+    return KEPT_FOR if lasting else MESSAGES_KEPT_FOR

@@ -1,6 +1,7 @@
 """Events, and how a sender's JSON becomes one."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from enum import IntEnum
 from typing import Any, Literal, Self, cast
 
@@ -158,6 +159,10 @@ def _tags(value: object) -> dict[str, str]:
         raise Refused("tags: expected an object of names and values")
     if len(value) > MAX_TAGS:
         raise Refused(f"tags: over the limit of {MAX_TAGS} tags")
+    with suppress(TypeError):  # nearly always, all are short and plain, which one look at them together shows
+        together = "".join([*value, *value.values()])
+        if len(together) <= MAX_NAME and together.isascii() and "\0" not in together:
+            return dict(value)
     return {
         _name(name, "tags"): _cut(_text(text, f"tags.{name!s:.50}"), MAX_VALUE)
         for name, text in value.items()

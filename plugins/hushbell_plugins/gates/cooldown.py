@@ -64,11 +64,12 @@ class Cooldown(Processor):
         if not settings.window:
             return
         for name in _names(alert, settings):
-            told_at, doublings, _ = ctx.state.get(name) or (None, -1, 0)
-            doublings = min(doublings + (told_at != ctx.now), 30) if settings.backoff else 0
-            window = _doubled(doublings, settings)
-            # With backoff the entry outlives its window by one more; its end is the calm that resets it.
-            ctx.state.set(name, [ctx.now, doublings, alert.severity], ttl=2 * window if settings.backoff else window)
+            doublings, ttl = 0, settings.window
+            if settings.backoff:
+                told_at, doublings, _ = ctx.state.get(name) or (None, -1, 0)
+                doublings = min(doublings + (told_at != ctx.now), 30)
+                ttl = 2 * _doubled(doublings, settings)  # the second window is the calm that resets it
+            ctx.state.set(name, [ctx.now, doublings, int(alert.severity)], ttl=ttl)
 
     def on_close(self, alert: Alert, ctx: Context[Settings]) -> None:
         _flapping.closed(alert, ctx)
@@ -100,9 +101,11 @@ def _window(alert: Alert, ctx: Context[Any]) -> tuple[float, float]:
 def _hold_news(alert: Alert, ctx: Context[Cooldown.Settings]) -> Verdict:
     """Backoff never makes news wait longer than one plain window from its arrival."""
     told_at, window = _window(alert, ctx)
+    if not window:
+        return Pass()
     if ctx.event is None and (told_at == ctx.now or alert.gathering):
         return Pass()  # it shares the digest that opened the window, or passed here before it was gathered
-    if window and alert.severity > ctx.state.get(_key(alert), (0, 0, Severity.CRITICAL))[2]:
+    if alert.severity > ctx.state.get(_key(alert), (0, 0, Severity.CRITICAL))[2]:
         return Pass("it is more severe than its key was last told")
     plain = ctx.settings.window
     arrived = alert.opened_at if alert.told_at is None else ctx.now

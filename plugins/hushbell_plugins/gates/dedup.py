@@ -35,10 +35,10 @@ class Dedup(Processor):
         within = opened is not None and 0 <= ctx.now - opened[0] < window
         if ctx.event is None:
             if opened is None:
-                ctx.set_note(alert, [ctx.now, alert.severity])
+                ctx.set_note(alert, [ctx.now, int(alert.severity)])
             return Pass()
         if not within:
-            ctx.set_note(alert, [ctx.now, alert.severity])
+            ctx.set_note(alert, [ctx.now, int(alert.severity)])
             return Pass()
         if alert.changed:
             return Pass("its text has changed")

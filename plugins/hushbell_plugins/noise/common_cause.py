@@ -96,9 +96,9 @@ def _value(alert: Alert, key: str) -> str:
 
 def _cause(alert: Alert, settings: CommonCause.Settings) -> list[tuple[str, str]]:
     for entry in settings.keys:
-        pairs = [(tag, _value(alert, tag)) for tag in ([entry] if isinstance(entry, str) else entry)]
-        if all(value for _, value in pairs):
-            return pairs
+        tags = (entry,) if isinstance(entry, str) else entry
+        if _value(alert, tags[0]) and all(_value(alert, tag) for tag in tags):
+            return [(tag, _value(alert, tag)) for tag in tags]
     return []
 
 
