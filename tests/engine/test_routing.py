@@ -117,3 +117,14 @@ def test_a_source_adds_tags_and_a_kind(hushbell_router):
 
 def test_nobody_can_send_as_hushbell(hushbell_router):
     assert hushbell_router().send(source="hushbell", title="All is well").verdict == "refused"
+
+
+@pytest.mark.parametrize(
+    "fields", [{"severity": "error"}, {"severity": "critical"}, {"severity": "error", "kind": "message"}]
+)
+def test_a_rule_that_is_continued_to_adds_its_escalation(hushbell_router, fields):
+    rules = [{"channels": ["a"], "continue": True}, {"channels": ["b"], "escalate_to": ["c"]}]
+    router = hushbell_router(ABC | {"rules": rules})
+    router.send(dedup_key="k", title="Disk full", **fields)
+    router.clock.advance("1h")
+    assert sorted(each.channel for each in router.channel.sent if each.escalated) == ["a", "b", "c"]

@@ -74,8 +74,9 @@ class PluginContext:
         value = self._runner.notes[alert.id] = storable(value)
         self._later(self.alerts.put, record(alert), "notes", self._name, value)
 
-    def route(self, alert: Alert) -> Sequence[str]:
-        return self._world.router.channels(record(alert))
+    def route(self, alert: Alert, *, escalation: bool = False) -> Sequence[str]:
+        router = self._world.router
+        return router.escalation(record(alert)) if escalation else router.channels(record(alert))
 
     def last_word(self, alert: Alert) -> Literal["firing", "resolved"] | None:
         return self._runner.lifecycle.recoveries.last_word(record(alert).key)

@@ -98,8 +98,8 @@ class Context(Protocol[S_co]):
     def set_note(self, alert: Alert, value: Any) -> None:
         """Keep one JSON value with an alert for as long as it is open. `None` removes it."""
 
-    def route(self, alert: Alert) -> Sequence[str]:
-        """The channels that the rules give an alert now."""
+    def route(self, alert: Alert, *, escalation: bool = False) -> Sequence[str]:
+        """The channels that the rules give an alert now; with `escalation`, those that escalating would add."""
 
     def last_word(self, alert: Alert) -> Literal["firing", "resolved"] | None:
         """What was last told, on any channel, about the alert's source and key."""
@@ -120,7 +120,7 @@ class Context(Protocol[S_co]):
         """Add channels or groups to the alert's route. Paid channels are left out."""
 
     def escalate(self, alert: Alert) -> None:
-        """Make the alert critical for good, and tell its channels and its rule's `escalate_to`, marked so."""
+        """Make the alert critical for good, and tell its channels and its rules' `escalate_to`, marked so."""
 
     def remark(self, alert: Alert, template: str, /, **values: Any) -> None:
         """Add the line `remarks/TEMPLATE.j2` to the alert's next telling."""

@@ -68,7 +68,7 @@ def _arm(alert: Alert, due: float, ctx: Context[Escalation.Settings]) -> None:
 def _may_escalate(alert: Alert, ctx: Context[Escalation.Settings]) -> bool:
     if alert.escalated or alert.acknowledged or alert.severity < Severity.ERROR:
         return False
-    return bool(ctx.rule.escalate_to) or (alert.severity < Severity.CRITICAL and alert.kind != "message")
+    return (alert.severity < Severity.CRITICAL and alert.kind != "message") or bool(ctx.route(alert, escalation=True))
 
 
 @hookimpl
