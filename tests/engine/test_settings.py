@@ -2,7 +2,16 @@ import tomllib
 
 import pytest
 
-from hushbell import SettingsError
+from hushbell import (
+    ChannelSettings,
+    Duration,
+    EnricherSettings,
+    InputSettings,
+    Options,
+    ProcessorSettings,
+    SettingsError,
+    SourceSettings,
+)
 from hushbell._config.config import Config
 from hushbell_app.cli.setup import starter_settings
 
@@ -54,6 +63,8 @@ def load(tmp_path):
         ("sources.a.token = ['s3cret']", "sources.a.token"),
         ("sources.a.token = { env = 'NOT_SET_ANYWHERE' }", "NOT_SET_ANYWHERE is not set"),
         ("sources.a.token = { file = 'missing' }", "cannot read"),
+        ("inputs.ntfy.listen = '127.0.0.1:9080'", "inputs.ntfy.listen: port 9080 is taken by server.listen"),
+        ("inputs.ntfy.listen = ':81'\ninputs.gotify.listen = '10.0.0.1:81'", "taken by inputs.ntfy.listen"),
         ("server.admin_token = s3cret", "not valid TOML.*line 1"),
         ("language = 'en'".encode("utf-16"), "not UTF-8"),
     ],
@@ -73,6 +84,22 @@ def test_text_comes_from_variables_and_files_but_tags_stay_tags(load, tmp_path, 
     assert (str(config.settings.timezone), a.token.get_secret_value()) == ("Asia/Tokyo", "s3cret")
     assert (a.tags, b.tags) == ({"env": "prod"}, {"where": "Asia/Tokyo"})
     assert config.redact("s3cret at smtp://me:pw@host") == "*** at smtp://***@host"
+
+
+@pytest.mark.parametrize(("main", "own"), [(":0", ":0"), ("127.0.0.1:81", "10.0.0.1:81"), (":81", "[::1]:81")])
+def test_listeners_that_do_not_overlap_may_have_one_port(load, main, own):
+    config = load(f"server.listen = '{main}'\ninputs.ntfy.listen = '{own}'")
+    assert config.settings.inputs["ntfy"].listen == own
+
+
+@pytest.mark.parametrize(
+    "base", [Options, ProcessorSettings, ChannelSettings, EnricherSettings, InputSettings, SourceSettings]
+)
+def test_a_default_is_read_like_a_setting(base):
+    class Own(base):
+        pause: Duration = "5m"
+
+    assert Own().pause == 300
 
 
 def test_variables_override_the_file(load, monkeypatch):

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.options import suggest
-from hushbell._spec.settings import Settings
+from hushbell._spec.settings import Settings, split_address
 
 
 def check(settings: Settings) -> None:
     """Each stage relies on the one before it, such as `expand` on there being no circle."""
-    for stage in (_names, _circles, _paid, _sources):
+    for stage in (_names, _circles, _paid, _sources, _ports):
         if mistakes := list(stage(settings)):
             raise SettingsError("\n".join(mistakes))
 
@@ -76,3 +77,13 @@ def _sources(settings: Settings) -> Iterator[str]:
         if source.token is not None and source.token in owners:
             yield f"sources.{name}.token: the same as {owners[source.token]}; each needs its own"
         owners[source.token] = f"sources.{name}.token"
+
+
+def _ports(settings: Settings) -> Iterator[str]:
+    listeners = {"server.listen": settings.server.listen}
+    listeners |= {f"inputs.{name}.listen": table.listen for name, table in settings.inputs.items() if table.listen}
+    for (first, one), (second, other) in combinations(listeners.items(), 2):
+        (host, port), (other_host, other_port) = split_address(one), split_address(other)
+        overlap = host == other_host or ("0.0.0.0" in (host, other_host) and ":" not in host + other_host)
+        if overlap and port == other_port != 0:
+            yield f"{second}: port {port} is taken by {first}; each needs its own"

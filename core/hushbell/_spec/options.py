@@ -42,10 +42,13 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 class Options(BaseModel):
-    """A table of settings, or the body of an action. An unknown key is an error that names the nearest known one."""
+    """A table of settings, or the body of an action. A default may be written as in settings, such as `"5m"`.
+
+    An unknown key is an error that names the nearest known one.
+    """
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, hide_input_in_errors=True, use_attribute_docstrings=False, defer_build=True
+        extra="forbid", frozen=True, hide_input_in_errors=True, validate_default=True, defer_build=True
     )
 
     @model_validator(mode="before")

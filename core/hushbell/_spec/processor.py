@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
-from pydantic import ConfigDict
-
 from hushbell._spec.alert import Alert
 from hushbell._spec.context import Context
 from hushbell._spec.event import Event
@@ -17,9 +15,7 @@ F = TypeVar("F", bound=Callable[..., dict[str, Any]])
 
 
 class ProcessorSettings(Options):
-    """The table `[processors.NAME]`, which any rule can override. A default may be written as in settings."""
-
-    model_config = ConfigDict(validate_default=True)
+    """The table `[processors.NAME]`, which any rule can override."""
 
     enabled: bool = True
 

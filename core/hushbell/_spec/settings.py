@@ -1,6 +1,7 @@
 """The settings that the core knows. Plugins add keys by subclassing `Settings` and `SourceSettings`."""
 
 import re
+from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
@@ -22,6 +23,11 @@ def split_address(text: str) -> tuple[str, int]:
     if not parts or int(parts[2]) > 65535:
         raise ValueError('expected a host and a port, such as "127.0.0.1:9080"')
     return parts[1] or "0.0.0.0", int(parts[2])
+
+
+@cache
+def _defaults(model: type[T]) -> T:
+    return model()
 
 
 def _address(text: str) -> str:
@@ -122,7 +128,7 @@ class Settings(Options):
     def source(self, name: str, model: type[T]) -> T:
         """A source's table, typed as a plugin's subclass of `SourceSettings`; its defaults if it is not listed."""
         table = self.sources.get(name)
-        return table if isinstance(table, model) else model()
+        return table if isinstance(table, model) else _defaults(model)
 
     def expand(self, names: tuple[str, ...] | list[str]) -> list[str]:
         """The channels behind names of channels and groups, each once. Unknown names give none."""

@@ -21,7 +21,7 @@ STDERR_KEPT = 2**16
 class CommandSettings(CollectorSettings):
     command: tuple[str, ...] = Field(min_length=1)
     env: dict[str, SecretStr] = Field(default_factory=dict)
-    directory: SettingsPath = Field(default=Path(), validate_default=True)
+    directory: SettingsPath = Path()
 
     @field_validator("command", mode="before")
     @classmethod
