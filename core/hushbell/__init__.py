@@ -6,7 +6,7 @@ from hushbell._spec.collector import Collected, Collector, CollectorSettings
 from hushbell._spec.context import Context, OpenAlerts, State
 from hushbell._spec.enricher import Enricher, EnricherSettings, Enrichment, Question
 from hushbell._spec.errors import HushbellError, NotFound, Refused, SettingsError, Unavailable
-from hushbell._spec.event import Event, Receipt, Severity
+from hushbell._spec.event import Event, Kind, Receipt, Severity
 from hushbell._spec.history import History, Page
 from hushbell._spec.hooks import hookimpl
 from hushbell._spec.hub import Call, Caller, Hub, Input, Route, Task
@@ -56,6 +56,7 @@ __all__ = [
     "Identity",
     "Input",
     "InputSettings",
+    "Kind",
     "Limiter",
     "LimiterContext",
     "Limits",

@@ -86,10 +86,8 @@ class Router:
     ) -> None:
         self.clock, self.channel = clock or VirtualClock(), channel or RecordingChannel()
         self.audit: list[dict[str, Any]] = []
-        self._strict = strict
-        config = Config({"timezone": "UTC", **(settings or {})}, Path.cwd(), plugins=plugins)
-        if strict and config.registry.warnings:
-            raise SettingsError("\n".join(config.registry.warnings))
+        self._strict, self._plugins = strict, list(plugins)
+        config = self._configure(settings)
         self._simulation = Simulation(
             config, self.clock.now, self.channel.sent.append, on_journal=self._read, send=self.channel._send
         )
@@ -116,6 +114,17 @@ class Router:
     def restart(self, downtime: str | float = 0) -> None:
         """Drop all memory and, after the downtime, rebuild it from what was stored."""
         self.act("restart", {"for": downtime})
+
+    def reload(self, settings: Mapping[str, Any] | None = None) -> None:
+        """Go on with other settings, and with all that was stored."""
+        self._simulation.reload(self._configure(settings))
+        self._simulation.commit()
+
+    def _configure(self, settings: Mapping[str, Any] | None) -> Config:
+        config = Config({"timezone": "UTC", **(settings or {})}, Path.cwd(), plugins=self._plugins)
+        if self._strict and config.registry.warnings:
+            raise SettingsError("\n".join(config.registry.warnings))
+        return config
 
     def _run_until(self, moment: float) -> None:
         self._simulation.run_until(moment)

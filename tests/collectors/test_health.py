@@ -1,7 +1,6 @@
 import pytest
 
 from hushbell import Refused, SettingsError, parse_duration
-from hushbell.testing import Router
 
 FEED = {"type": "feed", "url": "http://127.0.0.1:1/"}
 SIGNS = {"ok": "o", "gap": "!", "off": "-", "pending": "~", "unknown": "?"}
@@ -90,11 +89,6 @@ def test_a_calendar_that_has_run_out_says_so_and_gives_no_gap(watch, tmp_path, e
     assert [what for _, what in told(router)] == ["hushbell/calendar_out_of_date/c"]
 
 
-def reload(router, **settings):
-    router._simulation._config = Router(settings)._simulation._config
-    router.restart()
-
-
 def test_extending_a_calendar_judges_the_days_between_and_a_holiday_removes_its_gap(watch, tmp_path):
     def settings(holiday, until):
         (tmp_path / "closed.txt").write_text(holiday)
@@ -104,9 +98,9 @@ def test_extending_a_calendar_judges_the_days_between_and_a_holiday_removes_its_
     router = watch("2026-01-05T00:00Z", **settings("2026-01-01", "2026-01-05"))
     deliver(router, "2026-01-05T09:00Z")
     router.clock.move_to("2026-01-07T12:00Z")
-    reload(router, **settings("2026-01-01", "2026-12-31"))
+    router.reload(settings("2026-01-01", "2026-12-31"))
     assert (row(router, 3), [alert.type for alert in router.alerts]) == (("quiet", "o!~"), ["source_quiet"])
-    reload(router, **settings("2026-01-06", "2026-12-31"))
+    router.reload(settings("2026-01-06", "2026-12-31"))
     assert (row(router, 3), router.alerts) == (("ok", "o-~"), [])
 
 

@@ -109,3 +109,12 @@ def test_a_scenario_returns_its_notifications_or_fails_with_both_timelines(hushb
     path.write_text(SCENARIO % "another-key")
     with pytest.raises(pytest.fail.Exception, match=r"(?s)One alert.*another-key"):
         hushbell_scenario(path)
+
+
+def test_a_reload_keeps_the_open_alerts_and_follows_the_new_settings(hushbell_router):
+    router = hushbell_router({"channels": {"old": {"type": "console"}}})
+    router.send(dedup_key="a", title="Disk full")
+    router.reload({"channels": {"new": {"type": "console"}}})
+    router.send(dedup_key="b", title="Fan stopped")
+    assert [alert.dedup_key for alert in router.alerts] == ["a", "b"]
+    assert [each.channel for each in router.channel.sent if "Fan" in each.title] == ["new"]

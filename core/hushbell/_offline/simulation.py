@@ -98,6 +98,10 @@ class Simulation:
         finally:
             self._deliver()
 
+    def reload(self, config: Config) -> None:
+        self._config = config
+        self.act("restart", {})
+
     def commit(self) -> None:
         changes = self.engine.take_changes()
         self._storage.commit(changes)
