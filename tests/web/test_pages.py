@@ -150,7 +150,8 @@ def test_a_selection_is_silenced_marked_and_resolved(server, pages):
     pages.submit("/alerts", do="resolve", alert=chosen[0])
     assert "Resolved 1 alert." in pages.submit("/alerts", do="resolve", alert=chosen).text
     assert pages.cards(source="pick") == [other]
-    assert "a* down" in pages.words("/history", view="alerts", source="pick")
+    closed = pages.words("/history", view="alerts", source="pick")
+    assert re.search(r"b down .* ×2 .*a\* down .* ×1 ", closed)
     assert "a* down operator resolved by hand" in pages.words("/history", view="audit", q="BY HAND")
 
 
