@@ -148,7 +148,7 @@ class Planner:
             self._world.journal.notifications.append(lane.flight.notification)
         flight = lane.flight
         flight.notification = replace(flight.notification, at=now)
-        flight.attempts, flight.started_at, flight.active = flight.attempts + 1, now, True
+        flight.attempts, flight.active = flight.attempts + 1, True
         self._count(queue.name, 1)
         queue.save_lane()
         return flight

@@ -103,7 +103,6 @@ class Flight(Struct, gc=False):
     notification: Notification
     items: list[Item]
     attempts: int = 0
-    started_at: float = 0
     active: bool = False
 
 
