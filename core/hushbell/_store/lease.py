@@ -17,6 +17,13 @@ from hushbell._store.database import Database
 
 TERM = 5.0
 
+# A writer that stalls in the middle of a batch keeps the row locked, and no timeout of the server runs there.
+_DISCONNECT_STALLED = sa.text("""
+    SELECT pg_terminate_backend(holder.pid)
+    FROM lease JOIN pg_stat_activity holder ON holder.backend_xid = lease.xmax
+    WHERE holder.wait_event_type = 'Client' AND holder.state_change < clock_timestamp() - interval '4 s'
+""")
+
 
 class Lease:
     """Owning a SQLite file."""
@@ -96,6 +103,8 @@ class SharedLease(Lease):
                 .values(holder=self._name, expires_at=self._now + TERM)
             )
             taken = connection.execute(take).rowcount == 1
+            if not taken:
+                connection.execute(_DISCONNECT_STALLED)
         self.valid_until = started + TERM if taken else 0
         return taken
 
