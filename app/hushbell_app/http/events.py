@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from hushbell import Call, Event, Receipt, Refused, Route
-from hushbell._spec.event import MAX_EVENTS
+from hushbell._spec.event import KINDS, MAX_EVENTS
 from hushbell_app.http.requests import as_json
 
 _FROM_QUERY = ("source", "type", "source_ref", "severity", "kind", "dedup_key", "title", "url", "id", "resolved")
@@ -86,7 +86,7 @@ _EVENT = {
     "properties": {
         **dict.fromkeys(("title", "type", "source", "source_ref", "dedup_key", "body", "url", "id"), _TEXT),
         "severity": {"type": "string", "examples": ["info", "warning", "error", "critical"]},
-        "kind": {"enum": ["sample", "state", "message"]},
+        "kind": {"enum": list(KINDS)},
         "resolved": {"type": "boolean"},
         "tags": {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}},
         "at": {"type": ["string", "number"]},

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import IntEnum
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self, cast, get_args
 
 import msgspec
 from pydantic_core import core_schema
@@ -12,6 +12,7 @@ from hushbell._spec.errors import Refused
 from hushbell._spec.times import format_time, parse_time
 
 Kind = Literal["sample", "state", "message"]
+KINDS = get_args(Kind)
 
 OWN_SOURCE = "hushbell"
 MAX_REQUEST = 4 * 2**20
@@ -180,7 +181,7 @@ def _severity(value: object, tags: dict[str, str]) -> Severity:
 
 def _kind(value: object) -> Kind | None:
     word = _name(value, "kind").strip().lower()
-    if word and word not in ("sample", "state", "message"):
+    if word and word not in KINDS:
         raise Refused("kind: expected sample, state or message")
     return cast(Kind, word) or None
 
