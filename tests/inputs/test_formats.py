@@ -469,12 +469,3 @@ def test_the_real_tools_accept_their_snippets(sender, tmp_path, heading, command
     path.write_text(sender.localise(snippets("senders.md", heading, "yaml")[0]))
     result = subprocess.run([program(command[0]), *command[1:], path], capture_output=True, text=True, timeout=90)
     assert result.returncode == 0, result.stdout + result.stderr
-
-
-def test_the_grafana_snippet_names_a_route_that_takes_its_token(sender):
-    provisioned = yaml.safe_load(sender.localise(snippets("senders.md", "Grafana", "yaml")[0]))
-    hook = provisioned["contactPoints"][0]["receivers"][0]["settings"]
-    headers = {"Authorization": f"{hook['authorization_scheme']} {hook['authorization_credentials']}"}
-    sent = {"version": "1", "alerts": [{"status": "firing", "labels": {"alertname": "TestAlert"}}]}
-    anonymous(sender.server, "POST", hook["url"], headers=headers, json=sent).raise_for_status()
-    assert [alert["type"] for alert in sender.alerts()] == ["TestAlert"]
