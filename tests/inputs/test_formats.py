@@ -356,7 +356,7 @@ def cause(path, response):
         ("gotify/message", '{"title": "x"}', 400, "'message' is required"),
         ("gotify/message", "message=x&priority=high", 400, "priority"),
         ("gotify/message", "message=x" + "&a=1" * 1000, 400, "1,000 fields"),
-        ("gotify/message", b"\xff", 400, "UTF-8"),
+        ("gotify/message", b"\xff", 400, "JSON object"),
         ("pagerduty/v2/enqueue", "[]", 400, "JSON object"),
         ("pagerduty/v2/enqueue", '{"event_action": "snooze"}', 400, "event_action"),
         ("pagerduty/v2/enqueue", '{"event_action": "resolve"}', 400, "dedup_key"),

@@ -86,7 +86,7 @@ class Payload:
         }
 
     def _data(self, mapping: Mapping, query: Fields) -> Any:
-        data = self.form or parse(self.text)
+        data = self.form or parse(self.text, self.headers.get("content-type", ""))
         if data is None and self.text and not (query or mapping.uses("text") or mapping.uses("lines")):
             raise Refused("the body is neither JSON nor a form; a mapping reads other text as `text`, not as `data`")
         return query if data is None else data

@@ -1,8 +1,12 @@
 """Reading requests and answering them. A body is taken for what it is, as senders' content types are often wrong."""
 
+import codecs
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
 
@@ -10,26 +14,52 @@ from hushbell import Call, Event, Receipt, Refused
 from hushbell_plugins.inputs._fields import Fields, storable
 
 if TYPE_CHECKING:
+    from starlette.requests import Request
     from starlette.responses import Response
 
 MOST_BYTES = 4 * 2**20
 MOST_FORM_FIELDS = 1000
 
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
+_NO_CHARSETS = ("punycode", "unicode-escape", "raw-unicode-escape")
 _FORM = re.compile(r"[\w.%+\[\]-]{1,200}=")
 _JSON = re.compile(r"\{|\[\s*[{\]]")
 
 
-def decode(body: bytes) -> str:
+@lru_cache(256)
+def charset_of(content_type: str, otherwise: str = "utf-8-sig") -> str:
+    """The codec for the charset that a Content-Type declares. A name that is no charset declares nothing."""
+    declared = _CHARSET.search(content_type)
+    try:
+        name = codecs.lookup(declared[1]).name if declared else otherwise
+        b" ".decode(name, "replace")  # which Python's codecs for other things, such as hex, refuse
+    except (LookupError, ValueError):
+        return otherwise
+    return "utf-8-sig" if name == "utf-8" else otherwise if name in _NO_CHARSETS else name
+
+
+def decode(body: bytes, content_type: str = "") -> str:
+    """A body as text, in its declared charset or else UTF-8. A byte that does not fit becomes U+FFFD."""
     if len(body) > MOST_BYTES:
         raise Refused("over the limit of 4 MiB a payload")
-    try:
-        return body.decode("utf-8-sig").replace("\r\n", "\n").strip()
-    except UnicodeError:
-        raise Refused("the body is not UTF-8 text") from None
+    return body.decode(charset_of(content_type), "replace").replace("\r\n", "\n").strip()
 
 
-def parse(text: str) -> Any:
-    """JSON or a form; `None` for other text."""
+def content_type_of(request: "Request") -> str:
+    return request.headers.get("content-type", "")
+
+
+def read_text(call: Call) -> str:
+    return decode(call.body, content_type_of(call.request))
+
+
+def read_headers(request: "Request") -> dict[str, str]:
+    """The headers by lower-case name, read as UTF-8 where Starlette reads Latin-1. Of repeated ones, the first."""
+    return {name.decode("latin-1"): value.decode(errors="replace") for name, value in reversed(request.headers.raw)}
+
+
+def parse(text: str, content_type: str = "") -> Any:
+    """JSON or a form; `None` for other text. The charset of `content_type` is that of a form's percent escapes."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -39,7 +69,7 @@ def parse(text: str) -> Any:
         return None
     if text.count("&") >= MOST_FORM_FIELDS:
         raise Refused(f"over the limit of {MOST_FORM_FIELDS:,} fields a form")
-    return dict(parse_qsl(text, keep_blank_values=True))
+    return dict(parse_qsl(text, keep_blank_values=True, encoding=charset_of(content_type)))
 
 
 def as_object(value: object, name: str = "the body") -> Fields:
@@ -48,26 +78,57 @@ def as_object(value: object, name: str = "the body") -> Fields:
     return value
 
 
-async def multipart(call: Call) -> Fields | None:
-    """The text fields of a multipart form, if the body is one."""
-    from starlette.formparsers import MultiPartException
+def any_case(value: object, name: str = "the body") -> Fields:
+    """A JSON object with its names in lower case, as a server written in Go takes them in any case.
 
-    if not call.request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+    Only this level is changed, for Go leaves the names in a map, such as labels, as they are. As in Go, the last of
+    several spellings wins, and a null is no value.
+    """
+    return {key.casefold(): member for key, member in as_object(value, name).items() if member is not None}
+
+
+@dataclass(frozen=True)
+class Multipart:
+    """A multipart form: its text fields by name, and the name and bytes of each file."""
+
+    fields: Fields = field(default_factory=dict)
+    files: list[tuple[str, bytes]] = field(default_factory=list)
+
+
+def multipart(call: Call) -> Multipart | None:
+    """The body as a multipart form, if it is one. Starlette's reader turns to Latin-1 at a field's first bad byte."""
+    from python_multipart.multipart import Field, File, create_form_parser
+
+    declared, form, parts = content_type_of(call.request), Multipart(), count(1)
+    if not declared.lower().startswith("multipart/form-data"):
         return None
+
+    def take(part: Field | File) -> None:
+        if next(parts) > MOST_FORM_FIELDS:
+            raise Refused(f"over the limit of {MOST_FORM_FIELDS:,} fields a form")
+        if isinstance(part, File):
+            part.file_object.seek(0)
+            form.files.append((decode(part.file_name or b"", declared), part.file_object.read()))
+        else:
+            charset = charset_of(part.content_type or "", charset_of(declared))
+            form.fields[decode(part.field_name or b"")] = (part.value or b"").decode(charset, "replace")
+
     try:
-        async with call.request.form(max_part_size=len(call.body), max_fields=MOST_FORM_FIELDS) as form:
-            return {name: value for name, value in form.items() if isinstance(value, str)}
-    except (MultiPartException, ValueError) as error:
+        headers = {"Content-Type": declared.encode("latin-1")}
+        parser = create_form_parser(headers, take, take, {"MAX_MEMORY_FILE_SIZE": MOST_BYTES})
+        parser.write(call.body)
+        parser.finalize()
+    except ValueError as error:
         raise Refused(f"the body is not a valid multipart form: {error}") from None
+    return form
 
 
-async def read_fields(call: Call) -> Fields:
+def read_fields(call: Call) -> Fields:
     """The members of a JSON object or a form, over those of the query."""
-    fields = await multipart(call)
-    if fields is None:
-        text = decode(call.body)
-        fields = as_object(parse(text)) if text else {}
-    return {**call.request.query_params, **fields}
+    if form := multipart(call):
+        return {**call.request.query_params, **form.fields}
+    text = read_text(call)
+    return {**call.request.query_params, **(as_object(parse(text, content_type_of(call.request))) if text else {})}
 
 
 async def submit(call: Call, fields: Mapping[str, Any], source: str) -> tuple[Event, Receipt]:

@@ -6,7 +6,7 @@ from hushbell_plugins.inputs._wire import plain_error, read_fields, submit
 
 
 async def notify(call: Call) -> Fields:
-    sent = await read_fields(call)
+    sent = read_fields(call)
     fields = message(
         text_of(sent, "title"),
         text_of(sent, "message") or text_of(sent, "body"),

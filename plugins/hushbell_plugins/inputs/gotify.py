@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from hushbell import Call, Input, Refused, Route, format_time, hookimpl
 from hushbell_plugins.inputs._fields import Fields, message, text_of
-from hushbell_plugins.inputs._wire import read_fields, reply, submit
+from hushbell_plugins.inputs._wire import any_case, read_fields, reply, submit
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -32,7 +32,7 @@ def _click(sent: Fields) -> str:
 
 
 async def create_message(call: Call) -> "Response":
-    sent = await read_fields(call)
+    sent = any_case(read_fields(call))
     text, priority = text_of(sent, "message"), _priority(sent)
     if not text.strip():
         raise Refused("Field 'message' is required")

@@ -11,7 +11,7 @@ from hushbell import Call, Event, Input, NotFound, Refused, Route, Settings, hoo
 from hushbell.cli import config_option, load_settings, print_json
 from hushbell_plugins.inputs._fields import Fields
 from hushbell_plugins.inputs._mappings import ERROR_TAG, Payload, WithMappings, map_payload
-from hushbell_plugins.inputs._wire import MOST_BYTES, decode, multipart, plain_error
+from hushbell_plugins.inputs._wire import MOST_BYTES, decode, multipart, plain_error, read_headers, read_text
 
 
 def _require(name: str, settings: Settings) -> None:
@@ -23,8 +23,10 @@ async def receive(call: Call) -> Fields:
     request, settings = call.request, call.hub.settings
     name = request.path_params["name"]
     _require(name, settings)
-    form = await multipart(call)
-    payload = Payload(decode(call.body) if form is None else "", form, request.query_params, request.headers)
+    form = multipart(call)
+    payload = Payload(
+        "" if form else read_text(call), form.fields if form else None, request.query_params, read_headers(request)
+    )
     source = call.caller.source if call.caller else None
     events = [call.event(fields) for fields in map_payload(name, payload, settings, source)]
     receipts = await call.hub.submit(events) if events else []
@@ -51,12 +53,16 @@ def try_mapping(
     _require(name, settings)
     if sample is None and not query:
         raise click.UsageError("give a SAMPLE, or --query")
+    given = {key.strip().lower(): value.strip() for key, _, value in (each.partition(":") for each in headers)}
     payload = Payload(
-        decode(sample.read(MOST_BYTES + 1)) if sample else "",
+        decode(sample.read(MOST_BYTES + 1), given.get("content-type", "")) if sample else "",
         query=dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True)),
-        headers={key.strip().lower(): value.strip() for key, _, value in (each.partition(":") for each in headers)},
+        headers=given,
         topic=topic,
     )
+    if "\ufffd" in payload.text:
+        hint = '-H "Content-Type: text/plain; charset=NAME"'
+        click.echo(f"Some bytes of the sample do not fit its charset, which is UTF-8 without {hint}.", err=True)
     events = [Event.parse(fields) for fields in map_payload(name, payload, settings)]
     print_json([event.to_json() for event in events])
     if not events:

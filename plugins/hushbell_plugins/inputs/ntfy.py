@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from hushbell import Call, Input, Refused, Route, hookimpl
 from hushbell_plugins.inputs._fields import Fields, message, text_of
-from hushbell_plugins.inputs._wire import as_object, decode, parse, reply, submit
+from hushbell_plugins.inputs._wire import any_case, parse, read_text, reply, submit
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -67,14 +67,12 @@ def _tag_list(value: object) -> list[str]:
     return [word.strip() for word in words if word.strip()]
 
 
-def _text(sent: Fields, body: bytes) -> str:
+def _text(sent: Fields, call: Call) -> str:
     """ntfy takes a body that is not text, or that comes with a file name and a message, for an attachment."""
     given, filename = text_of(sent, "message"), text_of(sent, "filename")
-    try:
-        if not (body and given and filename):
-            return decode(body) or given
-    except Refused:
-        pass
+    body, text = call.body, read_text(call)
+    if not ((body and given and filename) or ("\0" in text and "\ufffd" in text)):
+        return text or given
     return f"{given}\n[{filename or 'attachment'}, {len(body)} bytes, not kept]"
 
 
@@ -106,13 +104,13 @@ def _answer(event: str, topic: str, sequence: str, more: Fields) -> "Response":
 
 
 async def publish_json(call: Call) -> "Response":
-    given = as_object(parse(decode(call.body)))
+    given = any_case(parse(read_text(call)))
     return await _publish(call, _parameters(call.request) | {name: value for name, value in given.items() if value})
 
 
 async def publish(call: Call) -> "Response":
     sent = _parameters(call.request) | call.request.path_params
-    return await _publish(call, sent | {"message": _text(sent, call.body)})
+    return await _publish(call, sent | {"message": _text(sent, call)})
 
 
 async def withdraw(call: Call) -> "Response":

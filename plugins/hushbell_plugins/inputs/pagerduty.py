@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hushbell import Call, Input, NotFound, Refused, Route, hookimpl
 from hushbell_plugins.inputs._fields import Fields, message, storable, text_of, time_or_none, without_credentials
-from hushbell_plugins.inputs._wire import as_object, decode, parse, reply, submit
+from hushbell_plugins.inputs._wire import as_object, content_type_of, decode, parse, reply, submit
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 SOURCE = "pagerduty"
 
 
-def _read(body: bytes) -> Fields:
-    return as_object(parse(decode(body)))
+def _read(request: "Request", body: bytes) -> Fields:
+    return as_object(parse(decode(body, content_type_of(request))))
 
 
 def _details(payload: Fields) -> str:
@@ -66,7 +66,7 @@ async def _acknowledge(call: Call, key: str) -> None:
 
 
 async def enqueue(call: Call) -> "Response":
-    sent = _read(call.body)
+    sent = _read(call.request, call.body)
     action, key = text_of(sent, "event_action").lower(), text_of(sent, "dedup_key")
     if action not in ("trigger", "acknowledge", "resolve"):
         raise Refused("'event_action' must be trigger, acknowledge or resolve")
@@ -82,7 +82,7 @@ async def enqueue(call: Call) -> "Response":
 
 
 async def enqueue_change(call: Call) -> "Response":
-    sent = _read(call.body)
+    sent = _read(call.request, call.body)
     payload = _payload(sent)
     tags = {"source": origin} if (origin := text_of(payload, "source")) else {}
     fields = message(
@@ -93,7 +93,7 @@ async def enqueue_change(call: Call) -> "Response":
 
 
 def _token(request: "Request", body: bytes) -> str | None:
-    return text_of(_read(body), "routing_key") or request.headers.get("x-routing-key")
+    return text_of(_read(request, body), "routing_key") or request.headers.get("x-routing-key")
 
 
 def _error(status: int, cause: str) -> "Response":

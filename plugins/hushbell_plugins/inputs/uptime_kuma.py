@@ -57,7 +57,7 @@ def _notice(sent: Fields) -> Fields:
 
 
 async def webhook(call: Call) -> Fields:
-    sent = await read_fields(call)
+    sent = read_fields(call)
     if not sent.keys() & {"heartbeat", "msg"}:
         sent = _part(sent, "data")
     heartbeat = _part(sent, "heartbeat")
