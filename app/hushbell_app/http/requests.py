@@ -17,7 +17,9 @@ from hushbell._spec.event import MAX_REQUEST
 
 BODY_TIMEOUT = 30.0
 MOST_BYTES_HELD = 8 * MAX_REQUEST
+STRANGERS_SHARE = 2 * MAX_REQUEST
 
+_OVERLOADED = "overloaded: too many requests are waiting"
 _encode = msgspec.json.Encoder().encode
 
 
@@ -70,40 +72,66 @@ def require_admin(service: Service, request: Request) -> None:
 
 
 class Bodies:
-    """Reads request bodies, and refuses more when too many bytes are being held."""
+    """Reads request bodies, and refuses more when too many bytes are being held.
+
+    Strangers, who have shown no token yet, have a share of their own while their bodies arrive. When it is full, the
+    largest upload in it gives way, so stalled ones cannot keep out a form, or a sender whose token is in the body.
+    """
 
     def __init__(self) -> None:
         self.held = 0
+        self._strangers: dict[asyncio.Timeout, int] = {}
+        self._held_for_strangers = 0
 
-    async def read(self, request: Request) -> bytes:
+    async def read(self, request: Request, *, known: bool = False) -> bytes:
         """The caller takes the length off `held` when it is done with the body."""
         too_large = HTTPException(413, "over the limit of 4 MiB a request")
         if int(request.headers.get("content-length", 0)) > MAX_REQUEST:
             raise too_large
-        parts, size = [], 0
+        parts, size, deadline = [], 0, asyncio.timeout(BODY_TIMEOUT)
+        if not known:
+            self._strangers[deadline] = 0
         try:
-            async with asyncio.timeout(BODY_TIMEOUT):
+            async with deadline:
                 async for part in request.stream():
                     parts.append(part)
-                    size, self.held = size + len(part), self.held + len(part)
+                    size += len(part)
+                    if known:
+                        self.held += len(part)
+                    else:
+                        self._hold_for_stranger(deadline, len(part))
                     if size > MAX_REQUEST:
                         raise too_large
-                    if self.held > MOST_BYTES_HELD:
-                        raise Unavailable("overloaded: too many requests are waiting")
+                    if self.held + (0 if known else size) > MOST_BYTES_HELD:
+                        raise Unavailable(_OVERLOADED)
         except (TimeoutError, ClientDisconnect):
+            if not known and deadline not in self._strangers:
+                raise Unavailable(_OVERLOADED) from None
             raise HTTPException(408, "the request's body did not arrive in time") from None
         finally:
-            self.held -= size
+            self.held -= size if known else 0
+            self._held_for_strangers -= self._strangers.pop(deadline, 0)
         self.held += size
         request._body = b"".join(parts)  # so that a handler can still ask for request.form()
         return request._body
+
+    def _hold_for_stranger(self, upload: asyncio.Timeout, size: int) -> None:
+        if upload not in self._strangers:
+            raise Unavailable(_OVERLOADED)
+        self._strangers[upload] += size
+        self._held_for_strangers += size
+        while self._held_for_strangers > STRANGERS_SHARE:
+            largest = max(self._strangers, key=self._strangers.__getitem__)
+            self._held_for_strangers -= self._strangers.pop(largest)
+            if not largest.expired():
+                largest.reschedule(0)
 
 
 BODIES = Bodies()
 
 
 async def read_object(request: Request) -> dict[str, Any]:
-    body = await BODIES.read(request)
+    body = await BODIES.read(request, known=True)
     BODIES.held -= len(body)
     try:
         value = json.loads(body.decode("utf-8-sig") or "{}")
@@ -114,6 +142,15 @@ async def read_object(request: Request) -> dict[str, Any]:
     return value
 
 
+def _token_in_head(service: Service, route: Route, request: Request) -> bool:
+    """Whether the route's own `token` finds a valid one without the body. One that needs the body may raise."""
+    try:
+        token = route.token(request, b"") if route.token else None
+        return bool(token and service.identify(token))
+    except Exception:
+        return False
+
+
 def endpoint(service: Service, route: Route) -> Callable[[Request], Awaitable[Response]]:
     async def handle(request: Request) -> Response:
         body = b""
@@ -121,7 +158,7 @@ def endpoint(service: Service, route: Route) -> Callable[[Request], Awaitable[Re
             caller = _caller(service, request, in_query=route.access != "admin")
             if route.access != "own" and (caller or route.token is None):
                 _require(caller, admin=route.access == "admin")
-            body = await BODIES.read(request)
+            body = await BODIES.read(request, known=caller is not None or _token_in_head(service, route, request))
             if caller is None and route.token and (token := route.token(request, body)):
                 caller = service.identify(token)
             if route.access != "own":

@@ -27,6 +27,7 @@ from hushbell import (
 from hushbell_plugins.collectors._settings import expectation
 
 if TYPE_CHECKING:
+    from starlette.requests import Request
     from starlette.responses import Response
 
 BODY_LIMIT = 10_000
@@ -114,6 +115,11 @@ def _text(status: int, text: str) -> "Response":
     return PlainTextResponse(text, status, _HEADERS)
 
 
+def _token(request: "Request", body: bytes) -> str | None:
+    first: str = request.path_params["path"].partition("/")[0]
+    return first if first.isascii() else None
+
+
 def _addressed(call: Call, settings: PingSettings) -> tuple[str, list[str]]:
     """The source that the path names, by its token or by the ping key and its name, and the rest of the path."""
     first, *rest = call.request.path_params["path"].removesuffix("/").split("/")
@@ -166,5 +172,5 @@ def hushbell_processors() -> list[type[Processor]]:
 @hookimpl
 def hushbell_inputs() -> list[Input]:
     summary = "A job's heartbeat: TOKEN, then nothing, /start, /fail, /log or /EXIT_STATUS"
-    route = Route(("GET", "HEAD", "POST", "PUT"), "/{path:path}", receive, summary, access="own", error=_text)
+    route = Route(("GET", "HEAD", "POST", "PUT"), "/{path:path}", receive, summary, "own", _token, _text)
     return [Input("ping", [route], "/ping", PingSettings)]
