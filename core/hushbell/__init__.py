@@ -1,7 +1,17 @@
 """Hushbell's public API: all that a plugin may import, with `hushbell.cli` and `hushbell.testing`."""
 
 from hushbell._spec.alert import Alert, Gathering, Held
-from hushbell._spec.channel import Channel, ChannelSettings, Limiter, LimiterContext, Limits, Pause, Rate
+from hushbell._spec.channel import (
+    Abilities,
+    Channel,
+    ChannelSettings,
+    Limiter,
+    LimiterContext,
+    Limits,
+    Line,
+    Pause,
+    Rate,
+)
 from hushbell._spec.collector import Collected, Collector, CollectorSettings
 from hushbell._spec.context import Context, OpenAlerts, State
 from hushbell._spec.enricher import Enricher, EnricherSettings, Enrichment, Question
@@ -11,9 +21,22 @@ from hushbell._spec.history import History, Page
 from hushbell._spec.hooks import hookimpl
 from hushbell._spec.hub import Call, Caller, Hub, Input, Route, Task
 from hushbell._spec.match import Match, MatchIndex
-from hushbell._spec.notification import Broken, Link, Mention, Notification, Outcome, Rejected, Retry, Sent
+from hushbell._spec.notification import (
+    Broken,
+    Button,
+    Link,
+    Mention,
+    Notification,
+    Outcome,
+    Post,
+    Rejected,
+    Retry,
+    Sent,
+)
 from hushbell._spec.options import Options, SettingsPath
+from hushbell._spec.picture import Picture
 from hushbell._spec.processor import Identity, Processor, ProcessorSettings, action
+from hushbell._spec.reason import Reason
 from hushbell._spec.settings import InputSettings, Rule, Settings, SourceSettings
 from hushbell._spec.text import mask_numbers, printable
 from hushbell._spec.times import (
@@ -31,8 +54,10 @@ from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
 
 __all__ = [
     "NEVER",
+    "Abilities",
     "Alert",
     "Broken",
+    "Button",
     "Call",
     "Caller",
     "Channel",
@@ -60,6 +85,7 @@ __all__ = [
     "Limiter",
     "LimiterContext",
     "Limits",
+    "Line",
     "Link",
     "Match",
     "MatchIndex",
@@ -73,10 +99,13 @@ __all__ = [
     "Page",
     "Pass",
     "Pause",
+    "Picture",
+    "Post",
     "Processor",
     "ProcessorSettings",
     "Question",
     "Rate",
+    "Reason",
     "Receipt",
     "Refused",
     "Rejected",

@@ -14,13 +14,14 @@ from starlette.responses import Response
 from hushbell import Call, Caller, HushbellError, NotFound, Refused, Route, Unavailable
 from hushbell._runtime.service import Service
 from hushbell._spec.event import MAX_REQUEST
+from hushbell._spec.reason import as_text
 
 BODY_TIMEOUT = 30.0
 MOST_BYTES_HELD = 8 * MAX_REQUEST
 STRANGERS_SHARE = 2 * MAX_REQUEST
 
 _OVERLOADED = "overloaded: too many requests are waiting"
-_encode = msgspec.json.Encoder().encode
+_encode = msgspec.json.Encoder(enc_hook=as_text).encode
 
 
 def as_json(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

@@ -191,6 +191,7 @@ def _check_type(kind: str, thing: object) -> None:
 def _check_class(thing: Any, base: type) -> None:
     """Mistakes that would otherwise do nothing, or fail later without naming the plugin."""
     methods = [name for name, value in vars(base).items() if inspect.isfunction(value) and not name.startswith("_")]
+    methods = [name for name in methods if name != "listen_for_presses"]
     for name, value in vars(thing).items():
         if name in methods and inspect.iscoroutinefunction(value) != inspect.iscoroutinefunction(getattr(base, name)):
             raise SettingsError(f"{thing.__name__}.{name} must {'not ' * inspect.iscoroutinefunction(value)}be async")

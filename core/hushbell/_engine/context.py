@@ -122,7 +122,9 @@ class PluginContext:
 
         self._later(join)
 
-    def close(self, alert: Alert, reason: str, *, recovered: bool = True, remark: str | None = None) -> None:
+    def close(
+        self, alert: Alert, reason: str, *, recovered: bool = True, remark: str | None = None, unreported: bool = False
+    ) -> None:
         state = "resolved" if recovered else "expired"
         self._later(self._runner.lifecycle.close, record(alert), state, self._name, storable_key(reason), remark)
 

@@ -14,6 +14,7 @@ from msgspec.structs import force_setattr
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Event, Receipt, Severity
 from hushbell._spec.notification import Notification
+from hushbell._spec.reason import as_text
 
 Key = tuple[str, str]
 Remarks = Mapping[str, Mapping[str, Any]]
@@ -192,7 +193,7 @@ class Snapshot:
     state: Iterable[StateRow] = ()
 
 
-encode = msgspec.json.Encoder().encode
+encode = msgspec.json.Encoder(enc_hook=as_text).encode
 decode_record = msgspec.json.Decoder(Record).decode
 
 

@@ -8,7 +8,7 @@ from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
 from hushbell._engine.records import Changes, Journal, Snapshot, StateRow, decode_record, encode
 from hushbell._spec.errors import Refused
-from hushbell._spec.event import Event, Receipt
+from hushbell._spec.event import Receipt
 from hushbell._spec.notification import Notification, Outcome, Retry, Sent
 from hushbell._spec.options import suggest
 from hushbell._spec.times import parse_duration
@@ -78,8 +78,7 @@ class Simulation:
         self.engine.advance(self.now)
 
     def submit(self, fields: Mapping[str, Any]) -> Receipt:
-        source = self._config.settings.sources.get(str(fields.get("source") or "default"))
-        receipt = self.engine.submit(Event.parse(fields, kind=source.kind if source else None))
+        receipt = self.engine.submit(self._config.settings.event(fields))
         self._deliver()
         return receipt
 

@@ -15,7 +15,7 @@ from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
 from hushbell._engine.enrichment import Answer
 from hushbell._engine.enrichment import Job as Enquiry
-from hushbell._engine.records import Journal
+from hushbell._engine.records import Journal, encode
 from hushbell._runtime.enriching import Guarded, enrich
 from hushbell._runtime.jobs import Job
 from hushbell._runtime.lanes import Attempt, Lanes
@@ -133,7 +133,7 @@ class Service:
 
     async def act(self, name: str, body: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            plain = msgspec.json.decode(msgspec.json.encode(body))
+            plain = msgspec.json.decode(encode(body))
         except (TypeError, ValueError, RecursionError):
             raise Refused("the action must be JSON in valid Unicode") from None
         result: dict[str, Any] | int = await self._ask(Letter(action=name, body=plain))

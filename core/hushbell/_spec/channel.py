@@ -4,14 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 from pydantic_core import core_schema
 
 from hushbell._spec.event import Severity
 from hushbell._spec.notification import Notification, Outcome
-from hushbell._spec.options import Options
+from hushbell._spec.options import Options, fold_case
 from hushbell._spec.times import Zone, format_duration, parse_duration
 
 if TYPE_CHECKING:
@@ -55,6 +55,50 @@ class Limits:
     in_bytes: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class Abilities:
+    """What a channel can do beyond posting text. One that declares nothing gets a new message for each notification.
+
+    - `edit`: it replaces the post in `Notification.edits`, so acknowledgements and recoveries need no new one.
+    - `thread`: it posts under `Notification.thread`.
+    - `silent`: it makes no sound for a `quiet` notification.
+    - `picture`: it shows `Notification.picture`.
+    - `buttons`: its `listen_for_presses` takes presses of `Notification.buttons`.
+    - `one_alert`: it takes no digests.
+    - `updates`: without `edit`, it hears of an acknowledgement in a quiet notification.
+    """
+
+    edit: bool = False
+    thread: bool = False
+    silent: bool = False
+    picture: bool = False
+    buttons: bool = False
+    one_alert: bool = False
+    updates: bool = False
+
+
+class Line(Protocol):
+    """A listening channel's way into Hushbell. Its calls return after the commit, or raise `Unavailable`."""
+
+    async def press(self, *, post: str, action: str, id: str, account: str, name: str) -> str:
+        """Press a button of one of this channel's posts. Returns what to answer, in the channel's language.
+
+        `id` is the provider's id of the press, which acts only once. `account` and `name` are those of the presser.
+        """
+
+    async def post_with(self, ref: str) -> str | None:
+        """The id of this channel's post that has this `ref`."""
+
+    async def recall(self, key: str) -> Any:
+        """What `remember` kept, or `None`."""
+
+    async def remember(self, key: str, value: Any) -> None:
+        """Keep a JSON value, such as a position in the provider's updates, across restarts and replicas."""
+
+    async def report(self, problem: str | None) -> None:
+        """Say in the channel's health why listening fails, or with `None` that it works."""
+
+
 def _language_tag(text: str) -> str:
     language, *rest = re.split("[-_]", text.strip())
     return "-".join([language.lower(), *(part.upper() if len(part) == 2 else part.title() for part in rest)])
@@ -72,6 +116,7 @@ class ChannelSettings(Options):
     min_severity: Severity = Severity.INFO
     fallback: str | None = None
     paid: bool = False
+    style: Annotated[Literal["full", "plain"], BeforeValidator(fold_case)] = "full"
 
 
 C = TypeVar("C", bound=ChannelSettings)
@@ -93,6 +138,14 @@ class Channel(ABC, Generic[C]):
     def limits(self) -> Limits:
         """The provider's rate and length limits."""
         return Limits()
+
+    @property
+    def abilities(self) -> Abilities:
+        """What it can do with its settings."""
+        return Abilities()
+
+    async def listen_for_presses(self, line: Line) -> None:
+        """Take button presses until cancelled. It runs where the writer does, and starts again if it raises."""
 
     @abstractmethod
     def send(self, notification: Notification) -> Outcome:

@@ -131,8 +131,13 @@ class Context(Protocol[S_co]):
     def gather(self, alerts: Sequence[Alert], *, id: str, name: str, repeat: bool = False) -> None:
         """Rerun alerts as one. Later processors stop them only by stopping all; `repeat` tells them though told."""
 
-    def close(self, alert: Alert, reason: str, *, recovered: bool = True, remark: str | None = None) -> None:
-        """Close an alert as a recovery, with the line `remarks/REMARK.j2`, or else as expired."""
+    def close(
+        self, alert: Alert, reason: str, *, recovered: bool = True, remark: str | None = None, unreported: bool = False
+    ) -> None:
+        """Close an alert as a recovery, with the line `remarks/REMARK.j2`, or else as expired.
+
+        With `unreported` it is told as "No longer reported", which rings and is no all-clear.
+        """
 
     def delay_recovery(self, alert: Alert, until: float) -> None:
         """In `on_close`: tell the recovery later, within a day. A new alert of the key cancels it."""

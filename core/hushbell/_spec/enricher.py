@@ -12,6 +12,7 @@ from hushbell._spec.alert import Alert
 from hushbell._spec.event import Severity
 from hushbell._spec.history import History
 from hushbell._spec.options import Options
+from hushbell._spec.times import Duration
 
 
 class EnricherSettings(Options):
@@ -20,6 +21,7 @@ class EnricherSettings(Options):
     enabled: bool = True
     mode: Literal["active", "shadow"] = "active"
     daily_budget: int | None = Field(default=None, ge=0)
+    late_for: Duration = Field(default=0, le=3600)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,11 @@ from pydantic import ValidationError
 class HushbellError(Exception):
     """A mistake that is shown as one message, without a traceback."""
 
+    @property
+    def reason(self) -> str:
+        """The message, still a `Reason` if it was given as one."""
+        return self.args[0] if len(self.args) == 1 and isinstance(self.args[0], str) else str(self)
+
 
 class SettingsError(HushbellError):
     """The settings, or a plugin that they name, cannot be used."""

@@ -1,5 +1,7 @@
 """Events, and how a sender's JSON becomes one."""
 
+import base64
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import IntEnum
@@ -9,6 +11,8 @@ import msgspec
 from pydantic_core import core_schema
 
 from hushbell._spec.errors import Refused
+from hushbell._spec.reason import Reason
+from hushbell._spec.text import without_colours
 from hushbell._spec.times import format_time, parse_time
 
 Kind = Literal["sample", "state", "message"]
@@ -22,6 +26,7 @@ MAX_TITLE = 500
 MAX_BODY = 16_000
 MAX_NAME = 1000
 MAX_VALUE = 4000
+MAX_LANGUAGES = 10
 
 
 class Severity(IntEnum):
@@ -69,7 +74,11 @@ _WORDS = {
 
 
 class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    """One immutable report from a source. Build it with `Event.parse`, which applies the limits."""
+    """One immutable report from a source. Build it with `Event.parse`, which applies the limits.
+
+    `unreported` marks a `resolved` event that is no recovery: the source has lost sight of the problem.
+    `translations` has a `title` and a `body` by language. `image` is a picture's address, and `upload` its file.
+    """
 
     source: str = "default"
     type: str = ""
@@ -85,10 +94,20 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     at: float | None = None
     ends_at: float | None = None
     id: str = ""
+    unreported: bool = False
+    runbook: str = ""
+    image: str = ""
+    upload: bytes = b""
+    translations: Mapping[str, Mapping[str, str]] = {}
 
     @classmethod
-    def parse(cls, fields: object, *, kind: Kind | None = None) -> Self:
-        """Read a sender's fields, or raise `Refused` naming the bad one. `kind` applies if they give none."""
+    def parse(
+        cls, fields: object, *, kind: Kind | None = None, severities: Mapping[str, Severity] | None = None
+    ) -> Self:
+        """Read a sender's fields, or raise `Refused` naming the bad one.
+
+        `kind` applies if they give none. `severities` has the source's own words, in lower case.
+        """
         if not isinstance(fields, dict):
             raise Refused("an event must be a JSON object")
         get = fields.get
@@ -99,17 +118,19 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
             type=_name(get("type"), "type"),
             source_ref=_name(get("source_ref"), "source_ref"),
             dedup_key=_name(get("dedup_key"), "dedup_key"),
-            title=_cut(_text(get("title"), "title").strip(), MAX_TITLE),
-            body=_cut(_text(get("body"), "body"), MAX_BODY),
+            title=_title(get("title"), "title"),
+            body=_body(get("body"), "body"),
             url=_text(get("url"), "url")[:MAX_VALUE],
-            severity=_severity(word, tags) if word not in (None, "") else Severity.WARNING,
+            severity=_severity(word, tags, severities) if word not in (None, "") else Severity.WARNING,
             tags=tags,
             kind=_kind(get("kind")) or kind or ("message" if word in (None, "") else "sample"),
-            resolved=_flag(get("resolved")),
+            resolved=_flag(get("resolved"), "resolved"),
             at=_optional(parse_time, get("at"), "at"),
             ends_at=_optional(parse_time, get("ends_at"), "ends_at"),
             id=_name(get("id"), "id"),
         )
+        if not _RARE.isdisjoint(fields):
+            event = event.replace(**_rare_fields(fields))
         if not (event.title or event.type or (event.resolved and event.dedup_key)):
             raise Refused("title: give a title or a type (a recovery may give only its dedup_key)")
         return event
@@ -120,9 +141,59 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
 
     def to_json(self) -> dict[str, Any]:
         """The fields as `parse` reads them."""
-        fields: dict[str, Any] = msgspec.to_builtins(self)
+        fields: dict[str, Any] = msgspec.to_builtins(self, enc_hook=str)
         fields |= {"source": self.source, "severity": str(self.severity), "kind": self.kind}
         return fields | {name: format_time(fields[name]) for name in ("at", "ends_at") if name in fields}
+
+
+_RARE = frozenset(("unreported", "runbook", "image", "upload", "translations"))
+
+
+def _rare_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """A picture that cannot be read refuses nothing: the intake says why it is not shown."""
+    image, upload = fields.get("image"), fields.get("upload") or b""
+    if isinstance(image, bytes) or (isinstance(image, str) and image.startswith("data:")):
+        image, upload = "", image
+    if not isinstance(upload, bytes):
+        try:
+            upload = base64.b64decode(str(upload).rpartition(",")[2]) or b"?"
+        except ValueError:
+            upload = b"?"
+    return {
+        "unreported": _flag(fields.get("unreported"), "unreported"),
+        "runbook": fields["runbook"][:MAX_VALUE] if is_web_address(fields.get("runbook")) else "",
+        "image": _text(image, "image")[:MAX_VALUE] if isinstance(image, str) else "",
+        "upload": upload,
+        "translations": _translations(fields.get("translations") or {}),
+    }
+
+
+def is_web_address(value: object) -> bool:
+    return isinstance(value, str) and value[:8].lower().startswith(("http://", "https://")) and value.isprintable()
+
+
+def _translations(value: object) -> dict[str, dict[str, str]]:
+    if not isinstance(value, dict) or not all(isinstance(each, dict) for each in value.values()):
+        raise Refused('translations: expected a title and a body by language, such as {"zh-CN": {"title": "..."}}')
+    if len(value) > MAX_LANGUAGES or not all(re.fullmatch(r"[A-Za-z][\w-]{1,34}", str(tag)) for tag in value):
+        raise Refused(f'translations: expected at most {MAX_LANGUAGES} languages, named like "zh-CN"')
+    return {
+        tag: {
+            "title": str(_title(texts.get("title"), f"translations.{tag}.title")),
+            "body": str(_body(texts.get("body"), f"translations.{tag}.body")),
+        }
+        for tag, texts in value.items()
+    }
+
+
+def _title(value: object, field: str) -> str:
+    text = _cut(_text(value, field).strip(), MAX_TITLE)
+    return value if type(value) is Reason and text == value else text
+
+
+def _body(value: object, field: str) -> str:
+    text = _cut(_text(value, field), MAX_BODY)
+    return value if type(value) is Reason and text == value else text
 
 
 def _text(value: object, field: str) -> str:
@@ -162,18 +233,19 @@ def _tags(value: object) -> dict[str, str]:
         raise Refused(f"tags: over the limit of {MAX_TAGS} tags")
     with suppress(TypeError):  # nearly always, all are short and plain, which one look at them together shows
         together = "".join([*value, *value.values()])
-        if len(together) <= MAX_NAME and together.isascii() and "\0" not in together:
+        if len(together) <= MAX_NAME and together.isascii() and together.isprintable():
             return dict(value)
     return {
-        _name(name, "tags"): _cut(_text(text, f"tags.{name!s:.50}"), MAX_VALUE)
+        _name(name, "tags"): _cut(without_colours(_text(text, f"tags.{name!s:.50}")), MAX_VALUE)
         for name, text in value.items()
         if text is not None
     }
 
 
-def _severity(value: object, tags: dict[str, str]) -> Severity:
+def _severity(value: object, tags: dict[str, str], own: Mapping[str, Severity] | None) -> Severity:
     word = str(value) if isinstance(value, Severity) else _name(value, "severity")
-    known = _WORDS.get(word.strip().lower())
+    folded = word.strip().lower()
+    known = (own and own.get(folded)) or _WORDS.get(folded)
     if known is None:
         tags["original_severity"] = word
     return known or Severity.ERROR
@@ -186,10 +258,10 @@ def _kind(value: object) -> Kind | None:
     return cast(Kind, word) or None
 
 
-def _flag(value: object) -> bool:
-    word = _name(value, "resolved").strip().lower()
+def _flag(value: object, field: str) -> bool:
+    word = _name(value, field).strip().lower()
     if word not in ("", "true", "false", "1", "0"):
-        raise Refused("resolved: expected true or false")
+        raise Refused(f"{field}: expected true or false")
     return word in ("true", "1")
 
 

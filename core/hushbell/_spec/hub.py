@@ -67,8 +67,7 @@ class Call:
     def event(self, fields: Mapping[str, Any], *, source: str = "default") -> Event:
         """Parse an event. A source's token fixes its source; otherwise the fields do, or else `source`."""
         name = (self.caller and self.caller.source) or fields.get("source") or source
-        table = self.hub.settings.sources.get(name) if isinstance(name, str) else None
-        return Event.parse({**fields, "source": name}, kind=table.kind if table else None)
+        return self.hub.settings.event({**fields, "source": name})
 
 
 @dataclass(frozen=True)

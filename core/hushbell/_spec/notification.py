@@ -6,11 +6,15 @@ from typing import Any, Literal
 import msgspec
 
 from hushbell._spec.event import Severity
+from hushbell._spec.picture import Picture
 from hushbell._spec.times import format_time
 
 
-class Mention(msgspec.Struct, frozen=True, gc=False):
-    """One alert that a notification speaks of."""
+class Mention(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One alert that a notification speaks of.
+
+    `unreported` marks a `resolved` one whose source only stopped reporting it, which is no all-clear.
+    """
 
     id: str
     source: str
@@ -19,17 +23,42 @@ class Mention(msgspec.Struct, frozen=True, gc=False):
     dedup_count: int
     severity: Severity
     title: str
+    acknowledged_by: str | None = None
+    silenced: bool = False
+    unreported: bool = False
 
 
 class Link(msgspec.Struct, frozen=True, gc=False):
-    """An address that acts on the alert. Channels with buttons show it as one."""
+    """An address with a label in the channel's language. One that presses a button names that button's `action`."""
 
     label: str
     url: str
+    action: str = ""
 
 
-class Notification(msgspec.Struct, frozen=True, kw_only=True, gc=False):
-    """One rendered message for one channel. `title` and `body` are plain text and hold senders' words."""
+class Button(msgspec.Struct, frozen=True, gc=False):
+    """Something that a reader can do to all the alerts of a post, such as `ack`. The label is in their language."""
+
+    action: str
+    label: str
+
+
+class Post(msgspec.Struct, frozen=True, gc=False):
+    """A message that stands on a channel: the id of the notification that made it, and the `ref` of its `Sent`."""
+
+    id: str
+    ref: str
+
+
+class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One rendered message for one channel. `title` and `body` are plain text and hold senders' words.
+
+    It is a ring, which may make a sound, unless it is `quiet`. With `edits` it is the new version of that post;
+    with `thread` it belongs under that one. Both reach only a channel whose `Abilities` ask for them.
+
+    `references` lead to the sender's page and to the runbook. `links` press the `buttons` from a browser, or by a
+    POST, and exist only if `server.public_url` is set. `picture` has been uploaded or fetched; `image` is an address.
+    """
 
     id: str
     at: float
@@ -43,6 +72,14 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     url: str = ""
     links: tuple[Link, ...] = ()
     plain: bool = False
+    quiet: bool = False
+    runbook: str = ""
+    references: tuple[Link, ...] = ()
+    buttons: tuple[Button, ...] = ()
+    image: str = ""
+    picture: Picture | None = None
+    edits: Post | None = None
+    thread: Post | None = None
 
     @property
     def firing(self) -> list[str]:
@@ -51,8 +88,23 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def resolved(self) -> list[str]:
-        """The keys that it reports as recovered."""
+        """The keys that it reports as recovered, or as no longer reported."""
         return [alert.dedup_key for alert in self.alerts if alert.state == "resolved"]
+
+    @property
+    def post_id(self) -> str:
+        """The id of the post that it makes or edits. A button press names it."""
+        return self.edits.id if self.edits else self.id
+
+    @property
+    def mood(self) -> Literal["firing", "taken", "unreported", "recovered", "notice"]:
+        """What a colour or an icon should say. `taken` means that all that fires is acknowledged or silenced."""
+        firing = [alert for alert in self.alerts if alert.state == "firing"]
+        if firing:
+            return "taken" if self.quiet and all(a.acknowledged_by or a.silenced for a in firing) else "firing"
+        if any(alert.unreported for alert in self.alerts):
+            return "unreported"
+        return "recovered" if self.alerts else "notice"
 
     def to_json(self) -> dict[str, Any]:
         """The object that the webhook channel posts."""
@@ -62,21 +114,26 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, gc=False):
             "channel": self.channel,
             "severity": str(self.severity),
             "escalated": self.escalated,
+            "quiet": self.quiet,
             "firing": self.firing,
             "resolved": self.resolved,
             "title": self.title,
             "body": self.body,
             "tags": dict(self.tags),
             "url": self.url,
+            "runbook": self.runbook,
+            "image": self.image,
+            "edits": self.edits and self.edits.id,
             "links": msgspec.to_builtins(list(self.links)),
             "alerts": [msgspec.structs.asdict(alert) | {"severity": str(alert.severity)} for alert in self.alerts],
         }
 
 
 class Sent(msgspec.Struct, frozen=True):
-    """The provider took the notification."""
+    """The provider took the notification. `ref` is its name for the post, which comes back in edits and threads."""
 
     detail: str = ""
+    ref: str = ""
 
 
 class Retry(msgspec.Struct, frozen=True):
@@ -94,7 +151,10 @@ class Broken(msgspec.Struct, frozen=True):
 
 
 class Rejected(msgspec.Struct, frozen=True):
-    """The provider refused this content. It is retried in plain form, and blocks no other notification."""
+    """The provider refused this content. It is retried in plain form and in parts, and blocks no other notification.
+
+    For an edit it means that the post cannot be edited, as when it was deleted.
+    """
 
     detail: str
 

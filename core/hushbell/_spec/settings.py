@@ -1,6 +1,7 @@
 """The settings that the core knows. Plugins add keys by subclassing `Settings` and `SourceSettings`."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -9,7 +10,7 @@ from tzlocal import get_localzone
 
 from hushbell._spec.channel import ChannelSettings, Language
 from hushbell._spec.collector import CollectorSettings
-from hushbell._spec.event import Kind
+from hushbell._spec.event import Event, Kind, Severity
 from hushbell._spec.match import Match
 from hushbell._spec.options import Options, SettingsPath, Text, fold_case
 from hushbell._spec.times import Duration, Wait, Zone
@@ -39,6 +40,13 @@ def _web_address(text: str) -> str:
     if not re.fullmatch(r"https?://[^\s?#]+", text):
         raise ValueError('expected an address such as "https://bell.example"')
     return text.rstrip("/")
+
+
+def _prefixes(addresses: tuple[str, ...]) -> tuple[str, ...]:
+    """A bare host gets its slash, or `http://nvr` would also allow `http://nvr.example`."""
+    for address in addresses:
+        _web_address(address)
+    return tuple(address if address.count("/") > 2 else f"{address}/" for address in addresses)
 
 
 def _token(token: SecretStr) -> SecretStr:
@@ -86,6 +94,8 @@ class SourceSettings(Options):
     kind: Annotated[Kind | None, BeforeValidator(fold_case)] = None
     identity: Annotated[str, BeforeValidator(fold_case)] = "key"
     collector: CollectorSettings | None = None
+    severities: dict[Annotated[str, BeforeValidator(fold_case)], Severity] = Field(default_factory=dict)
+    images_from: Annotated[Names, AfterValidator(_prefixes)] = ()
 
 
 class Rule(Options):
@@ -129,6 +139,11 @@ class Settings(Options):
         """A source's table, typed as a plugin's subclass of `SourceSettings`; its defaults if it is not listed."""
         table = self.sources.get(name)
         return table if isinstance(table, model) else _defaults(model)
+
+    def event(self, fields: Mapping[str, Any]) -> Event:
+        """Parse an event with its source's `kind` and `severities`."""
+        table = self.sources.get(str(fields.get("source") or "default"))
+        return Event.parse(fields, kind=table.kind, severities=table.severities) if table else Event.parse(fields)
 
     def expand(self, names: tuple[str, ...] | list[str]) -> list[str]:
         """The channels behind names of channels and groups, each once. Unknown names give none."""

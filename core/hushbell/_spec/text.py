@@ -3,12 +3,18 @@
 import re
 
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]+[0-~]|[78=>MDEc])")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def mask_numbers(text: str) -> str:
     """The text with each number as `#`, for asking whether two texts differ in more than their numbers."""
     return _NUMBER.sub("#", text)
+
+
+def without_colours(text: str) -> str:
+    """The text without the escape sequences that a script meant for a terminal."""
+    return _ESCAPE.sub("", text) if "\x1b" in text else text
 
 
 def gist(title: str, body: str) -> str:

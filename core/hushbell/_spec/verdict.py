@@ -18,12 +18,14 @@ class Hold(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """Tell nobody yet. It goes through the chain again at `until`, or when an alert in `on` closes or changes.
 
     With `channels`, only those channels wait until `until`, and the alert goes on.
+    With `watching`, a change to the tags of an alert in `on` counts only if it is to one of those named.
     """
 
     reason: str
     until: float | datetime | None = None
     on: Sequence[Alert] = ()
     channels: Collection[str] | None = None
+    watching: Collection[str] | None = None
 
 
 class Merge(msgspec.Struct, frozen=True, gc=False):

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from hushbell._engine.records import encode
 from hushbell._spec.errors import Unavailable
 from hushbell._spec.event import Event
 from hushbell._store import schema as t
@@ -33,7 +34,7 @@ class Inbox:
         self._depth = sa.select(sa.func.count()).select_from(t.inbox)
 
     def post(self, letters: Sequence[Letter]) -> list[int]:
-        values = [{"at": time.time(), "doc": msgspec.json.encode(letter).decode()} for letter in letters]
+        values = [{"at": time.time(), "doc": encode(letter).decode()} for letter in letters]
         with self._database.transaction() as connection:
             if connection.execute(self._depth).scalar_one() > MOST_WAITING:
                 raise Unavailable("overloaded: the writer is behind")
@@ -51,7 +52,7 @@ class Inbox:
         connection.execute(t.inbox.delete().where(sa.or_(done, abandoned)))
         for number, answer in answers.items():
             if answer is not None:
-                doc = msgspec.json.encode(answer).decode()
+                doc = encode(answer).decode()
                 connection.execute(t.inbox.update().where(t.inbox.c.id == number).values(answer=doc))
 
     def collect(self, number: int, *, withdraw: bool) -> dict[str, Any] | None:
