@@ -1,0 +1,1 @@
+"""What makes the frozen files. It runs on the release, so unlike the tests it may use the release's private modules."""

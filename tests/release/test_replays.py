@@ -1,0 +1,22 @@
+"""The release's scenarios and seeded timelines still give what they gave."""
+
+from difflib import unified_diff
+
+import pytest
+
+from release.replays import golden, play
+
+
+def same(aspect, frozen, today):
+    lines = list(unified_diff(frozen[aspect], today[aspect], "the release", "today", n=2, lineterm=""))
+    if lines:
+        pytest.fail("\n".join([f"the {aspect} differ:", *lines[:40]]), pytrace=False)
+
+
+@pytest.mark.parametrize("replay", golden(), ids=lambda replay: replay["name"])
+def test_a_replay_gives_what_the_release_gave(replay):
+    frozen, today = replay["record"], play(replay)
+    same("notifications", frozen, today)
+    same("verdicts", frozen, today)
+    same("texts", frozen, today)
+    same("reasons", frozen, today)
