@@ -13,7 +13,7 @@ from hushbell._spec.channel import (
     Rate,
 )
 from hushbell._spec.collector import Collected, Collector, CollectorSettings
-from hushbell._spec.context import Context, OpenAlerts, State
+from hushbell._spec.context import Context, OpenAlerts
 from hushbell._spec.enricher import Enricher, EnricherSettings, Enrichment, Question
 from hushbell._spec.errors import HushbellError, NotFound, Refused, SettingsError, Unavailable
 from hushbell._spec.event import Event, Kind, Receipt, Severity
@@ -38,6 +38,7 @@ from hushbell._spec.picture import Picture
 from hushbell._spec.processor import Identity, Processor, ProcessorSettings, action
 from hushbell._spec.reason import Reason
 from hushbell._spec.settings import InputSettings, Rule, Settings, SourceSettings
+from hushbell._spec.state import State
 from hushbell._spec.text import mask_numbers, printable
 from hushbell._spec.times import (
     NEVER,

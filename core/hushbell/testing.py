@@ -13,7 +13,6 @@ from typing import Any
 import pytest
 
 from hushbell._config.config import Config
-from hushbell._engine.records import Journal
 from hushbell._offline.scenario import START, run_scenario
 from hushbell._offline.simulation import Simulation
 from hushbell._spec.alert import Alert
@@ -21,6 +20,7 @@ from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import Receipt
 from hushbell._spec.notification import Notification, Outcome, Sent
 from hushbell._spec.times import parse_duration, parse_time
+from hushbell._state.records import Journal
 
 __all__ = ["RecordingChannel", "Router", "VirtualClock"]
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 import hushbell
 import hushbell.cli
 import hushbell.testing
-from hushbell._config.registry import Registry
+from hushbell._plugins.registry import Registry
 from hushbell._spec.hooks import Hooks
 from hushbell_app.cli import hushbell as main
 

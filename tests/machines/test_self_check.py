@@ -1,6 +1,6 @@
 import sys
 
-from hushbell._engine.open_set import OpenSet
+from hushbell._state.open_set import OpenSet
 from hushbell_plugins.machines import fingerprint
 from support import eventually
 from support.server import HUSHBELL
@@ -67,7 +67,7 @@ def test_alerts_that_are_rightly_apart_raise_nothing(hushbell_router):
 
 # Alerts of the source m reach the store, and their key never finds them.
 FORGETFUL = """
-from hushbell._engine.open_set import OpenSet
+from hushbell._state.open_set import OpenSet
 from hushbell_app.cli import main
 index = OpenSet._index_key
 OpenSet._index_key = lambda self, alert: None if alert.source == "m" else index(self, alert)

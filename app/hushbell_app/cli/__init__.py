@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from hushbell import HushbellError, Unavailable, printable
-from hushbell._config.registry import Registry
+from hushbell._plugins.registry import Registry
 
 # By command, its module. Each is imported only when needed, so that `hushbell send` starts quickly.
 _COMMANDS = {

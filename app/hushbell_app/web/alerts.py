@@ -8,8 +8,8 @@ from typing import Any
 from starlette.responses import Response
 
 from hushbell import NotFound, Refused, Severity
-from hushbell._engine.records import Record
 from hushbell._runtime.service import Service
+from hushbell._state.records import Record
 from hushbell._store.rows import alert_number
 from hushbell_app.web import open_alerts
 from hushbell_app.web.open_alerts import ALSO_OPEN, STATUSES, A

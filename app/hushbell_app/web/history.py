@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from starlette.responses import Response
 
 from hushbell import Event, Notification
-from hushbell._engine.records import decode_record
+from hushbell._state.records import decode_record
 from hushbell._store import schema as t
 from hushbell._store.rows import alert_number
 from hushbell_app.web.visit import Visit, off_loop

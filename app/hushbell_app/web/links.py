@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from hushbell import Link, Notification
 from hushbell._config.locales import Locales
-from hushbell._engine.records import Record
 from hushbell._runtime.service import Service
+from hushbell._state.records import Record
 from hushbell_app.web import signing
 from hushbell_app.web.alerts import apply
 from hushbell_app.web.visit import Problem, Visit, off_loop

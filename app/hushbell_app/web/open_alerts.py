@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from hushbell._engine.records import Record
+from hushbell._state.records import Record
 from hushbell._store import rows
 from hushbell._store import schema as t
 

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, SecretStr, ValidationError, create_model
 
-from hushbell._config import checks, order
+from hushbell._config import checks
 from hushbell._config.files import find_settings, overlay, read_toml, with_environment
 from hushbell._config.locales import Locales
-from hushbell._config.registry import Registry
+from hushbell._plugins import order
+from hushbell._plugins.registry import Registry
 from hushbell._spec.channel import Channel, ChannelSettings, Limiter
 from hushbell._spec.collector import Collector
 from hushbell._spec.enricher import Enricher

@@ -1,1 +1,1 @@
-"""The deterministic engine: (state, input, now) in, changes out. It does no I/O and reads no clock."""
+"""The engine: it joins the rooms, and starts them from a stored state. It does no I/O and reads no clock."""

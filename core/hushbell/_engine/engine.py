@@ -4,19 +4,19 @@ import hashlib
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from hushbell._alerts.actions import Actions
+from hushbell._alerts.chain import Chain
+from hushbell._alerts.intake import Intake
+from hushbell._alerts.lifecycle import Lifecycle
+from hushbell._alerts.runner import RETRY_AFTER, PluginFailed, Runner, Slot
 from hushbell._config.config import Config
-from hushbell._engine.actions import Actions
-from hushbell._engine.chain import Chain
-from hushbell._engine.enrichment import Enrichments
-from hushbell._engine.intake import Intake
-from hushbell._engine.lifecycle import Lifecycle
-from hushbell._engine.outbox import Outbox, Queue
-from hushbell._engine.planner import Planner
-from hushbell._engine.records import Changes, Flight, Journal, Record, Snapshot
-from hushbell._engine.runner import RETRY_AFTER, PluginFailed, Runner, Slot
-from hushbell._engine.world import World
+from hushbell._delivery.outbox import Outbox, Queue
+from hushbell._delivery.planner import Planner
+from hushbell._enrichment.policy import Enrichments
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt
 from hushbell._spec.notification import Outcome
+from hushbell._state.records import Changes, Flight, Journal, Record, Snapshot
+from hushbell._state.world import World
 
 _ROUNDS = 20  # of reruns that cause reruns; the rest wait a second, so that no plugin can spin the writer
 _MOST_SUBMITTED = 100_000

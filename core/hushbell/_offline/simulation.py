@@ -6,12 +6,12 @@ from typing import Any, Protocol
 
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
-from hushbell._engine.records import Changes, Journal, Snapshot, StateRow, decode_record, encode
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import Receipt
 from hushbell._spec.notification import Notification, Outcome, Retry, Sent
 from hushbell._spec.options import suggest
 from hushbell._spec.times import parse_duration
+from hushbell._state.records import Changes, Journal, Snapshot, StateRow, decode_record, encode
 
 
 class Storage(Protocol):

@@ -3,8 +3,8 @@
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
 
-from hushbell._engine.records import Journal
 from hushbell._runtime.writer import Writer
+from hushbell._state.records import Journal
 
 log = structlog.get_logger()
 

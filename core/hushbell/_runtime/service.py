@@ -13,10 +13,9 @@ import structlog
 
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
-from hushbell._engine.enrichment import Answer
-from hushbell._engine.enrichment import Job as Enquiry
-from hushbell._engine.records import Journal, encode
-from hushbell._runtime.enriching import Guarded, enrich
+from hushbell._enrichment.calls import Guarded, enrich
+from hushbell._enrichment.policy import Answer
+from hushbell._enrichment.policy import Job as Enquiry
 from hushbell._runtime.jobs import Job
 from hushbell._runtime.lanes import Attempt, Lanes
 from hushbell._runtime.observe import Observer
@@ -30,6 +29,7 @@ from hushbell._spec.event import MAX_EVENTS, Event, Receipt
 from hushbell._spec.hub import Caller, Task
 from hushbell._spec.notification import Link, Notification, Outcome, Sent
 from hushbell._spec.settings import Settings
+from hushbell._state.records import Journal, encode
 from hushbell._store.database import Database, sqlite_url
 from hushbell._store.history import SqlHistory
 from hushbell._store.inbox import Letter

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import structlog
 
-from hushbell._engine.runner import CALLS
+from hushbell._alerts.runner import CALLS
 from hushbell._runtime.lanes import Lanes
 from hushbell._runtime.writer import Writer
 

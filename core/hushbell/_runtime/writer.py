@@ -11,14 +11,14 @@ import structlog
 
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
-from hushbell._engine.enrichment import Job as Enquiry
-from hushbell._engine.records import Flight, Journal
+from hushbell._enrichment.policy import Job as Enquiry
 from hushbell._runtime.clock import Clock
 from hushbell._runtime.jobs import Job, Jobs, answer
 from hushbell._runtime.lanes import Attempt, Lanes
 from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.notification import Outcome
 from hushbell._spec.times import NEVER
+from hushbell._state.records import Flight, Journal
 from hushbell._store.inbox import Inbox, Letter
 from hushbell._store.lease import Lease
 from hushbell._store.store import Store

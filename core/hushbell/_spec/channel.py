@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator
 from pydantic_core import core_schema
@@ -12,10 +12,8 @@ from pydantic_core import core_schema
 from hushbell._spec.event import Severity
 from hushbell._spec.notification import Notification, Outcome
 from hushbell._spec.options import Options, fold_case
+from hushbell._spec.state import State
 from hushbell._spec.times import Zone, format_duration, parse_duration
-
-if TYPE_CHECKING:
-    from hushbell._spec.context import State
 
 
 @dataclass(frozen=True)
@@ -175,7 +173,7 @@ class LimiterContext(Generic[C]):
     local_now: datetime
     settings: C
     limits: Limits
-    state: "State"
+    state: State
 
 
 class Limiter(ABC):

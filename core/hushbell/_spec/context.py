@@ -2,34 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Event, Severity
-
-if TYPE_CHECKING:
-    from hushbell._spec.settings import Rule, Settings
+from hushbell._spec.settings import Rule, Settings
+from hushbell._spec.state import State
 
 S_co = TypeVar("S_co", covariant=True)
-
-
-class State(Protocol):
-    """A plugin's durable values: whatever JSON can hold. Treat what `get` returns as read-only."""
-
-    def get(self, key: str, default: Any = None) -> Any:
-        """The value, or `default` if there is none or it has expired."""
-
-    def set(self, key: str, value: Any, *, ttl: float) -> None:
-        """Keep a value for `ttl` seconds, which may be `NEVER`."""
-
-    def delete(self, key: str) -> None:
-        """Forget a value, if it is there."""
-
-    def items(self) -> list[tuple[str, Any]]:
-        """All keys and values, sorted by key."""
-
-    def part(self, name: str) -> "State":
-        """A separate set of keys, for a collection that changes one member at a time."""
 
 
 class OpenAlerts(Protocol):
@@ -69,11 +49,11 @@ class Context(Protocol[S_co]):
         """The processor's settings, with the overrides of the alert's rule."""
 
     @property
-    def config(self) -> "Settings":
+    def config(self) -> Settings:
         """All the settings."""
 
     @property
-    def rule(self) -> "Rule":
+    def rule(self) -> Rule:
         """The alert's rule; the default one in a call without an alert."""
 
     @property

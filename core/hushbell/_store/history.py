@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import msgspec
 import sqlalchemy as sa
 
-from hushbell._engine.records import Item, Lane, Record, decode_record, join_key
 from hushbell._spec.alert import Alert
 from hushbell._spec.errors import NotFound, Refused
 from hushbell._spec.event import Event, Severity
 from hushbell._spec.history import Page, Row
 from hushbell._spec.notification import Notification
 from hushbell._spec.times import format_time
+from hushbell._state.records import Item, Lane, Record, decode_record, join_key
 from hushbell._store import rows
 from hushbell._store import schema as t
 from hushbell._store.database import Database

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from hushbell._engine.records import encode
 from hushbell._spec.errors import Unavailable
 from hushbell._spec.event import Event
+from hushbell._state.records import encode
 from hushbell._store import schema as t
 from hushbell._store.database import Database
 

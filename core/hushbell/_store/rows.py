@@ -10,8 +10,8 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec.structs import force_setattr
 
-from hushbell._engine.records import Changes, Record, StateRow, decode_record, encode
 from hushbell._spec.errors import NotFound
+from hushbell._state.records import Changes, Record, StateRow, decode_record, encode
 from hushbell._store import schema as t
 
 WITH_REPEATS = t.alerts.outerjoin(t.repeats, t.repeats.c.alert == t.alerts.c.number)

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from hushbell._engine.records import Changes, Record, Snapshot, StateRow
+from hushbell._state.records import Changes, Record, Snapshot, StateRow
 from hushbell._store import rows
 from hushbell._store import schema as t
 from hushbell._store.database import Database

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from typing import Literal
 
-from hushbell._engine.enrichment import Enrichments
-from hushbell._engine.outbox import Outbox
-from hushbell._engine.records import NOTHING, Record, shared
-from hushbell._engine.recoveries import Recoveries
-from hushbell._engine.routing import as_shown
-from hushbell._engine.runner import Runner
+from hushbell._alerts.recoveries import Recoveries
+from hushbell._alerts.runner import Runner
+from hushbell._delivery.outbox import Outbox
+from hushbell._enrichment.policy import Enrichments
 from hushbell._spec.event import OWN_SOURCE, Severity
 from hushbell._spec.times import NEVER, format_duration
+from hushbell._state.records import NOTHING, Record, shared
+from hushbell._state.routing import as_shown
 
 DAY = 86400.0
 

@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from hushbell._engine.outbox import Outbox
-from hushbell._engine.records import Key, Record, join_key
-from hushbell._engine.world import World
+from hushbell._delivery.outbox import Outbox
 from hushbell._spec.times import format_time
+from hushbell._state.records import Key, Record, join_key
+from hushbell._state.world import World
 
 LONGEST_DELAY = 86400.0
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import force_setattr
 
-from hushbell._engine.records import Key, Record, compact, shared
 from hushbell._spec.alert import Alert, Held
+from hushbell._state.records import Key, Record, compact, shared
 
 
 class _Index:

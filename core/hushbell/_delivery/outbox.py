@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from hushbell._engine.records import Item, Key, Lane, Record, join_key
-from hushbell._engine.words import LastWords
-from hushbell._engine.world import World
+from hushbell._delivery.heard import LastWords
 from hushbell._spec.event import Severity
+from hushbell._state.records import Item, Key, Lane, Record, join_key
+from hushbell._state.world import World
 
 
 class Queue:

@@ -2,10 +2,10 @@
 
 import heapq
 
-from hushbell._engine.memory import Memory
-from hushbell._engine.open_set import OpenSet
-from hushbell._engine.records import Record
 from hushbell._spec.times import NEVER
+from hushbell._state.memory import Memory
+from hushbell._state.open_set import OpenSet
+from hushbell._state.records import Record
 
 _Entry = tuple[float, int, str, str]  # due, the alert's number, name, the alert's id
 

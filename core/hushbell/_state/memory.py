@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from hushbell._engine.records import Item, Lane, Record, StateRow, Words, encode
 from hushbell._spec.times import NEVER
+from hushbell._state.records import Item, Lane, Record, StateRow, Words, encode
 
 _TYPES: dict[str, Any] = {"_outbox": Item, "_lanes": Lane, "_words": Words, "_delayed": Record}
 _DECODERS = {name: msgspec.json.Decoder(shape).decode for name, shape in _TYPES.items()}
@@ -154,7 +154,7 @@ class PluginState:
     def get(self, key: str, default: Any = None) -> Any:
         return self._memory.get(self._space, key, default)
 
-    def set(self, key: str, value: Any, *, ttl: float) -> None:
+    def set(self, key: str, value: Any, *, ttl: float = NEVER) -> None:
         memory = self._memory
         old = memory.put(self._space, storable_key(key), storable(value), memory.now + ttl if ttl > 0 else memory.now)
         memory.undo.append((self._space, key, old))

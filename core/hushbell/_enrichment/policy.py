@@ -6,14 +6,14 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from hushbell._engine.outbox import Outbox
-from hushbell._engine.records import Enriched, Record
-from hushbell._engine.routing import as_shown
-from hushbell._engine.world import World
+from hushbell._delivery.outbox import Outbox
 from hushbell._spec.alert import Alert
 from hushbell._spec.enricher import Enrichment, Question
 from hushbell._spec.event import OWN_SOURCE, Severity
 from hushbell._spec.text import gist, printable
+from hushbell._state.records import Enriched, Record
+from hushbell._state.routing import as_shown
+from hushbell._state.world import World
 
 DEADLINE = 2.0
 _PATIENCE = DEADLINE + 0.25  # then the alert goes out plain, even if no answer ever reaches the writer

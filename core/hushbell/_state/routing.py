@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from hushbell._config.config import Config
-from hushbell._engine.records import Record
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Severity
 from hushbell._spec.match import MatchIndex
 from hushbell._spec.settings import Rule
+from hushbell._state.records import Record
 
 
 def as_shown(alert: Record) -> Record:

@@ -6,16 +6,16 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hushbell._engine.context import PluginContext
-from hushbell._engine.records import Record
-from hushbell._engine.world import World
+from hushbell._alerts.context import PluginContext
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE, Event
 from hushbell._spec.processor import Processor
 from hushbell._spec.verdict import Pass
+from hushbell._state.records import Record
+from hushbell._state.world import World
 
 if TYPE_CHECKING:
-    from hushbell._engine.lifecycle import Lifecycle
+    from hushbell._alerts.lifecycle import Lifecycle
 
 STRIKES = 5
 RETRY_AFTER = 300.0

@@ -9,14 +9,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hushbell._engine.chain import Chain, Decision
-from hushbell._engine.lifecycle import Lifecycle
-from hushbell._engine.outbox import Outbox
-from hushbell._engine.records import NOTHING, EventRow, Record, interned, join_key
-from hushbell._engine.runner import PluginFailed, Runner, Slot
+from hushbell._alerts.chain import Chain, Decision
+from hushbell._alerts.lifecycle import Lifecycle
+from hushbell._alerts.runner import PluginFailed, Runner, Slot
+from hushbell._delivery.outbox import Outbox
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt, Severity
 from hushbell._spec.text import gist, mask_numbers
+from hushbell._state.records import NOTHING, EventRow, Record, interned, join_key
 
 IDS_KEPT_FOR = 86400.0
 

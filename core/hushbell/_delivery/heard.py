@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from hushbell._engine.records import Item, Key, Record, Words, join_key
-from hushbell._engine.world import World
 from hushbell._spec.times import NEVER
+from hushbell._state.records import Item, Key, Record, Words, join_key
+from hushbell._state.world import World
 
 KEPT_FOR = 90 * 86400.0
 MESSAGES_KEPT_FOR = 30 * 86400.0

@@ -5,14 +5,14 @@ from datetime import datetime
 from sys import intern
 from typing import TYPE_CHECKING, Any, Literal
 
-from hushbell._engine.memory import PluginState, storable, storable_key
-from hushbell._engine.records import Record, encode, join_key
 from hushbell._spec.alert import Alert, Gathering
 from hushbell._spec.event import Event, Severity
 from hushbell._spec.times import NEVER
+from hushbell._state.memory import PluginState, storable, storable_key
+from hushbell._state.records import Record, encode, join_key
 
 if TYPE_CHECKING:
-    from hushbell._engine.runner import Runner
+    from hushbell._alerts.runner import Runner
 
 _LATEST = 2.5e11  # anything later could not be written as a date
 

@@ -4,12 +4,12 @@ from collections import deque
 from typing import Any
 
 from hushbell._config.config import Config
-from hushbell._engine.memory import Memory
-from hushbell._engine.open_set import OpenSet
-from hushbell._engine.records import AuditRow, Journal, Record, Snapshot
-from hushbell._engine.routing import Router
-from hushbell._engine.timers import Timers
 from hushbell._spec.event import OWN_SOURCE, Event, Severity
+from hushbell._state.memory import Memory
+from hushbell._state.open_set import OpenSet
+from hushbell._state.records import AuditRow, Journal, Record, Snapshot
+from hushbell._state.routing import Router
+from hushbell._state.timers import Timers
 
 
 class World:

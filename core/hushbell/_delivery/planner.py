@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hushbell._engine.memory import PluginState
-from hushbell._engine.outbox import Outbox, Queue
-from hushbell._engine.records import DeliveryRow, Flight, Item, Key
-from hushbell._engine.render import Renderer
-from hushbell._engine.world import World
+from hushbell._delivery.outbox import Outbox, Queue
+from hushbell._delivery.render import Renderer
 from hushbell._spec.channel import Limiter, LimiterContext, Pause
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.notification import Broken, Notification, Outcome, Rejected, Retry, Sent
 from hushbell._spec.times import NEVER, format_time
+from hushbell._state.memory import PluginState
+from hushbell._state.records import DeliveryRow, Flight, Item, Key
+from hushbell._state.world import World
 
 LONGEST_BACKOFF = 300.0
 LONGEST_RETRY_AFTER = 86400.0

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import structlog
 
-from hushbell._engine.enrichment import Answer, Job
+from hushbell._enrichment.policy import Answer, Job
 from hushbell._spec.enricher import Enricher, Enrichment, Question
 from hushbell._spec.history import History
 

@@ -5,13 +5,13 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hushbell._engine.context import names, record, seconds
-from hushbell._engine.lifecycle import Lifecycle
-from hushbell._engine.records import Record
-from hushbell._engine.runner import RETRY_AFTER, PluginFailed, Runner
+from hushbell._alerts.context import names, record, seconds
+from hushbell._alerts.lifecycle import Lifecycle
+from hushbell._alerts.runner import RETRY_AFTER, PluginFailed, Runner
 from hushbell._spec.alert import Held
 from hushbell._spec.times import NEVER
 from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
+from hushbell._state.records import Record
 
 
 class Decision(Struct, frozen=True, gc=False):

@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from hushbell._engine.chain import Chain
-from hushbell._engine.lifecycle import Lifecycle
-from hushbell._engine.memory import storable
-from hushbell._engine.planner import Planner
-from hushbell._engine.records import Record, encode
-from hushbell._engine.runner import PluginFailed, Runner, Slot
+from hushbell._alerts.chain import Chain
+from hushbell._alerts.lifecycle import Lifecycle
+from hushbell._alerts.runner import PluginFailed, Runner, Slot
+from hushbell._delivery.planner import Planner
 from hushbell._spec.channel import Pause
 from hushbell._spec.errors import NotFound, Refused, explain
 from hushbell._spec.options import Options, suggest
+from hushbell._state.memory import storable
+from hushbell._state.records import Record, encode
 
 Answer = dict[str, Any]
 

@@ -8,12 +8,12 @@ from itertools import groupby
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from hushbell._engine.outbox import Outbox
-from hushbell._engine.records import Item, Record
-from hushbell._engine.routing import as_shown
-from hushbell._engine.world import World
+from hushbell._delivery.outbox import Outbox
 from hushbell._spec.event import OWN_SOURCE, Severity
 from hushbell._spec.notification import Mention, Notification
+from hushbell._state.records import Item, Record
+from hushbell._state.routing import as_shown
+from hushbell._state.world import World
 
 READABLE = 4000  # characters, where the channel sets no limit
 MOST_LISTED = 50

@@ -1,0 +1,1 @@
+"""From an event to its alert, through the chain, to "tell these channels"."""

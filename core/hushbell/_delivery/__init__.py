@@ -1,0 +1,1 @@
+"""What each channel is owed and has heard: limits, retries, posts and rendering."""
