@@ -3,8 +3,29 @@
 from difflib import unified_diff
 
 import pytest
+from jinja2 import Environment
 
 from release.replays import golden, play
+
+
+@pytest.fixture(autouse=True, scope="module")
+def templates_are_read_once():
+    """Each router would compile the same templates anew, which takes as long as all the rest."""
+
+    def remembering(method):
+        known = {}
+
+        def call(environment, source, *arguments):
+            if (source, arguments) not in known:
+                known[source, arguments] = method(environment, source, *arguments)
+            return known[source, arguments]
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("parse", "compile"):
+            patch.setattr(Environment, name, remembering(getattr(Environment, name)))
+        yield
 
 
 def same(aspect, frozen, today):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import hushbell
 
-PARTS = ["replays"]
+PARTS = ["replays", "surface", "pending", "damaged"]
 
 checkout = Path(sys.argv[1]).resolve()
 if not Path(hushbell.__file__).resolve().is_relative_to(checkout):

@@ -1,0 +1,3 @@
+"""A gate and a channel for Hushbell."""
+
+PLUGINS = ["deploys", "logbook"]
