@@ -5,10 +5,14 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from hushbell import ChannelSettings, Limiter, LimiterContext, Limits, Pause, hookimpl
+from hushbell import ChannelSettings, Limiter, LimiterContext, Limits, Pause, Reason, hookimpl
+
+_KEPT = 3 * 86400
 
 
 class DailyBudget(Limiter):
+    """Its state is the number of sends under each date."""
+
     name = "daily_budget"
 
     class Settings(ChannelSettings):
@@ -24,15 +28,23 @@ class DailyBudget(Limiter):
         return settings.daily_budget is not None
 
     def check(self, ctx: LimiterContext[Settings]) -> Pause | None:
+        today = ctx.local_now.date().isoformat()
+        for day, sends in ctx.state.items():
+            if day > today:
+                # The clock has stepped back: those sends were today's, and must not use up a day that is to come.
+                ctx.state.delete(day)
+                self.count(ctx, sends)
         if self.status(ctx)["budget"] > 0:
             return None
         midnight = datetime.combine(ctx.local_now.date() + timedelta(days=1), time(), ctx.local_now.tzinfo)
-        reason = f"daily_budget: today's sends are used up (daily_budget = {ctx.settings.daily_budget})"
+        reason = Reason(
+            "daily_budget: today's sends are used up (daily_budget = %(budget)s)", budget=ctx.settings.daily_budget
+        )
         return Pause(midnight.timestamp(), reason, alarm="budget_exhausted")
 
     def count(self, ctx: LimiterContext[Settings], sends: int) -> None:
         today = ctx.local_now.date().isoformat()
-        ctx.state.set(today, max(0, ctx.state.get(today, 0) + sends), ttl=3 * 86400)
+        ctx.state.set(today, max(0, ctx.state.get(today, 0) + sends), ttl=_KEPT)
 
     def status(self, ctx: LimiterContext[Settings]) -> dict[str, int]:
         return {"budget": max(0, (ctx.settings.daily_budget or 0) - ctx.state.get(ctx.local_now.date().isoformat(), 0))}

@@ -1,8 +1,9 @@
 """`rate_limit = "20/1m"`: 20 tokens, full at first, refilled evenly. The provider's own limit applies as well."""
 
-from hushbell import ChannelSettings, Limiter, LimiterContext, Limits, Pause, Rate, hookimpl
+from hushbell import ChannelSettings, Limiter, LimiterContext, Limits, Pause, Rate, Reason, hookimpl
 
 _ROUNDING = 1e-4
+_PROVIDERS = Reason("the provider's limit")
 
 
 class TokenBucket(Limiter):
@@ -17,6 +18,10 @@ class TokenBucket(Limiter):
         return bool(settings.rate_limit or limits.rate)
 
     def check(self, ctx: LimiterContext[Settings]) -> Pause | None:
+        for name, rate in _buckets(ctx):
+            if ctx.state.get(name, ctx.now) > ctx.now + rate.period:
+                # The clock has stepped back, or the period is shorter. The bucket is empty, and refills from here.
+                ctx.state.set(name, ctx.now + rate.period, ttl=2 * rate.period)
         until, setting, rate = max(
             (
                 (_full_at(name, rate, ctx) - rate.period + rate.period / rate.count, name, rate)
@@ -24,10 +29,11 @@ class TokenBucket(Limiter):
             ),
             key=lambda bucket: bucket[0],
         )
-        return (
-            Pause(until, f"token_bucket: no token is left ({setting} = {rate})")
-            if until > ctx.now + _ROUNDING
-            else None
+        if until <= ctx.now + _ROUNDING:
+            return None
+        setting = _PROVIDERS if setting == _PROVIDERS else setting
+        return Pause(
+            until, Reason("token_bucket: no token is left (%(setting)s = %(rate)s)", setting=setting, rate=rate)
         )
 
     def count(self, ctx: LimiterContext[Settings], sends: int) -> None:
@@ -40,7 +46,7 @@ class TokenBucket(Limiter):
 
 
 def _buckets(ctx: LimiterContext[TokenBucket.Settings]) -> list[tuple[str, Rate]]:
-    rates = {"rate_limit": ctx.settings.rate_limit, "the provider's limit": ctx.limits.rate}
+    rates = {"rate_limit": ctx.settings.rate_limit, str(_PROVIDERS): ctx.limits.rate}
     return [(name, rate) for name, rate in rates.items() if rate]
 
 

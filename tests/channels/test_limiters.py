@@ -1,11 +1,15 @@
 """The token bucket and the daily budget, on the virtual clock."""
 
 import itertools
+from datetime import UTC, datetime
 
 import pytest
 
-from hushbell import Broken, Rejected, Retry, SettingsError, parse_time
+from hushbell import Broken, LimiterContext, Limits, Rate, Rejected, Retry, SettingsError, parse_time
+from hushbell_channels.daily_budget import DailyBudget
+from hushbell_channels.token_bucket import TokenBucket
 
+NOON, DAY = parse_time("2026-01-05T12:00:00Z"), 86400
 SOURCES = (f"s{number}" for number in itertools.count())
 SLACK = {"type": "apprise", "url": "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ"}
 
@@ -117,3 +121,39 @@ def test_a_recovery_counts(hushbell_router):
 def test_bad_settings(hushbell_router, settings, message):
     with pytest.raises(SettingsError, match=message):
         start(hushbell_router, **settings)
+
+
+class Values(dict):
+    """A limiter's state, in which nothing expires."""
+
+    def set(self, key, value, *, ttl):
+        self[key] = value
+
+    def delete(self, key):
+        del self[key]
+
+    def items(self):
+        return sorted(super().items())
+
+
+def contexts(limiter, limits=None, **settings):
+    state, table = Values(), limiter.Settings(**settings)
+    return lambda now: LimiterContext(now, datetime.fromtimestamp(now, UTC), table, limits or Limits(), state)
+
+
+@pytest.mark.parametrize("step", [600, 2 * DAY])
+@pytest.mark.parametrize("source", [{"rate_limit": "2/1m"}, {"limits": Limits(Rate(2, 60))}])
+def test_after_the_clock_steps_back_the_next_token_takes_its_usual_time(step, source):
+    bucket, at = TokenBucket(), contexts(TokenBucket, **source)
+    bucket.count(at(NOON + step), 1)
+    bucket.count(at(NOON + step), 1)
+    assert bucket.check(at(NOON)).until == NOON + 30
+    assert bucket.check(at(NOON + 30)) is None
+
+
+def test_sends_under_a_fast_clock_count_today_and_not_on_the_day_that_it_showed():
+    budget, at = DailyBudget(), contexts(DailyBudget, daily_budget=2)
+    budget.count(at(NOON), 1)
+    budget.count(at(NOON + 2 * DAY), 1)
+    assert budget.check(at(NOON)).until == NOON + DAY / 2
+    assert budget.status(at(NOON + 2 * DAY)) == {"budget": 2}
