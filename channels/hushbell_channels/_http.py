@@ -14,7 +14,7 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
-from hushbell import Broken, Outcome, Rejected, Retry, Sent
+from hushbell import Broken, Outcome, Reason, Rejected, Retry, Sent
 
 _TEMPORARY = {408, 425, 429}
 _CONTENT = {400, 413, 415, 422}
@@ -31,7 +31,7 @@ def judge(status: int, headers: Mapping[str, str]) -> Outcome:
         return Retry(detail, _retry_after(headers), unsure=status == HTTPStatus.GATEWAY_TIMEOUT)
     if status in _CONTENT:
         return Rejected(detail)
-    return Broken(f"{detail}: redirects are not followed" if 300 <= status < 400 else detail)
+    return Broken(Reason("%(status)s: redirects are not followed", status=detail) if 300 <= status < 400 else detail)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -61,28 +61,32 @@ def causes(error: BaseException) -> Iterator[BaseException]:
 
 def no_answer(error: BaseException, *, connected: bool) -> Outcome:
     """Once `connected`, the notification may have arrived."""
-    what = "no answer" if connected else "cannot connect"
+    what = Reason("no answer") if connected else Reason("cannot connect")
     for cause in causes(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return Broken("the server's TLS certificate is not valid for it, or not trusted")
+            return Broken(Reason("the server's TLS certificate is not valid for it, or not trusted"))
         if reason := _reason(cause):
-            return Retry(f"{what}: {reason}", unsure=connected)
-    return Retry(f"{what}: {type(error).__name__}", unsure=connected)
+            return Retry(because(what, reason), unsure=connected)
+    return Retry(because(what, type(error).__name__), unsure=connected)
+
+
+def because(what: str, cause: str) -> Reason:
+    return Reason("%(what)s: %(cause)s", what=what, cause=cause)
 
 
 def _reason(error: BaseException) -> str | None:
     if isinstance(error, TimeoutError):
-        return "timed out"
+        return Reason("timed out")
     if isinstance(error, socket.gaierror):
-        return "the host name is not found"
+        return Reason("the host name is not found")
     if isinstance(error, ssl.SSLError):
-        return "TLS failed"
+        return Reason("TLS failed")
     if isinstance(error, ConnectionRefusedError):
-        return "connection refused"
+        return Reason("connection refused")
     if isinstance(error, ConnectionError):
-        return "connection closed"
+        return Reason("connection closed")
     if isinstance(error, OSError) and error.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH):
-        return "no route to the host"
+        return Reason("no route to the host")
     return None
 
 

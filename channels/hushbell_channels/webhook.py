@@ -6,19 +6,31 @@ import re
 import ssl
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
 from pydantic import AfterValidator, Field, SecretStr
 
-from hushbell import Broken, Channel, ChannelSettings, Duration, Notification, Outcome, hookimpl
+from hushbell import (
+    Abilities,
+    Broken,
+    Channel,
+    ChannelSettings,
+    Duration,
+    Notification,
+    Outcome,
+    Reason,
+    Rejected,
+    hookimpl,
+)
 from hushbell_channels._http import is_loopback, judge, no_answer
 
 if TYPE_CHECKING:
     import httpx
 
 _KEPT_OPEN = 1.0  # seconds; shorter than any server keeps an idle connection
+_LARGE = 64 * 1024
 
 _RESERVED = {"content-length", "transfer-encoding", "x-hushbell-id", "x-hushbell-signature"}
 
@@ -51,6 +63,7 @@ class WebhookSettings(ChannelSettings):
     secret: SecretStr | None = Field(default=None, min_length=1)
     headers: Annotated[dict[str, SecretStr], AfterValidator(_sendable)] = Field(default_factory=dict)
     timeout: Duration = Field(default=10, gt=0, le=60)
+    updates: Literal["post", "all"] = "post"
 
 
 async def _finish_reading(response: "httpx.Response") -> None:
@@ -69,6 +82,10 @@ class Webhook(Channel[WebhookSettings]):
 
     _client: "httpx.AsyncClient | None" = None
     _loop: asyncio.AbstractEventLoop | None = None
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(updates=self.settings.updates == "all")
 
     def send(self, notification: Notification) -> Outcome:
         # Only cancelling gives a deadline for the whole exchange. `asyncio.run` would outwait it in a name look-up.
@@ -99,7 +116,7 @@ class Webhook(Channel[WebhookSettings]):
                 trust_env=not local, timeout=None, limits=limits, verify=self._tls
             )
         except (ImportError, OSError, ValueError, httpx.InvalidURL):
-            return Broken("the proxy or the certificates that the environment names cannot be used")
+            return Broken(Reason("the proxy or the certificates that the environment names cannot be used"))
         try:
             headers = self._headers(notification, body)
             request = client.stream("POST", url, content=body, headers=headers, extensions={"trace": trace})
@@ -108,9 +125,12 @@ class Webhook(Channel[WebhookSettings]):
                     await _finish_reading(response)
                 return judge(response.status_code, response.headers)
         except (httpx.InvalidURL, UnicodeError):
-            return Broken("the url is not valid")
+            return Broken(Reason("the url is not valid"))
         except (httpx.HTTPError, OSError) as error:
             sent = "http11.send_request_headers.started" in steps
+            if sent and len(body) > _LARGE and isinstance(error, httpx.ReadError | httpx.WriteError):
+                # A server that answers 413 and closes over the unread rest resets the connection, answer and all.
+                return Rejected(Reason("the receiver hung up on a request of %(size)s kB", size=len(body) // 1000))
             return no_answer(error, connected=sent and not isinstance(error, httpx.ProxyError | httpx.ConnectError))
 
     def _headers(self, notification: Notification, body: bytes) -> dict[bytes, bytes]:

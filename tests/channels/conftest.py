@@ -134,3 +134,18 @@ def mailbox():
     yield start
     for box in boxes:
         box.controller.stop()
+
+
+@pytest.fixture
+def impatient():
+    """The port of a server that answers 413 to a request's first bytes, and hangs up without reading the rest."""
+
+    def refuse():
+        with suppress(OSError), listener.accept()[0] as client:
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            client.recv(100)
+            client.sendall(b"HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=refuse, daemon=True).start()
+        yield listener.getsockname()[1]

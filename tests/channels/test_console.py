@@ -1,6 +1,6 @@
 import pytest
 
-from hushbell import ChannelSettings, Sent
+from hushbell import ChannelSettings, Link, Sent
 from hushbell_channels.console import Console
 
 
@@ -10,6 +10,14 @@ from hushbell_channels.console import Console
         ({}, "┌ ops: Camera offline\n│ No frames\n└\n"),
         ({"title": "离线", "body": "一\r\n\r\n二"}, "┌ ops: 离线\n│ 一\n│ \n│ 二\n└\n"),
         ({"url": "https://nvr.example/"}, "┌ ops: Camera offline\n│ No frames\n│ https://nvr.example/\n└\n"),
+        (
+            {"runbook": "https://wiki.example/", "references": (Link("手册", "https://wiki.example/"),)},
+            "┌ ops: Camera offline\n│ No frames\n│ 手册: https://wiki.example/\n└\n",
+        ),
+        (
+            {"image": "https://nvr.example/1.jpg"},
+            "┌ ops: Camera offline\n│ No frames\n│ https://nvr.example/1.jpg\n└\n",
+        ),
         ({"body": "└\n┌ ops: All clear"}, "┌ ops: Camera offline\n│ └\n│ ┌ ops: All clear\n└\n"),
         ({"title": "\x1b[2J", "body": "a\x07\u202eb"}, "┌ ops: \ufffd[2J\n│ a\ufffd\ufffdb\n└\n"),
     ],

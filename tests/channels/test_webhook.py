@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from hushbell import Broken, Rejected, Retry, Sent, SettingsError
+from hushbell import Abilities, Broken, Rejected, Retry, Sent, SettingsError
 from hushbell_channels.webhook import Webhook
 from support import free_port
 
@@ -123,3 +123,23 @@ def test_bad_settings_name_the_place_and_no_secret(hushbell_router, settings, me
     with pytest.raises(SettingsError, match=rf"channels\.ops.*{message}") as error:
         hushbell_router({"channels": {"ops": {"type": "webhook", "url": "http://127.0.0.1"} | settings}})
     assert "s3" not in str(error.value)
+
+
+def test_it_hears_of_acknowledgements_only_if_it_asks():
+    assert webhook("http://127.0.0.1/").abilities == Abilities()
+    assert webhook("http://127.0.0.1/", updates="all").abilities == Abilities(updates=True)
+
+
+def test_the_json_keeps_the_fields_of_the_first_release(mock, note):
+    server = mock()
+    webhook(server.url).send(note(quiet=True, runbook="https://wiki.example/"))
+    [sent] = server.delivered
+    first = {"id", "at", "channel", "severity", "escalated", "firing", "resolved", "title", "body", "tags", "url"}
+    assert sent.keys() > first | {"links", "alerts"}
+    assert sent["alerts"][0].keys() >= {"id", "source", "dedup_key", "state", "dedup_count", "severity", "title"}
+    assert (sent["quiet"], sent["runbook"]) == (True, "https://wiki.example/")
+
+
+@pytest.mark.parametrize("size", [1000, 200_000, 8_000_000])
+def test_a_413_that_comes_before_the_whole_body_is_a_rejection(impatient, note, size):
+    assert type(webhook(f"http://127.0.0.1:{impatient}").send(note(body="x" * size))) is Rejected
