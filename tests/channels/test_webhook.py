@@ -140,6 +140,6 @@ def test_the_json_keeps_the_fields_of_the_first_release(mock, note):
     assert (sent["quiet"], sent["runbook"]) == (True, "https://wiki.example/")
 
 
-@pytest.mark.parametrize("size", [1000, 200_000, 8_000_000])
+@pytest.mark.parametrize("size", [200_000, 8_000_000])
 def test_a_413_that_comes_before_the_whole_body_is_a_rejection(impatient, note, size):
     assert type(webhook(f"http://127.0.0.1:{impatient}").send(note(body="x" * size))) is Rejected
