@@ -4,14 +4,17 @@ import itertools
 import json
 import subprocess
 import sys
+from http import HTTPStatus
 
 import pytest
+from msgspec.structs import replace
 
 from hushbell import Broken, Limits, Link, Rate, Rejected, Retry, Sent, SettingsError
 from hushbell_channels.apprise import _service
 from support import free_port
 
 LINKS = (Link("确认", "https://bell.example/a/x_y.z"), Link("静默 1 小时", "https://bell.example/s/x_y.z"))
+RUNBOOK = {"runbook": "https://wiki.example/", "references": (Link("手册", "https://wiki.example/"),)}
 
 
 @pytest.mark.parametrize(
@@ -21,6 +24,8 @@ LINKS = (Link("确认", "https://bell.example/a/x_y.z"), Link("静默 1 小时",
         (302, Broken("HTTP 302 Found: redirects are not followed")),
         (400, Rejected("HTTP 400 Bad Request")),
         (401, Broken("HTTP 401 Unauthorized")),
+        (413, Rejected(f"HTTP 413 {HTTPStatus(413).phrase}")),
+        (414, Rejected(f"HTTP 414 {HTTPStatus(414).phrase}")),
         (429, Retry("HTTP 429 Too Many Requests", 7)),
         (500, Retry("HTTP 500 Internal Server Error", 7)),
     ],
@@ -82,7 +87,7 @@ def test_apprise_never_sleeps_between_sends(mock, apprise, note, monkeypatch):
     server = mock()
     monkeypatch.setattr("time.sleep", lambda seconds: pytest.fail("it slept"))
     channel = apprise(f"apprise://127.0.0.1:{server.port}/token")
-    channel._service.request_rate_per_sec = 5
+    channel._provider.service.request_rate_per_sec = 5
     assert [type(channel.send(note())) for _ in range(2)] == [Sent, Sent]
 
 
@@ -97,19 +102,25 @@ def test_a_retry_leaves_out_the_targets_that_took_it(mock, apprise, note):
 
 
 @pytest.mark.parametrize(
-    ("state", "severity", "notify_type", "ntfy", "gotify"),
+    ("state", "quiet", "severity", "notify_type", "ntfy", "gotify"),
     [
-        ("firing", "info", "info", "low", 2),
-        ("firing", "warning", "warning", None, 5),
-        ("firing", "error", "failure", "high", 8),
-        ("firing", "critical", "failure", "max", 10),
-        ("resolved", "critical", "success", "low", 2),
+        ("firing", False, "info", "info", "low", 2),
+        ("firing", False, "warning", "warning", None, 5),
+        ("firing", False, "error", "failure", "high", 8),
+        ("firing", False, "critical", "failure", "max", 10),
+        ("firing", True, "critical", "info", "low", 2),
+        ("resolved", True, "critical", "success", "low", 2),
+        ("resolved", False, "critical", "success", None, 5),
+        ("resolved", False, "info", "success", None, 5),
+        ("unreported", False, "info", "warning", None, 5),
+        ("unreported", False, "error", "warning", "high", 8),
     ],
 )
-def test_severity_sets_type_and_priority(mock, apprise, note, state, severity, notify_type, ntfy, gotify):
-    server = mock()
+def test_severity_sets_type_and_priority(mock, apprise, note, state, quiet, severity, notify_type, ntfy, gotify):
+    server, sent = mock(), note(state.replace("unreported", "resolved"), severity=severity, quiet=quiet)
+    sent = replace(sent, alerts=(replace(sent.alerts[0], unreported=state == "unreported"),))
     for scheme in ("json", "ntfy", "gotify"):
-        apprise(f"{scheme}://127.0.0.1:{server.port}/ops").send(note(state, severity=severity))
+        apprise(f"{scheme}://127.0.0.1:{server.port}/ops").send(sent)
     first, second, third = server.requests
     assert (first.json()["type"], second.headers["X-Priority"], third.json()["priority"]) == (notify_type, ntfy, gotify)
 
@@ -138,6 +149,29 @@ def test_ntfy_keeps_the_urls_own_click_and_writes_the_senders_link(mock, apprise
     apprise(f"ntfy://127.0.0.1:{server.port}/ops?click=https://mine.example").send(note(url="https://nvr.example/"))
     assert server.requests[0].headers["X-Click"] == "https://mine.example"
     assert server.delivered[0]["message"] == "No frames\nhttps://nvr.example/"
+
+
+@pytest.mark.parametrize(
+    ("links", "last_button", "message"),
+    [(LINKS, "手册", "No frames"), (LINKS + LINKS[:1], "确认", "No frames\n手册: https://wiki.example/")],
+)
+def test_on_ntfy_the_runbook_is_a_button_if_there_is_room(mock, apprise, note, links, last_button, message):
+    server = mock()
+    apprise(f"ntfy://127.0.0.1:{server.port}/ops").send(note(links=links, **RUNBOOK))
+    [seen] = server.requests
+    assert (json.loads(seen.headers["X-Actions"])[-1]["label"], seen.json()["message"]) == (last_button, message)
+
+
+def test_elsewhere_the_runbook_and_an_image_that_was_not_fetched_are_lines(mock, apprise, note):
+    server, sent = mock(), note(image="https://nvr.example/1.jpg", **RUNBOOK)
+    for scheme in ("json", "ntfy"):
+        apprise(f"{scheme}://127.0.0.1:{server.port}/ops").send(sent)
+    assert server.delivered[0]["message"] == "No frames\n手册: https://wiki.example/\nhttps://nvr.example/1.jpg"
+    assert (server.delivered[1]["message"], server.requests[1].headers["X-Attach"]) == ("No frames", sent.image)
+
+
+def test_a_413_that_comes_before_the_whole_body_is_a_rejection(impatient, apprise, note):
+    assert type(apprise(f"json://127.0.0.1:{impatient}").send(note(body="文" * 30_000))) is Rejected
 
 
 def test_a_full_chinese_message_stays_a_message_on_ntfy(mock, apprise, note):

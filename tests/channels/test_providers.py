@@ -10,7 +10,7 @@ from urllib.parse import parse_qs
 import pytest
 import requests
 
-from hushbell import Broken, Link, Rejected, Retry, Sent
+from hushbell import Broken, Link, Picture, Rejected, Retry, Sent
 
 URLS = {
     "telegram": "tgram://123456789:s3cret_abcdefg/-100200",
@@ -67,6 +67,18 @@ def cloud(monkeypatch):
         ("telegram", 429, {"parameters": {"retry_after": 35}}, Retry("HTTP 429 Too Many Requests", 35)),
         ("telegram", 400, {"description": "chat not found"}, Broken("HTTP 400 Bad Request: chat not found")),
         ("telegram", 400, {"description": "message is too long"}, Rejected("HTTP 400 Bad Request")),
+        (
+            "telegram",
+            400,
+            {"description": "Bad Request: TOPIC_CLOSED"},
+            Broken("HTTP 400 Bad Request: the topic is closed"),
+        ),
+        (
+            "telegram",
+            400,
+            {"description": "Bad Request: CHAT_WRITE_FORBIDDEN"},
+            Broken("HTTP 400 Bad Request: not enough rights"),
+        ),
         ("telegram", 502, b"<html>", Retry("HTTP 502 Bad Gateway")),
         ("slack", 200, b"ok", Sent("HTTP 200 OK")),
         ("slack", 404, b"no_service", Broken("HTTP 404 Not Found")),
@@ -86,6 +98,17 @@ def cloud(monkeypatch):
         ("dingtalk", 200, {"errcode": 410100}, Retry("DingTalk error 410100", 600)),
         ("dingtalk", 200, {"errcode": 430101}, Rejected("DingTalk error 430101")),
         ("dingtalk", 200, {"errcode": 310000}, Broken("DingTalk error 310000")),
+        ("dingtalk", 200, {"errcode": 660026}, Retry("DingTalk error 660026", 600)),
+        ("feishu", 400, {"code": 9499, "msg": "too many request"}, Retry("Feishu error 9499")),
+        ("feishu", 200, {"code": 9499, "msg": "Too Many Requests"}, Retry("Feishu error 9499")),
+        ("feishu", 400, {"code": 9499, "msg": "Bad Request"}, Rejected("Feishu error 9499")),
+        ("pushover", 200, {"status": 1}, Sent("HTTP 200 OK")),
+        (
+            "pushover",
+            200,
+            {"status": 1, "info": "no active devices to send to"},
+            Broken("HTTP 200 OK: the user has no active device"),
+        ),
         ("feishu", 200, {"code": 0}, Sent("HTTP 200 OK")),
         ("feishu", 200, {"code": 11232}, Retry("Feishu error 11232")),
         ("feishu", 200, {"code": 19021}, Broken("Feishu error 19021")),
@@ -187,7 +210,7 @@ def test_escaping_leaves_links_whole(cloud, apprise, note, provider):
 def test_pushover_priorities(cloud, apprise, note):
     channel = apprise(URLS["pushover"])
     for state, severity in [("firing", "info"), ("firing", "error"), ("firing", "critical"), ("resolved", "critical")]:
-        channel.send(note(state, severity=severity))
+        channel.send(note(state, severity=severity, quiet=state == "resolved"))
     assert [parse_qs(each.body)["priority"] for each in cloud.requests] == [["-1"], ["0"], ["1"], ["-1"]]
 
 
@@ -213,7 +236,7 @@ def test_the_public_ntfy_is_used_when_it_is_named(cloud, apprise, note, url):
 )
 def test_a_providers_own_address_is_a_url(cloud, apprise, note, url):
     assert apprise(url).send(note()) == Sent("HTTP 200 OK")
-    assert cloud.requests[0].url == url
+    assert cloud.requests[0].url.removesuffix("?wait=true") == url
 
 
 def test_an_sms_is_one_message_without_the_links_that_do_not_fit(hushbell_router, cloud, apprise):
@@ -229,3 +252,67 @@ def test_an_sms_is_one_message_without_the_links_that_do_not_fit(hushbell_router
 def test_an_odd_link_does_not_stop_the_send(cloud, apprise, note, url):
     assert apprise(URLS["discord"]).send(note(url=url)) == Sent("HTTP 200 OK")
     assert "[x](y)" not in cloud.sent["content"]
+
+
+@pytest.mark.parametrize("letters", ['"', "\\", "a\n", "中", "🔥", '中"<'])
+@pytest.mark.parametrize(("provider", "most"), [("ntfy", 8192), ("feishu", 20_000), ("dingtalk", 20_000)])
+def test_the_whole_request_fits_once_it_is_json(cloud, apprise, note, provider, most, letters):
+    apprise(URLS[provider]).send(note(title='"' * 250, body=letters * 20_000, url="https://nvr.example/"))
+    [request] = cloud.requests
+    assert 4000 < len(request.body) == int(request.headers["Content-Length"]) < most
+
+
+@pytest.mark.parametrize(("options", "query"), [("", "wait=true"), ("?thread=7", "thread_id=7&wait=true")])
+def test_discord_is_asked_to_confirm(cloud, apprise, note, options, query):
+    apprise(URLS["discord"] + options).send(note())
+    assert cloud.requests[0].url.partition("?")[2] == query
+
+
+@pytest.mark.parametrize("url", [URLS["slack"], URLS["slack bot"], URLS["slack"] + "?blocks=yes"])
+def test_slack_has_the_title_for_its_push(cloud, apprise, note, url):
+    apprise(url).send(note(title="a<b & *c*"))
+    assert (cloud.sent["text"], cloud.sent["mrkdwn"]) == ("a&lt;b &amp; *c*", False)
+
+
+@pytest.mark.parametrize(
+    ("url", "field", "values"),
+    [
+        (URLS["telegram"], "disable_notification", [False, True, False]),
+        (URLS["telegram"] + "?silent=yes", "disable_notification", [True, True, True]),
+        (URLS["discord"], "flags", [None, 4096, None]),
+        (URLS["discord"] + "?flags=4", "flags", [4, 4, 4]),
+        ("barks://bark.example/device", "level", ["active", "passive", "active"]),
+    ],
+)
+def test_only_a_quiet_notification_is_silent(cloud, apprise, note, url, field, values):
+    channel = apprise(url)
+    for quiet in (False, True, False):
+        channel.send(note("resolved", quiet=quiet))
+    assert [json.loads(each.body).get(field) for each in cloud.requests] == values
+    assert channel.abilities.silent == ("?" not in url)
+
+
+@pytest.mark.parametrize(
+    ("provider", "takes"),
+    [("telegram", True), ("discord", True), ("pushover", True), ("ntfy", True), ("slack", False), ("wecom", False)],
+)
+def test_a_picture_goes_where_it_is_declared(cloud, apprise, note, provider, takes):
+    channel = apprise(URLS[provider])
+    outcome = channel.send(note(picture=Picture("p1", "image/png", b"\x89PNG the pixels")))
+    carried = any(isinstance(each.body, bytes) and b"the pixels" in each.body for each in cloud.requests)
+    assert (outcome, channel.abilities.picture, carried) == (Sent("HTTP 200 OK"), takes, takes)
+
+
+@pytest.mark.parametrize("url", ["opsgenie://key/", "jira://key/"])
+def test_an_info_alert_reaches_an_incident_service(cloud, apprise, note, url):
+    cloud.status, cloud.answer = 202, {"requestId": "r1"}
+    apprise(url).send(note(severity="info"))
+    assert cloud.sent["message"] == "Camera offline"
+
+
+def test_opsgenie_remembers_what_to_close_through_a_failure(cloud, apprise, note):
+    channel, cloud.answer = apprise("opsgenie://key/?alias=cam"), {"requestId": "r1"}
+    channel.send(note())
+    for cloud.status in (503, 202):
+        outcome = channel.send(note("resolved", id="n2", quiet=True))
+    assert (outcome, "/r1/close" in cloud.requests[-1].url) == (Sent("HTTP 202 Accepted"), True)

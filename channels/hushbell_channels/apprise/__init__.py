@@ -1,13 +1,31 @@
 """Sends through any service that Apprise knows. Apprise itself is loaded with the first such channel."""
 
+import time
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import SecretStr
 
-from hushbell import Channel, ChannelSettings, Limits, Notification, Outcome, Retry, Sent, Severity, hookimpl
+from hushbell import (
+    Abilities,
+    Broken,
+    Channel,
+    ChannelSettings,
+    Limits,
+    Notification,
+    Outcome,
+    Picture,
+    Reason,
+    Retry,
+    Sent,
+    hookimpl,
+)
+from hushbell_channels._http import because
 
-_NOTIFY_TYPES = {Severity.INFO: "info", Severity.WARNING: "warning"}
+if TYPE_CHECKING:
+    from hushbell_channels.apprise._provider import Provider
+
+_LOGOUT_TIME = 2.0
 
 
 class AppriseSettings(ChannelSettings):
@@ -15,40 +33,83 @@ class AppriseSettings(ChannelSettings):
 
 
 class Apprise(Channel[AppriseSettings]):
+    """It keeps one service object, and so its session, for as long as that works."""
+
     name = "apprise"
     Settings = AppriseSettings
 
     def __init__(self, settings: AppriseSettings) -> None:
-        from hushbell_channels.apprise import _providers, _service
-
         super().__init__(settings)
-        self._service, options = _service.load(settings.url.get_secret_value())
-        self._provider = _providers.provider_of(self._service, options)
+        self._provider = self._load()
         self._reached: tuple[str, set[Any]] = ("", set())
+        self._has_delivered = self._skip_picture = self._told_to_wait = False
 
     @property
     def limits(self) -> Limits:
         return self._provider.limits
 
+    @property
+    def abilities(self) -> Abilities:
+        return self._provider.abilities
+
     def send(self, notification: Notification) -> Outcome:
+        """One attempt. It starts over without what may be to blame: a session that has ended, and then the picture."""
+        from hushbell_channels.apprise import _service
+
+        reached = self._reached[1] if self._reached[0] == notification.id else set()
+        before, picture = len(reached), self._picture(notification)
+        attempt = partial(
+            self._attempt, notification, reached, time.monotonic() + _service.deadline(self._provider.service)
+        )
+        had_session = self._has_delivered
+        outcome = attempt(picture)
+        if had_session and isinstance(outcome, Broken):
+            outcome = attempt(picture)
+        # After an attempt that may have arrived, the next one is the core's to count.
+        self._skip_picture = picture is not None and isinstance(outcome, Retry) and outcome.unsure
+        if picture and not (isinstance(outcome, Sent) or self._skip_picture or self._told_to_wait):
+            outcome = attempt(None)
+            if isinstance(outcome, Sent):
+                outcome = Sent(Reason("sent without the picture"))
+        self._reached = ("", set()) if isinstance(outcome, Sent) else (notification.id, reached)
+        if len(reached) > before and not isinstance(outcome, Sent):
+            after = outcome.after if isinstance(outcome, Retry) else None
+            return Retry(because(Reason("only some targets took it"), outcome.detail), after, unsure=True)
+        return outcome
+
+    def close(self) -> None:
         from hushbell_channels.apprise import _service, _wire
 
-        provider, service = self._provider, self._service
-        calm = bool(notification.resolved) and not notification.firing
-        provider.set_priority(None if calm else notification.severity)
+        with _wire.Exchange(lambda request: None, self._provider.judge).watching(_LOGOUT_TIME):
+            _service.log_out(self._provider.service)
+
+    def _picture(self, notification: Notification) -> Picture | None:
+        """Only a ring has one: it has been seen by the time of a quiet one, and several services ring for any file."""
+        wanted = self.abilities.picture and not (notification.quiet or notification.plain or self._skip_picture)
+        return notification.picture if wanted and notification.picture and notification.picture.data else None
+
+    def _attempt(self, notification: Notification, reached: set[Any], ends: float, picture: Picture | None) -> Outcome:
+        from hushbell_channels.apprise import _service, _wire
+
+        provider = self._provider
+        provider.prepare(notification)
         title, body = provider.write(notification)
-        notify_type = "success" if calm else _NOTIFY_TYPES.get(notification.severity, "failure")
-        reached = self._reached[1] if self._reached[0] == notification.id else set()
-        before = len(reached)
         exchange = _wire.Exchange(partial(provider.amend, notification), provider.judge)
-        with exchange.watching(_service.deadline(service)):
-            taken = _service.notify(service, title, body, notify_type, reached)
-        self._reached = ("", set()) if taken else (notification.id, reached)
-        outcome = exchange.outcome(taken)
-        if not taken and len(reached) > before and not isinstance(outcome, Sent):
-            after = outcome.after if isinstance(outcome, Retry) else None
-            return Retry(f"only some targets took it: {outcome.detail}", after, unsure=True)
+        with exchange.watching(ends - time.monotonic()):
+            taken = _service.notify(provider.service, title, body, provider.notify_type(notification), picture, reached)
+        outcome, self._told_to_wait = exchange.outcome(taken), exchange.told_to_wait
+        if taken and not isinstance(outcome, Sent):
+            reached.clear()  # Apprise took a refusal for a delivery
+        self._has_delivered = isinstance(outcome, Sent) or (self._has_delivered and not isinstance(outcome, Broken))
+        if isinstance(outcome, Retry | Broken) and not exchange.told_to_wait and not provider.recover():
+            self.close()
+            self._provider = self._load()
         return outcome
+
+    def _load(self) -> "Provider":
+        from hushbell_channels.apprise import _providers, _service
+
+        return _providers.provider_of(*_service.load(self.settings.url.get_secret_value()))
 
 
 @hookimpl

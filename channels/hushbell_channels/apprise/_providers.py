@@ -1,110 +1,45 @@
-"""What each provider needs beyond what Apprise does: limits, priorities, escaping and the meaning of its errors.
+"""The providers that need more than `Provider` does for all.
 
 A bucket lets its size through at once and then its refill, so each rate keeps the two together within the quota.
 """
 
+import hashlib
+import html
 import json
 import math
+import re
 import string
-from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
 from typing import Any, ClassVar
 from urllib.parse import quote
 
 from msgspec.structs import replace
 from requests import PreparedRequest, Response
 
-from hushbell import Broken, Limits, Notification, Outcome, Rate, Rejected, Retry, Sent, Severity, printable
-from hushbell_channels._http import is_loopback, judge
+from hushbell import Broken, Limits, Link, Notification, Outcome, Rate, Reason, Rejected, Retry, Sent, printable
+from hushbell_channels._http import because, is_loopback
+from hushbell_channels._links import runbook_link
 from hushbell_channels.apprise import _markup
+from hushbell_channels.apprise._provider import Provider, image_address, json_of, put_json, with_wait
 
-_LONGEST_CLICK = 2000
-
-
-class Provider:
-    """Any service, with the lengths that Apprise knows for it."""
-
-    rate: Rate | None = None
-    longest: ClassVar[int | None] = None
-    in_bytes = False
-    share = 1.0  # of the length, for the text before it is escaped
-    priority_option = "priority"
-    priorities: ClassVar[tuple[object, ...]] = ()  # for info, warning, error and critical
-
-    def __init__(self, service: Any, options: Mapping[str, str]) -> None:
-        self.service, self.options = service, options
-        title = 0 if service.overflow_amalgamate_title else max(0, service.title_maxlen)
-        self._room = min(service.body_maxlen, self.longest or service.body_maxlen)
-        self._shared = not title
-        self.limits = Limits(self.rate, title, int(self._room * self.share), self.in_bytes)
-
-    def escape(self, text: str) -> str:
-        return text
-
-    def set_priority(self, severity: Severity | None) -> None:
-        """`None` is a recovery, which is as calm as `info`. A priority in the URL stands."""
-        if self.priorities and not self.options.get(self.priority_option):
-            level = sorted(Severity).index(severity or Severity.INFO)
-            setattr(self.service, self.priority_option, self.priorities[level])
-
-    def write(self, notification: Notification) -> tuple[str, str]:
-        """The title and the body to hand to Apprise: escaped, within the limit, and with the links that fit."""
-        title = self.escape(" ".join(printable(notification.title).split()))
-        room = self._room - (self.size(title) + 2 if self._shared else 0)
-        body = self._fit(printable(notification.body), room)
-        for line in [] if notification.plain else self.link_lines(notification):
-            if self.size(longer := f"{body}\n{self.escape(line)}") <= room:
-                body = longer
-        return title, body
-
-    def link_lines(self, notification: Notification) -> list[str]:
-        own = [f"{link.label}: {_address(link.url)}" for link in notification.links]
-        return [_address(notification.url), *own] if notification.url else own
-
-    def amend(self, notification: Notification, request: PreparedRequest) -> None:
-        """Change a request in a way for which Apprise has no option."""
-
-    def judge(self, response: Response) -> Outcome:
-        outcome = judge(response.status_code, response.headers)
-        try:
-            answer = json.loads(response.content)
-        except (ValueError, RecursionError):
-            return outcome
-        return self.read(answer, outcome) if isinstance(answer, dict) else outcome
-
-    def read(self, answer: dict[str, Any], outcome: Outcome) -> Outcome:
-        """Correct the outcome that the status gives by what the JSON answer says."""
-        return outcome
-
-    def size(self, text: str) -> int:
-        return len(text.encode()) if self.in_bytes else len(text)
-
-    def _fit(self, text: str, room: int) -> str:
-        if self.size(whole := self.escape(text)) <= room:
-            return whole
-        length = bisect_left(range(len(text)), True, key=lambda n: self.size(self.escape(text[: n + 1] + "…")) > room)
-        return self.escape(text[:length] + "…")
+_LONGEST_ADDRESS = 2000
 
 
-def _address(url: str) -> str:
-    """The same address without the characters that chat markup would act on."""
-    *server, rest = url.split("/", 3)
-    return "/".join([*server, quote(rest, safe="%/:?#&=+,;$!'")]) if len(server) == 3 else url
+def _error(provider: str, code: str | int) -> Reason:
+    return Reason("%(provider)s error %(code)s", provider=provider, code=code)
 
 
-def _as_utf8(request: PreparedRequest) -> None:
-    """Apprise writes a Chinese character as six bytes of JSON, which count against the size of a request."""
-    request.prepare_body(json.dumps(json.loads(request.body or ""), ensure_ascii=False).encode(), None)
-
-
-def _wait(outcome: Outcome, seconds: object) -> Outcome:
-    if isinstance(outcome, Retry) and isinstance(seconds, int | float) and seconds >= 0:
-        return replace(outcome, after=seconds)
-    return outcome
-
-
-class Telegram(Provider):
+class TelegramByApprise(Provider):
     rate, share = Rate(10, 60), 0.95
+    quiet_option = ("silent", False, True)
+    _SET_UP_FAULTS: ClassVar[dict[str, Reason]] = {
+        "chat not found": Reason("chat not found"),
+        "thread not found": Reason("thread not found"),
+        "upgraded to a supergroup": Reason("upgraded to a supergroup"),
+        "TOPIC_CLOSED|TOPIC_DELETED": Reason("the topic is closed"),
+        "not enough rights|no rights|need administrator rights|CHAT_WRITE_FORBIDDEN": Reason("not enough rights"),
+    }
 
     def size(self, text: str) -> int:
         """Apprise writes a line's end as two characters, and a tab as three."""
@@ -115,13 +50,13 @@ class Telegram(Provider):
 
     def read(self, answer: dict[str, Any], outcome: Outcome) -> Outcome:
         said, parameters = str(answer.get("description")), answer.get("parameters")
-        for cause in ("chat not found", "thread not found", "upgraded to a supergroup", "not enough rights"):
-            if cause in said:
-                return Broken(f"{outcome.detail}: {cause}")
-        return _wait(outcome, parameters.get("retry_after")) if isinstance(parameters, dict) else outcome
+        for words, cause in self._SET_UP_FAULTS.items():
+            if re.search(words, said):
+                return Broken(because(outcome.detail, cause))
+        return with_wait(outcome, parameters.get("retry_after")) if isinstance(parameters, dict) else outcome
 
 
-class Slack(Provider):
+class SlackByApprise(Provider):
     rate, longest = Rate(1, 1), 4000
     _ERRORS: ClassVar[dict[str, type[Retry | Rejected | Broken]]] = {
         **dict.fromkeys(("ratelimited", "rate_limited", "internal_error", "service_unavailable"), Retry),
@@ -129,14 +64,30 @@ class Slack(Provider):
         **dict.fromkeys(("invalid_auth", "token_revoked", "channel_not_found", "not_in_channel"), Broken),
     }
 
+    @property
+    def takes_pictures(self) -> bool:
+        return bool(self.service.mode == "bot")
+
+    def amend(self, notification: Notification, request: PreparedRequest) -> None:
+        """Apprise puts all into an attachment, but a push shows the top-level `text`. So the title moves there."""
+        sent = json_of(request)
+        if sent.get("attachments") and "text" not in sent and not self.options.get("template"):
+            sent["attachments"][0].pop("title", None)
+            title = html.escape(" ".join(printable(notification.title).split()), quote=False)
+            put_json(request, sent | {"text": title, "mrkdwn": False})
+
     def read(self, answer: dict[str, Any], outcome: Outcome) -> Outcome:
         if not isinstance(outcome, Sent) or answer.get("ok") is not False:
             return outcome
         error = str(answer.get("error"))
-        return self._ERRORS[error](f"Slack error {error}") if error in self._ERRORS else Broken("Slack refused it")
+        return (
+            self._ERRORS[error](_error("Slack", error)) if error in self._ERRORS else Broken(Reason("Slack refused it"))
+        )
 
 
-class Discord(Provider):
+class Guilded(Provider):
+    """One that takes Discord's form of webhook."""
+
     rate, share = Rate(5, 12), 0.9
 
     def escape(self, text: str) -> str:
@@ -144,7 +95,15 @@ class Discord(Provider):
         return _markup.no_markdown(text) if as_text else _markup.no_at_signs(text)
 
     def read(self, answer: dict[str, Any], outcome: Outcome) -> Outcome:
-        return _wait(outcome, answer.get("retry_after"))
+        return with_wait(outcome, answer.get("retry_after"))
+
+
+class DiscordByApprise(Guilded):
+    quiet_option = ("flags", None, 4096)  # SUPPRESS_NOTIFICATIONS
+
+    def amend(self, notification: Notification, request: PreparedRequest) -> None:
+        """Discord reads `wait` only in the query. Without it, a message that was not saved gets no error."""
+        request.prepare_url(request.url, {"wait": "true"})
 
 
 class Chat(Provider):
@@ -154,8 +113,83 @@ class Chat(Provider):
         return _markup.no_mentions(_markup.no_tags(text))
 
 
-class Ntfy(Provider):
-    rate = Rate(60, 300)
+class MatrixByApprise(Chat):
+    """It keeps its session until the server ends it, since logins are rationed and each one is a new device."""
+
+    quiet_option = ("msgtype", "text", "notice")
+    _TRANSACTION = re.compile(r"(/(?:send|sendToDevice)/m\.room\.\w+/)[^/?]+$")
+
+    def __init__(self, service: Any, options: Mapping[str, str]) -> None:
+        super().__init__(service, options)
+        self._rooms, self._signed_out = list(service.rooms), False
+
+    @property
+    def takes_pictures(self) -> bool:
+        return not self._is_webhook
+
+    @property
+    def _sets_quiet(self) -> bool:
+        return super()._sets_quiet and not self._is_webhook
+
+    @property
+    def _is_webhook(self) -> bool:
+        return bool(self.service.mode != "off")
+
+    def prepare(self, notification: Notification) -> None:
+        """The rooms that the account is in, and whether one is encrypted, may have changed since the last send."""
+        super().prepare(notification)
+        self.service.rooms = list(self._rooms)
+        self._forget(key for key in self._known("e2ee_room_enc_") if not self.service.store.get(key))
+
+    def recover(self) -> bool:
+        self._forget(self._known("!", "#"))  # so that it joins again
+        return not self._signed_out
+
+    def amend(self, notification: Notification, request: PreparedRequest) -> None:
+        """The server drops an event whose transaction id it knows, and with a token Apprise has only one.
+
+        An id made from the notification and the event differs between events, and stays the same in a retry.
+        """
+        transaction = hashlib.sha256(repr((notification.id, request.body)).encode()).hexdigest()[:32]
+        request.url = self._TRANSACTION.sub(rf"\g<1>{transaction}", request.url or "")
+
+    def judge(self, response: Response) -> Outcome:
+        outcome, address = super().judge(response), response.request.url or ""
+        self._signed_out |= response.status_code == HTTPStatus.UNAUTHORIZED
+        if isinstance(outcome, Rejected) and not self._is_webhook and not self._TRANSACTION.search(address):
+            return Broken(because(outcome.detail, Reason("Matrix refused the login or the room")))
+        return outcome
+
+    def read(self, answer: dict[str, Any], outcome: Outcome) -> Outcome:
+        wait = answer.get("retry_after_ms")
+        return with_wait(outcome, wait / 1000) if isinstance(wait, int) and wait < 2**53 else outcome
+
+    def _known(self, *prefixes: str) -> list[str]:
+        keys = self.service.store.keys()
+        return [key for key in keys if key.startswith(prefixes)]
+
+    def _forget(self, keys: Iterable[str]) -> None:
+        for key in list(keys):
+            self.service.store.clear(key)
+
+
+class Irreplaceable(Provider):
+    """One whose service object knows what a new one could not find out: a renewed token, or the ids of its alerts."""
+
+    def recover(self) -> bool:
+        return True
+
+
+class Opsgenie(Irreplaceable):
+    def notify_type(self, notification: Notification) -> str:
+        """Apprise makes `info` a note on an earlier alert. Where there is none, it sends nothing and says yes."""
+        usual = super().notify_type(notification)
+        has_earlier = (self.service.entity or self.service.alias) and self.service.store.keys()
+        return "warning" if usual == "info" and not notification.quiet and not has_earlier else usual
+
+
+class NtfyByApprise(Provider):
+    rate, longest_json = Rate(60, 300), 7600
     priorities = ("low", "default", "high", "max")
 
     def __init__(self, service: Any, options: Mapping[str, str]) -> None:
@@ -169,19 +203,33 @@ class Ntfy(Provider):
             service.priority = "max"
 
     def link_lines(self, notification: Notification) -> list[str]:
-        """What the URL's own `click` and `actions` displace is written out."""
-        url = notification.url if self.options.get("click") else ""
-        links = notification.links if self.options.get("actions") else ()
-        return super().link_lines(replace(notification, url=url, links=links))
+        """What the URL's own options displace, or the three buttons have no room for, is written out."""
+        buttons = self._buttons(notification)
+        rest = replace(
+            notification,
+            url=notification.url if self.options.get("click") else "",
+            links=tuple(link for link in notification.links if link not in buttons),
+            runbook="".join(link.url for link in runbook_link(notification) if link not in buttons),
+            image=notification.image if self.options.get("attach") else "",
+        )
+        return super().link_lines(rest)
 
     def amend(self, notification: Notification, request: PreparedRequest) -> None:
-        _as_utf8(request)
+        super().amend(notification, request)
         if notification.plain:
             return
-        if notification.url and len(click := quote(notification.url, safe=string.punctuation)) <= _LONGEST_CLICK:
-            request.headers.setdefault("X-Click", click)
-        if buttons := [{"action": "view", "label": link.label, "url": link.url} for link in notification.links[:3]]:
-            request.headers.setdefault("X-Actions", json.dumps(buttons))
+        image = "" if self.options.get("attach") else image_address(notification)
+        for header, address in (("X-Click", notification.url), ("X-Attach", image)):
+            if 0 < len(quoted := quote(address, safe=string.punctuation)) <= _LONGEST_ADDRESS:
+                request.headers.setdefault(header, quoted)
+        if buttons := [
+            {"action": "view", "label": link.label, "url": link.url} for link in self._buttons(notification)
+        ]:
+            request.headers["X-Actions"] = json.dumps(buttons)
+
+    def _buttons(self, notification: Notification) -> list[Link]:
+        links = () if self.options.get("actions") else (*notification.links, *runbook_link(notification))
+        return [link for link in links if len(link.url) <= _LONGEST_ADDRESS][:3]
 
 
 class Mail(Provider):
@@ -214,7 +262,7 @@ class Robot(Provider):
         code = answer.get(self.code_key)
         if not code or not isinstance(code, int):
             return outcome
-        detail = f"{type(self).__name__} error {code}"
+        detail = _error(type(self).__name__, code)
         if isinstance(outcome, Retry):
             return outcome
         if code in self.busy + self.too_fast:
@@ -229,18 +277,21 @@ class WeCom(Robot):
 
 
 class DingTalk(Robot):
-    rate, longest = Rate(10, 60), 16000
-    too_fast, penalty = (90030, 130101, 410100), 600
+    rate, longest, longest_json = Rate(10, 60), 16000, 19000
+    too_fast, penalty = (90030, 130101, 410100, 660026), 600
     content = (430101, 430102, 430103, 430104, 460101)
-
-    def amend(self, notification: Notification, request: PreparedRequest) -> None:
-        _as_utf8(request)
 
 
 class Feishu(Robot):
-    rate, longest, code_key = Rate(4, 3), 16000, "code"
+    rate, longest, longest_json, code_key = Rate(4, 3), 16000, 19000, "code"
     too_fast = (11232, 11233)
     content = (9499,)
+
+    def read(self, answer: dict[str, Any], outcome: Outcome) -> Outcome:
+        """9499 stands both for a bad request and for too many. Only its text tells which."""
+        judged = super().read(answer, outcome)
+        too_many = "too many request" in str(answer.get("msg")).lower()
+        return Retry(judged.detail) if too_many and isinstance(judged, Rejected) else judged
 
 
 class Gotify(Provider):
@@ -251,8 +302,10 @@ class Pushover(Provider):
     priorities = (-1, 0, 0, 1)  # 1 breaks through quiet hours; 2 would repeat, which is Hushbell's job
 
     def read(self, answer: dict[str, Any], outcome: Outcome) -> Outcome:
+        if "no active devices" in str(answer.get("info")):
+            return Broken(because(outcome.detail, Reason("the user has no active device")))
         wrong = [part for part in ("token", "user", "device") if answer.get(part) == "invalid"]
-        return Broken(f"{outcome.detail}: the {wrong[0]} is invalid") if wrong else outcome
+        return Broken(because(outcome.detail, Reason("the %(part)s is invalid", part=wrong[0]))) if wrong else outcome
 
 
 class Prowl(Provider):
@@ -266,19 +319,23 @@ class Bark(Provider):
 _BY_SERVICE: dict[str, type[Provider]] = {
     "Bark": Bark,
     "DingTalk": DingTalk,
-    "Discord": Discord,
+    "Discord": DiscordByApprise,
     "Email": Mail,
     "Feishu": Feishu,
     "Gotify": Gotify,
-    "Guilded": Discord,
+    "Guilded": Guilded,
+    "Jira": Opsgenie,
+    "KakaoTalk": Irreplaceable,
     "Lark": Feishu,
-    "Ntfy": Ntfy,
+    "Matrix": MatrixByApprise,
+    "Ntfy": NtfyByApprise,
+    "Opsgenie": Opsgenie,
     "Prowl": Prowl,
     "Pushover": Pushover,
-    "Slack": Slack,
-    "Telegram": Telegram,
+    "Slack": SlackByApprise,
+    "Telegram": TelegramByApprise,
     "WeComBot": WeCom,
-    **dict.fromkeys(("GoogleChat", "Matrix", "Mattermost", "RocketChat", "Workflows", "Zulip"), Chat),
+    **dict.fromkeys(("GoogleChat", "Mattermost", "RocketChat", "Workflows", "Zulip"), Chat),
 }
 
 

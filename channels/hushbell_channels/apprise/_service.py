@@ -2,11 +2,16 @@
 
 import logging
 import re
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import apprise
 from apprise.plugins import base, url_to_dict
+
+from hushbell import Picture
 
 _DEADLINE = 30.0
 _LONGEST_DEADLINE = 100.0  # before the watchdog gives the lane up
@@ -35,8 +40,18 @@ def load(url: str) -> tuple[Any, dict[str, str]]:
     service: Any = apprise.Apprise.instantiate(parts | _OURS, asset=asset)
     if service is None:
         raise ValueError(_UNUSABLE)
+    if hasattr(usual := type(service), "__del__"):
+        # It would log out whenever it is collected, which may be in the middle of another channel's send.
+        service.__class__ = type(usual.__name__, (usual,), {"__del__": lambda _: None, "_log_out": usual.__del__})
     service.throttle = lambda *_, **__: None
     return service, parts.get("qsd", {})
+
+
+def log_out(service: Any) -> None:
+    """End the service's session or connection, if it has one and the other side still answers."""
+    if hasattr(service, "_log_out"):
+        with suppress(Exception):
+            service._log_out()
 
 
 def _parse(url: str) -> dict[str, Any]:
@@ -71,11 +86,23 @@ def deadline(service: Any) -> float:
     return min(max(_DEADLINE, asked), _LONGEST_DEADLINE)
 
 
-def notify(service: Any, title: str, body: str, notify_type: str, reached: set[Any]) -> bool:
+def notify(service: Any, title: str, body: str, notify_type: str, picture: Picture | None, reached: set[Any]) -> bool:
     """Targets in `reached` are left out, and those that take the message now are added to it."""
-    token = _reached.set(reached)
-    try:
+    with ExitStack() as cleanup:
+        cleanup.callback(_reached.reset, _reached.set(reached))
+        try:
+            file = _as_file(picture, cleanup) if picture else None
+        except OSError:
+            return False
         # The service's own `notify` would be shorter, but on Telegram it leaves the text's HTML live.
-        return bool(apprise.Apprise(service, service.asset).notify(body, title, notify_type, body_format="text"))
-    finally:
-        _reached.reset(token)
+        sender = apprise.Apprise(service, service.asset)
+        return bool(sender.notify(body, title, notify_type, body_format="text", attach=file))
+
+
+def _as_file(picture: Picture, cleanup: ExitStack) -> str:
+    """Apprise can attach from memory, but some of its services open the path all the same."""
+    path = Path(
+        cleanup.enter_context(TemporaryDirectory(prefix="hushbell-", ignore_cleanup_errors=True)), picture.filename
+    )
+    path.write_bytes(picture.data)
+    return f"{path.as_uri()}?mime={picture.content_type}"

@@ -1,6 +1,7 @@
 """Watches Apprise's HTTP and SMTP traffic, because all that Apprise itself says of a send is yes or no.
 
-A few functions of `requests`, `urllib3`, `smtplib` and `socket` are wrapped. Outside a send they do as before.
+Three functions are wrapped for the whole process: the one by which `requests` sends, and the two that open connections.
+Outside a send they do as before. For mail, Apprise alone is given subclasses of `smtplib`'s clients.
 """
 
 import logging
@@ -11,14 +12,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial, wraps
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 import urllib3
+from apprise.plugins.email import smtp as apprise_smtp
 
-from hushbell import Broken, Outcome, Rejected, Retry, Sent
-from hushbell_channels._http import causes, is_loopback, no_answer
+from hushbell import Broken, Outcome, Reason, Rejected, Retry, Sent
+from hushbell_channels._http import because, causes, is_loopback, no_answer
 
 _LONGEST_ANSWER = 4 << 20
 
@@ -33,9 +36,9 @@ class Exchange:
     ) -> None:
         self._amend, self._judge = amend, judge
         self._sockets: list[socket.socket] = []
-        self._success = Sent()
+        self._success: Sent | None = None
         self._failure: Outcome | None = None
-        self._overruled = self._told_to_wait = self._late = self._in_data = False
+        self._overruled = self.told_to_wait = self._late = self._in_data = False
 
     @contextmanager
     def watching(self, seconds: float) -> Iterator[None]:
@@ -49,10 +52,12 @@ class Exchange:
             yield
 
     def outcome(self, taken: bool) -> Outcome:
-        """`taken` is Apprise's own answer."""
-        if taken and not self._overruled:
-            return self._success
-        return self._failure or Retry("Apprise reported a failure, without a reason", unsure=bool(self._sockets))
+        """`taken` is Apprise's own answer. Some services say yes though every request was refused."""
+        if taken and not self._overruled and (self._success or not self._failure):
+            return self._success or Sent()
+        return self._failure or Retry(
+            Reason("Apprise reported a failure, without a reason"), unsure=bool(self._sockets)
+        )
 
     def connect(self, original: Callable[..., socket.socket], *arguments: Any, **options: Any) -> socket.socket:
         if self._late:
@@ -67,7 +72,7 @@ class Exchange:
     def request(
         self, original: Callable[..., requests.Response], session: Any, request: Any, **options: Any
     ) -> requests.Response:
-        if self._told_to_wait:
+        if self.told_to_wait:
             raise requests.ConnectionError("some services try again at once; the retries are Hushbell's")
         self._amend(request)
         options |= {"allow_redirects": False, "stream": True}
@@ -83,7 +88,7 @@ class Exchange:
         if isinstance(outcome, Sent):
             self._success = outcome
         else:
-            self._failure, self._told_to_wait = outcome, response.status_code == 429
+            self._failure, self.told_to_wait = outcome, response.status_code == 429
             self._overruled |= response.status_code < 300
         return response
 
@@ -104,9 +109,9 @@ class Exchange:
         refused = self.mail_step(original, *arguments, **options)
         code = min((code for code, _ in refused.values()), default=0)
         if 0 < code < 500:
-            self._failure = Retry(f"SMTP {code}: some recipients were refused", unsure=True)
+            self._failure = Retry(Reason("SMTP %(code)s: some recipients were refused", code=code), unsure=True)
             return refused
-        self._success = Sent(f"SMTP 250, but {code} for some recipients" if code else "SMTP 250")
+        self._success = Sent(Reason("SMTP 250, but %(code)s for some recipients", code=code) if code else "SMTP 250")
         return {}
 
     def _cut(self) -> None:
@@ -132,41 +137,49 @@ def _went_out(error: OSError) -> bool:
 
 def _smtp_failure(error: OSError, in_data: bool) -> Outcome:
     if isinstance(error, smtplib.SMTPRecipientsRefused):
-        code, what = min(code for code, _ in error.recipients.values()), "recipient"
+        code, what = min(code for code, _ in error.recipients.values()), Reason("the recipient was refused")
     elif isinstance(error, smtplib.SMTPResponseException):
-        steps = {smtplib.SMTPAuthenticationError: "login", smtplib.SMTPSenderRefused: "sender"}
-        code, what = error.smtp_code, "message" if in_data else steps.get(type(error), "connection")
+        steps = {
+            smtplib.SMTPAuthenticationError: Reason("the login was refused"),
+            smtplib.SMTPSenderRefused: Reason("the sender was refused"),
+        }
+        step = steps.get(type(error), Reason("the connection was refused"))
+        code, what = error.smtp_code, Reason("the message was refused") if in_data else step
     elif isinstance(error, smtplib.SMTPServerDisconnected):
         return no_answer(error.__context__ or ConnectionError(), connected=in_data)
     elif isinstance(error, smtplib.SMTPException):
-        return Broken("the SMTP server does not offer the STARTTLS or the login that the url asks for")
+        return Broken(Reason("the SMTP server does not offer the STARTTLS or the login that the url asks for"))
     else:
         return no_answer(error, connected=in_data)
-    detail = f"SMTP {code}: the {what} was refused"
+    detail = because(f"SMTP {code}", what)
     if code < 500:
         return Retry(detail)
-    return Rejected(detail) if what == "message" or (code, what) == (552, "sender") else Broken(detail)
+    too_large = code == 552 and isinstance(error, smtplib.SMTPSenderRefused)
+    return Rejected(detail) if in_data or too_large else Broken(detail)
 
 
-def _wrap(owner: Any, name: str, watcher: Callable[..., Any]) -> None:
-    original = getattr(owner, name)
-
+def _watched(original: Callable[..., Any], watcher: Callable[..., Any]) -> Any:
     @wraps(original)
     def watched(*arguments: Any, **options: Any) -> Any:
         exchange = _current.get()
         return (partial(watcher, exchange, original) if exchange else original)(*arguments, **options)
 
-    setattr(owner, name, watched)
+    return watched
 
 
-_wrap(requests.Session, "send", Exchange.request)
-_wrap(urllib3.util.connection, "create_connection", Exchange.connect)
-_wrap(socket, "create_connection", Exchange.connect)
-_wrap(smtplib.SMTP, "__init__", Exchange.mail_step)
-_wrap(smtplib.SMTP, "starttls", Exchange.mail_step)
-_wrap(smtplib.SMTP, "login", Exchange.mail_step)
-_wrap(smtplib.SMTP, "data", Exchange.mail_data)
-_wrap(smtplib.SMTP, "sendmail", Exchange.mail)
+def _watched_client(client: type[smtplib.SMTP]) -> type:
+    watchers = dict.fromkeys(("__init__", "starttls", "login"), Exchange.mail_step)
+    watchers |= {"data": Exchange.mail_data, "sendmail": Exchange.mail}
+    return type(
+        client.__name__, (client,), {name: _watched(getattr(client, name), by) for name, by in watchers.items()}
+    )
+
+
+requests.Session.send = _watched(requests.Session.send, Exchange.request)  # type: ignore[method-assign]
+urllib3.util.connection.create_connection = _watched(urllib3.util.connection.create_connection, Exchange.connect)
+socket.create_connection = _watched(socket.create_connection, Exchange.connect)
+_clients = {client.__name__: _watched_client(client) for client in (smtplib.SMTP, smtplib.SMTP_SSL)}
+vars(apprise_smtp)["smtplib"] = SimpleNamespace(**vars(smtplib) | _clients)
 
 # Its warning about a malformed header quotes the whole address.
 logging.getLogger("urllib3.connection").addFilter(lambda record: _current.get() is None)
