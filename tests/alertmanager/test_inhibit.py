@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 RULE = {"source": {"min_severity": "critical"}, "target": {"max_severity": "warning"}, "equal": ["host"]}
@@ -64,3 +66,40 @@ def test_alerts_that_fit_both_sides_do_not_inhibit_each_other(hushbell_router):
     for key, severity in [("one", "critical"), ("two", "critical"), ("three", "info")]:
         send(router, key, severity)
     assert firing(router) == ["one", "two"]
+
+
+@pytest.mark.parametrize("order", [list, reversed, lambda keys: random.Random(1).sample(keys, len(keys))])
+def test_sources_that_recover_one_by_one_cause_few_audit_rows(router, order):
+    sources = [f"source{n}" for n in range(100)]
+    for key in sources:
+        send(router, key, "critical")
+    for n in range(100):
+        send(router, f"target{n}", "warning")
+    router.audit.clear()
+    for key in order(sources):
+        assert {each.held.by for each in router.alerts if each.dedup_key.startswith("target")} == {"inhibit"}
+        send(router, key, "critical", resolved=True)
+    assert len([row for row in router.audit if row["by"] == "inhibit"]) < 1500
+    router.clock.advance("1h")
+    assert sum(key.startswith("target") for key in set(firing(router))) == 100
+
+
+def test_a_target_stays_with_its_source_while_others_come(router):
+    first = send(router, "full", "critical").alert_id
+    for n in range(20):
+        send(router, "filling", "warning")
+        send(router, f"other{n}", "critical")
+    assert router.alerts[1].held.on == (first,)
+
+
+def test_a_source_whose_own_rule_switches_inhibit_off_stops_inhibiting_when_it_closes(hushbell_router):
+    off = {"match": {"min_severity": "critical"}, "processors": {"inhibit": {"enabled": False}}}
+    router = hushbell_router({"processors": {"inhibit": {"rules": [RULE]}}, "rules": [off]})
+    for n in range(10):
+        send(router, f"full{n}", "critical")
+    send(router, "filling", "warning")
+    for n in range(10):
+        assert "inhibited by" in router.alerts[-1].held.reason
+        send(router, f"full{n}", "critical", resolved=True)
+    router.clock.advance("1h")
+    assert "filling" in firing(router)

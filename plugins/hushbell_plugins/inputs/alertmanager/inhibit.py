@@ -1,7 +1,7 @@
 """Alertmanager's inhibit rules: while one kind of alert is open, another with equal tags is held."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from bisect import bisect_left, insort
+from hashlib import blake2b
 
 from hushbell import (
     Alert,
@@ -14,6 +14,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Verdict,
     Wait,
     format_duration,
@@ -32,13 +33,23 @@ class Inhibition(Options):
     equal: tuple[str, ...] = ()
 
 
+def _rank(alert_id: str) -> tuple[bytes, str]:
+    """A place in an order that is always the same and has nothing to do with the order of opening or closing."""
+    return blake2b(alert_id.encode(), digest_size=8).digest(), alert_id
+
+
 class _Sources:
-    """The open alerts that fit one rule's source, by their values of its `equal` tags."""
+    """The open alerts that fit one rule's source, by their values of its `equal` tags.
+
+    A target waits on all of a few sources. Of many it waits on just one, the next in rank, and is judged again when
+    that one goes. So while N sources recover one by one, in whatever order, a target is judged about 4 + ln N times.
+    """
 
     def __init__(self, rule: Inhibition, alerts: OpenAlerts) -> None:
         self._rule = rule
         self._places: dict[str, _Place] = {}
-        self._ids: dict[_Place, dict[str, None]] = {}
+        self._ids: dict[_Place, dict[str, None]] = {}  # in the order of their coming
+        self._ranks: dict[_Place, list[tuple[bytes, str]]] = {}
         for alert in alerts:
             self.update(alert)
 
@@ -50,19 +61,39 @@ class _Sources:
         if old == new:
             return False
         if old is not None:
-            del self._places[alert.id], self._ids[old][alert.id]
-            if not self._ids[old]:
-                del self._ids[old]
+            self._forget(alert.id)
         if new is not None:
             self._places[alert.id] = new
             self._ids.setdefault(new, {})[alert.id] = None
+            insort(self._ranks.setdefault(new, []), _rank(alert.id))
         return old is not None
 
-    def inhibiting(self, alert: Alert, alerts: OpenAlerts) -> Iterator[Alert]:
-        """As in Alertmanager, alerts that fit both sides do not inhibit each other."""
-        sides = (False,) if self._rule.source.matches(alert) else (False, True)
-        ids = chain.from_iterable(self._ids.get((self._shared(alert), side), ()) for side in sides)
-        return filter(None, map(alerts.get, ids))
+    def inhibiting(self, alert: Alert, alerts: OpenAlerts) -> list[Alert]:
+        """Those to wait on. As in Alertmanager, alerts that fit both sides do not inhibit each other."""
+        shared = self._shared(alert)
+        places = [(shared, False)] if self._rule.source.matches(alert) else [(shared, False), (shared, True)]
+        while ids := self._picked(alert, places):
+            if found := list(filter(None, map(alerts.get, ids))):
+                return found
+            for each in ids:  # they closed under a rule that switches this processor off
+                self._forget(each)
+        return []
+
+    def _picked(self, alert: Alert, places: list[_Place]) -> list[str]:
+        listed = [self._ranks[place] for place in places if place in self._ranks]
+        if sum(map(len, listed)) <= MOST_NAMED:
+            return [each for place in places for each in self._ids.get(place, ())]
+        if kept := [each for each in (alert.held.on if alert.held else ()) if self._places.get(each) in places]:
+            return kept[:1]
+        ranks = max(listed, key=len)
+        return [ranks[bisect_left(ranks, _rank(alert.id)) % len(ranks)][1]]
+
+    def _forget(self, alert_id: str) -> None:
+        place = self._places.pop(alert_id)
+        ranks = self._ranks[place]
+        del self._ids[place][alert_id], ranks[bisect_left(ranks, _rank(alert_id))]
+        if not ranks:
+            del self._ids[place], self._ranks[place]
 
     def _shared(self, alert: Alert) -> tuple[str, ...]:
         return tuple(alert.tags.get(name, "") for name in self._rule.equal)
@@ -108,30 +139,42 @@ class Inhibit(Processor):
     def _inhibiting(self, rule: Inhibition, alert: Alert, ctx: Context[Settings]) -> list[Alert]:
         if id(rule) not in self._sources:
             self._sources[id(rule)] = _Sources(rule, ctx.alerts)
-        return list(islice(self._sources[id(rule)].inhibiting(alert, ctx.alerts), MOST_NAMED))
+        return self._sources[id(rule)].inhibiting(alert, ctx.alerts)
 
 
 def _hold(alert: Alert, sources: list[Alert], number: int, ctx: Context[Inhibit.Settings]) -> Verdict:
-    since, _ = ctx.note(alert) or (ctx.now, 0)
+    since = min((ctx.note(alert) or [ctx.now])[0], ctx.now)
     ctx.set_note(alert, [since, 0])
-    until, longest = since + ctx.settings.max_hold, f"inhibit.max_hold = {format_duration(ctx.settings.max_hold)}"
+    until, longest = since + ctx.settings.max_hold, format_duration(ctx.settings.max_hold)
     if ctx.now >= until:
-        return Pass(f"still inhibited, but it has been held long enough ({longest})")
-    reason = f"inhibited by {', '.join(each.id for each in sources)} (inhibit.rules[{number}], {longest})"
+        return Pass(
+            Reason("still inhibited, but it has been held long enough (inhibit.max_hold = %(wait)s)", wait=longest)
+        )
+    reason = Reason(
+        "inhibited by %(alerts)s (inhibit.rules[%(number)s], inhibit.max_hold = %(wait)s)",
+        alerts=", ".join(each.id for each in sources),
+        number=number,
+        wait=longest,
+    )
     # Coming back daily keeps the hold a timed one, under which the alert cannot expire.
-    return Hold(until=min(until, since + ((ctx.now - since) // DAY + 1) * DAY), on=sources, reason=reason)
+    until = min(until, since + ((ctx.now - since) // DAY + 1) * DAY)
+    return Hold(until=until, on=sources, watching=(), reason=reason)  # `observe` watches the tags that count
 
 
 def _settle(alert: Alert, ctx: Context[Inhibit.Settings]) -> Verdict:
     since, until = ctx.note(alert) or (None, 0)
     if since is not None and not until:
         until = min(ctx.now + ctx.settings.settle, since + ctx.settings.max_hold) if alert.held else 0
+    elif alert.held and alert.held.by == Inhibit.name:
+        until = alert.held.until or until  # which, unlike the note, follows a step of the clock
+    until = min(until, ctx.now + ctx.settings.settle)
     if until <= ctx.now:
         ctx.set_note(alert, None)
         return Pass()
     ctx.set_note(alert, [since, until])
     settle = format_duration(ctx.settings.settle)
-    return Hold(until=until, reason=f"no longer inhibited, and it may recover too (inhibit.settle = {settle})")
+    reason = Reason("no longer inhibited, and it may recover too (inhibit.settle = %(wait)s)", wait=settle)
+    return Hold(until=until, reason=reason)
 
 
 @hookimpl
