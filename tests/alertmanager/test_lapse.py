@@ -81,3 +81,38 @@ def test_after_downtime_the_sender_gets_all_its_time_again(router, at, down):
     router.clock.advance(at)
     router.restart(down)
     assert closes_after(router, 300)
+
+
+REPEATING = {"sources": {"default": {"repeat_interval": "4h"}}}
+
+
+def test_a_source_with_a_repeat_interval_lapses_after_three_missed_repeats(hushbell_router):
+    router = hushbell_router(REPEATING)
+    for _ in range(2):
+        fire(router, None)
+        router.clock.advance("8h10m")
+    fire(router, None)
+    assert closes_after(router, 12 * 3600 + 60)
+    assert "went quiet" in router.channel.sent[-1].body
+
+
+def test_a_repeat_interval_leaves_messages_and_other_sources_alone(hushbell_router):
+    router = hushbell_router(REPEATING)
+    fire(router, None, kind="message")
+    fire(router, None, source="other")
+    router.clock.advance("13h")
+    assert len(router.alerts) == 2
+
+
+def test_a_new_repeat_interval_reaches_open_alerts_and_gives_them_all_their_time(router):
+    fire(router, None)
+    router.clock.advance("3d")
+    router.reload(REPEATING)
+    assert closes_after(router, 12 * 3600 + 60)
+
+
+def test_repeats_missed_while_hushbell_was_away_do_not_count(hushbell_router):
+    router = hushbell_router(REPEATING)
+    fire(router, None)
+    router.restart("1d")
+    assert closes_after(router, 12 * 3600 + 60)
