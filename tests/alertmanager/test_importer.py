@@ -201,3 +201,24 @@ def test_a_bad_file_gets_its_cause_and_no_value(tmp_path, content, cause):
     with pytest.raises(HushbellError, match=cause) as raised:
         convert(written(tmp_path, content))
     assert "SECRET" not in str(raised.value).removeprefix(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("matcher", "proposed"),
+    [
+        ('severity="Ticket"', {"ticket": "warning"}),
+        ('severity!~"(?i)^(fyi|info|pager)$"', {"fyi": "info", "pager": "critical"}),
+        ('severity=~"P[1-4]"', {"p1": "critical", "p2": "error", "p3": "warning", "p4": "info"}),
+        ('severity=~"crit.*"', {}),
+        ('team="ticket"', {}),
+    ],
+)
+def test_own_severity_words_get_a_proposed_meaning(tmp_path, matcher, proposed):
+    route = {"receiver": "r", "routes": [{"routes": [{"matchers": [matcher]}]}]}
+    inhibition = {"source_match": {"severity": "critical"}, "target_match": {"severity": "chore"}}
+    path = written(tmp_path, {"route": route, "receivers": [{"name": "r"}], "inhibit_rules": [inhibition]})
+    assert imported(path)["sources"] == {"prometheus": {"severities": proposed | {"chore": "warning"}}}
+    assert any("chore are guessed" in note for note in convert(path).notes)
+    router = Router(imported(path))
+    router.send(source="prometheus", kind="state", title="x", severity="chore")
+    assert str(router.alerts[0].severity) == "warning"

@@ -7,7 +7,7 @@ from typing import Any
 
 from hushbell import HushbellError, format_duration, printable
 from hushbell_plugins.inputs.alertmanager._matchers import to_match
-from hushbell_plugins.inputs.alertmanager.importer import document, receivers
+from hushbell_plugins.inputs.alertmanager.importer import document, receivers, severities
 from hushbell_plugins.inputs.alertmanager.importer.draft import Draft, Secret
 from hushbell_plugins.inputs.alertmanager.importer.routes import Routes
 
@@ -25,6 +25,7 @@ def convert(path: Path) -> Draft:
         Routes(given, receivers.convert(given, path.parent, draft), draft).convert()
         for number, rule in enumerate(given.inhibit_rules):
             _inhibition(rule, f"inhibit_rules[{number}]", draft)
+        severities.propose(given, draft)
     except HushbellError as error:
         raise HushbellError(f"{path}: {error}") from None
     if draft.inhibitions:
