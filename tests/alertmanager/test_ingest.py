@@ -5,6 +5,7 @@ import httpx
 import pytest
 
 from hushbell import format_time, parse_time
+from support import eventually
 
 ZERO = "0001-01-01T00:00:00.000Z"
 
@@ -118,7 +119,6 @@ def test_the_valid_alerts_of_a_mixed_batch_are_stored(server):
     [
         (b"", "a JSON array"),
         ({"labels": {"a": "b"}}, "a JSON array"),
-        (b'[{"labels": {"a": "\xff"}}]', "expected labels"),
         (b'[{"labels": {"a": "\\ud800"}}]', "expected"),
         (b'[{"labels": ' + b"[" * 100_000, "a JSON array"),
         ([{"labels": {"a": ""}}], "at least one label"),
@@ -172,3 +172,61 @@ def test_a_custom_webhook_payload_is_refused(server):
     response = server.http.post("/in/grafana", json={"text": "hello"})
     assert response.status_code == 400
     assert "`alerts`" in response.json()
+
+
+ROUTES = ["/api/v2/alerts", "/in/alertmanager", "/in/grafana"]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    ("codec", "declared", "title"),
+    [
+        ("latin-1", "; charset=ISO-8859-1", "Lager für Öl"),
+        ("utf-16", "; charset=utf-16", "Lager für Öl"),
+        ("utf-8-sig", "", "Lager für Öl"),
+        ("latin-1", "", "Lager f\ufffdr \ufffdl"),
+    ],
+)
+def test_a_body_is_read_in_its_declared_charset_and_a_bad_byte_loses_nothing(server, route, codec, declared, title):
+    name = f"Text {route} {codec} {declared}".strip()
+    listed = [{"labels": {"alertname": name}, "annotations": {"summary": "Lager für Öl"}}]
+    body = json.dumps(listed if "api" in route else {"alerts": listed}, ensure_ascii=False).encode(codec)
+    server.http.post(route, content=body, headers={"Content-Type": f"application/json{declared}"}).raise_for_status()
+    assert [each["title"] for each in alerts(server, name)] == [title]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_fields_are_read_in_any_letter_case_and_labels_as_they_are(server, route):
+    labels = {"alertname": f"Case {route}", "Room": "a", "room": "b"}
+
+    def send(alert):
+        server.http.post(route, json=[alert] if "api" in route else {"Alerts": [alert]}).raise_for_status()
+        return [(each["state"], each["title"], each["url"], each["tags"]) for each in alerts(server, f"Case {route}")]
+
+    shown = ("UPS", "https://ups.example", labels)
+    assert send({"Labels": labels, "ANNOTATIONS": {"summary": "UPS"}, "generatorUrl": shown[1]}) == [("open", *shown)]
+    assert send({"labels": labels, "Status": "Resolved", "EndsAt": soon(-1)}) == [("resolved", *shown)]
+
+
+def test_a_silence_is_read_in_any_letter_case(server):
+    matcher = {"Name": "Cased", "Value": "a.*", "IsRegex": True}
+    made = server.http.post("/api/v2/silences", json={"Matchers": [matcher], "EndsAt": soon(60), "createdby": "Ana"})
+    silence = server.http.get(f"/api/v2/silence/{made.json()['silenceID']}").json()
+    assert silence["matchers"] == [{"name": "Cased", "value": "a.*", "isRegex": True, "isEqual": True}]
+    assert silence["createdBy"] == "Ana"
+
+
+def test_a_sources_own_severity_words_count_on_every_route_from_the_reload_on(serve):
+    source = '[sources.lab]\ntoken = "lab-token"\n'
+    server = serve(source)
+
+    def severities():
+        for route in ROUTES:
+            listed = [{"labels": {"alertname": route, "severity": "Ticket"}}]
+            body = listed if "api" in route else {"alerts": listed}
+            server.http.post(route, json=body, headers={"Authorization": "Bearer lab-token"}).raise_for_status()
+        return [(each["severity"], each["tags"]["severity"]) for each in server.items("alerts")]
+
+    assert severities() == [("error", "Ticket")] * 3
+    server.reload(source + 'severities = { ticket = "info" }')
+    eventually(lambda: severities() == [("info", "Ticket")] * 3)

@@ -1,10 +1,12 @@
 """From labels and annotations to an event, and from an alert back to them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hushbell import Alert, Call, Event, Refused
+from hushbell import Alert, Call, Event, Reason, Refused
 from hushbell_plugins.inputs._fields import without_credentials
+from hushbell_plugins.inputs.alertmanager import _grafana
 
 Pairs = Mapping[str, str | int | float | bool | None]
 
@@ -14,6 +16,7 @@ FIELDS = {"alertname": "type", "instance": "source_ref"}
 _MOST_TAGS = 100
 _LONGEST_NAME = 1000
 _ANNOTATION = "annotation."
+_PICTURE = re.compile(r"(https?://)(?:[^/]*@)?(.+)")  # without a login; the query stays, since stores sign it
 
 
 def texts(pairs: Pairs | None) -> dict[str, str]:
@@ -36,27 +39,46 @@ def fingerprint(labels: Mapping[str, str]) -> str:
 def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, key: str = "") -> dict[str, Any]:
     """`key` is the labels' fingerprint, where it is known."""
     if not labels:
-        raise Refused("labels: at least one label is needed")
+        raise Refused(Reason("labels: at least one label is needed"))
     if len(labels) > _MOST_TAGS:
-        raise Refused(f"labels: over the limit of {_MOST_TAGS} labels")
+        raise Refused(Reason("labels: over the limit of %(most)s labels", most=_MOST_TAGS))
     if not key and sum(len(name) + len(value) for name, value in labels.items()) > 65536:
-        raise Refused("labels: over the limit of 65,536 characters")
+        raise Refused(Reason("labels: over the limit of 65,536 characters"))
     key = key or fingerprint(labels)
+    image = annotations.get(_grafana.IMAGE, "")
     labels, annotations = _without_logins(labels), _without_logins(annotations)
     others = [(n, v) for n, v in annotations.items() if n not in ("summary", "description") and n[:2] != "__"]
     others = others[: _MOST_TAGS - len(labels)]
-    # Without a description, only the labels tell two mount points of one host apart.
-    shown = [(n, v) for n, v in labels.items() if n not in FIELDS and n != "severity"]
-    lines = [annotations["description"]] if "description" in annotations else [_line(*pair) for pair in shown]
-    return {
+    fields = {
         **{field: labels.get(label, "")[:_LONGEST_NAME] for label, field in FIELDS.items()},
+        **_words(labels, annotations, others),
         "dedup_key": key,
         "kind": "state",
         "severity": labels.get("severity", "")[:_LONGEST_NAME],
-        "title": annotations.get("summary", "").strip() or _plain_title(labels),
-        "body": "\n".join([*lines, *(_line(*pair) for pair in others)]),
         "url": without_credentials(url),
         "tags": labels | {(_ANNOTATION + name)[:_LONGEST_NAME]: value for name, value in others},
+    }
+    if runbook := annotations.get("runbook_url") or annotations.get("runbook"):
+        fields["runbook"] = runbook.strip()
+    if address := _PICTURE.fullmatch(image):
+        fields["image"] = address[1] + address[2]
+    return fields
+
+
+def _words(labels: dict[str, str], annotations: dict[str, str], others: list[tuple[str, str]]) -> dict[str, str]:
+    """The title and the body. Without a description, only the labels tell two mount points of one host apart."""
+    shown = [(n, v) for n, v in labels.items() if n not in FIELDS and n != "severity" and n[:2] != "__"]
+    if cause := _grafana.trouble(labels, annotations):
+        facts = [*_grafana.about_the_query(annotations), ("instance", labels.get("instance", "")), *shown]
+        return _grafana.words(cause, labels, [_line(n, v) for n, v in facts if v and n != "rulename"])
+    values = [_grafana.values(annotations)]
+    if "description" in annotations:
+        lines = [annotations["description"], *values]
+    else:
+        lines = [*values, *(_line(*pair) for pair in shown)]
+    return {
+        "title": annotations.get("summary", "").strip() or _plain_title(labels),
+        "body": "\n".join(filter(None, [*lines, *(_line(*pair) for pair in others)])),
     }
 
 
@@ -70,13 +92,18 @@ async def submit(call: Call, events: Sequence[Event], mistakes: list[str]) -> No
     receipts = await call.hub.submit(events) if events else ()
     mistakes = mistakes + [receipt.reason for receipt in receipts if receipt.verdict == "refused"]
     if mistakes:
-        more = f"; and {len(mistakes) - 5} more" if len(mistakes) > 5 else ""
-        raise Refused("; ".join(mistakes[:5]) + more)
+        causes = "; ".join(mistakes[:5])
+        more = len(mistakes) - 5
+        raise Refused(Reason("%(causes)s; and %(more)s more", causes=causes, more=more) if more > 0 else causes)
+
+
+def mistake(number: int, refusal: Refused) -> str:
+    return Reason("alert %(number)s: %(cause)s", number=number, cause=refusal.reason)
 
 
 def check_count(alerts: Sequence[object]) -> None:
     if len(alerts) > MOST_ALERTS:
-        raise Refused(f"over the limit of {MOST_ALERTS:,} alerts a request")
+        raise Refused(Reason("over the limit of %(most)s alerts a request", most=f"{MOST_ALERTS:,}"))
 
 
 def labels_of(alert: Alert) -> dict[str, str]:

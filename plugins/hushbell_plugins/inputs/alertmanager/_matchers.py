@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from hushbell import Match, Refused
+from hushbell import Match, Reason, Refused
 from hushbell_plugins.inputs.alertmanager._labels import FIELDS
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
@@ -36,7 +36,8 @@ class Matcher(msgspec.Struct, frozen=True, rename="camel"):
         try:
             pattern = Match.model_validate({"type": self.pattern}).type
         except ValueError:
-            raise Refused(f"the matcher on {self.name:.100} is not a valid RE2 expression") from None
+            reason = Reason("the matcher on %(name)s is not a valid RE2 expression", name=self.name[:100])
+            raise Refused(reason) from None
         return bool(pattern and pattern.test(text))
 
 
@@ -49,7 +50,9 @@ def parse(text: str) -> list[Matcher]:
     while position < len(inner):
         found = _MATCHER.match(inner, position)
         if found is None:
-            raise Refused(f'bad matcher {text:.100}: expected a form such as job="node" or job=~"web.*"')
+            raise Refused(
+                Reason('bad matcher %(text)s: expected a form such as job="node" or job=~"web.*"', text=text[:100])
+            )
         name, sign, value = found.groups()
         matchers.append(Matcher(_unquoted(name), _unquoted(value), "~" in sign, "!" not in sign))
         matchers[-1].fits("")

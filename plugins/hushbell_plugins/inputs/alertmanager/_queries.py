@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from hushbell import Alert, Call, History, Match, MatchIndex, Refused, Settings, format_time
+from hushbell import Alert, Call, History, Match, MatchIndex, Reason, Refused, Settings, format_time
 from hushbell_plugins.inputs.alertmanager import _labels, _matchers, _silences
 
 Shown = dict[str, Any]
@@ -21,7 +21,7 @@ class _Query:
         for name in ("active", "silenced", "inhibited"):
             word = given.get(name, "true").lower()
             if word not in ("true", "false", "1", "0"):
-                raise Refused(f"{name}: expected true or false")
+                raise Refused(Reason("%(name)s: expected true or false", name=name))
             if word in ("false", "0"):
                 self.left_out.add(name)
         self.match = Match.model_validate(_matchers.to_match(_silences.filters(call)))

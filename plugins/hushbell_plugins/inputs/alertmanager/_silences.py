@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from hushbell import Call, NotFound, Refused
+from hushbell import Call, NotFound, Reason, Refused
 from hushbell_plugins.inputs.alertmanager import _matchers, _wire
 from hushbell_plugins.inputs.alertmanager._matchers import Matcher
 
@@ -19,7 +19,7 @@ MOST_MATCHERS = 100
 
 class _Posted(msgspec.Struct, rename="camel"):
     matchers: list[Matcher]
-    ends_at: _wire.Moment
+    ends_at: _wire.Moment = None
     starts_at: _wire.Moment = None
     id: str | None = None
     created_by: str | None = None
@@ -52,7 +52,7 @@ async def expire_silence(call: Call) -> "Response":
 
 
 async def post_silence(call: Call) -> dict[str, str]:
-    posted, now = _wire.decode(_POSTED, call.body, "a silence"), time.time()
+    posted, now = _wire.read(call, _POSTED, _wire.SILENCE), time.time()
     old = await _find(call, posted.id) if posted.id else None
     body: dict[str, Any] = _times(posted, now) | {
         "created_by": (posted.created_by or "")[:200],
@@ -79,20 +79,20 @@ async def post_silence(call: Call) -> dict[str, str]:
 def _times(posted: _Posted, now: float) -> dict[str, Any]:
     start, end = _wire.seconds(posted.starts_at, "startsAt") or now, _wire.seconds(posted.ends_at, "endsAt")
     if end is None or end <= now:
-        raise Refused("endsAt: it must be in the future")
+        raise Refused(Reason("endsAt: it must be in the future"))
     if start >= end:
-        raise Refused("startsAt: it must be before endsAt")
+        raise Refused(Reason("startsAt: it must be before endsAt"))
     return {"ends_at": end, "starts_at": start} if start > now else {"ends_at": end}
 
 
 def _match(matchers: list[Matcher]) -> dict[str, Any]:
     if len(matchers) > MOST_MATCHERS:
-        raise Refused(f"matchers: over the limit of {MOST_MATCHERS} matchers")
+        raise Refused(Reason("matchers: over the limit of %(most)s matchers", most=MOST_MATCHERS))
     if not all(each.name for each in matchers):
-        raise Refused("matchers: each needs a name")
+        raise Refused(Reason("matchers: each needs a name"))
     # Alertmanager lets a negative matcher stand alone.
     if not [each for each in matchers if not each.fits("") or not each.is_equal]:
-        raise Refused("matchers: at least one must not match the empty string")
+        raise Refused(Reason("matchers: at least one must not match the empty string"))
     return _matchers.to_match(matchers)
 
 
@@ -105,7 +105,7 @@ async def _stored(call: Call, **wanted: str) -> list[Stored]:
 async def _find(call: Call, name: str) -> Stored:
     found = await _stored(call, id=name)
     if not found:
-        raise NotFound(f'no silence "{name:.64}"')
+        raise NotFound(Reason('no silence "%(id)s"', id=name[:64]))
     return found[0]
 
 
