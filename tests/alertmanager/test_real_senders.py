@@ -72,15 +72,15 @@ def test_prometheus_gives_one_notification_despite_resends_and_one_recovery(serv
     assert [(each["source"], each["state"]) for each in server.items("alerts")] == [("lab", "resolved")]
 
 
-def test_alertmanagers_webhook_gives_one_notification_and_one_recovery(serve, hook, daemon, amtool, tmp_path):
-    alertmanager, server = program("prometheus-alertmanager"), serve(settings(hook))
+def alertmanager_for(server, daemon, tmp_path):
+    """Start one that repeats its alerts to the server five times a second, and return its address."""
     webhook = {"url": f"{server.url}/in/alertmanager", "http_config": {"authorization": {"credentials": "lab-token"}}}
     route = {"receiver": "hushbell", "group_wait": "0s", "group_interval": "200ms", "repeat_interval": "200ms"}
     config = {"route": route, "receivers": [{"name": "hushbell", "webhook_configs": [webhook]}]}
     (tmp_path / "alertmanager.yml").write_text(json.dumps(config))
     url = f"http://127.0.0.1:{free_port()}"
     daemon(
-        alertmanager,
+        program("prometheus-alertmanager"),
         "--config.file=alertmanager.yml",
         "--storage.path=data",
         f"--web.listen-address={url[7:]}",
@@ -94,6 +94,12 @@ def test_alertmanagers_webhook_gives_one_notification_and_one_recovery(serve, ho
             return False
 
     eventually(ready, timeout=90)
+    return url
+
+
+def test_alertmanagers_webhook_gives_one_notification_and_one_recovery(serve, hook, daemon, amtool, tmp_path):
+    server = serve(settings(hook))
+    url = alertmanager_for(server, daemon, tmp_path)
     alert = ("alert", "add", "DiskFull", "instance=nas", "mount=/数据")
     amtool(url, *alert)
     [upstream] = json.loads(amtool(url, "--output=json", "alert", "query"))
@@ -102,6 +108,18 @@ def test_alertmanagers_webhook_gives_one_notification_and_one_recovery(serve, ho
     eventually(lambda: len(hook.delivered) > 1)
     assert told(hook) == [(1, 0), (0, 1)]
     assert hook.delivered[0]["firing"] == [upstream["fingerprint"]]
+
+
+def test_an_alert_that_ends_during_a_silence_in_alertmanager_lapses(serve, hook, daemon, amtool, tmp_path):
+    server = serve(settings(hook) + '\nrepeat_interval = "2s"\n[processors.lapse]\ngrace = "0s"')
+    url = alertmanager_for(server, daemon, tmp_path)
+    amtool(url, "alert", "add", "DiskFull")
+    eventually(lambda: hook.delivered)
+    amtool(url, "silence", "add", "DiskFull", "--comment=maintenance", "--author=ana")
+    amtool(url, "alert", "add", "DiskFull", f"--end={format_time(time.time())}")
+    eventually(lambda: len(hook.delivered) > 1)
+    assert "went quiet" in hook.delivered[1]["body"]
+    assert server.items("alerts", state="open") == []
 
 
 def test_an_end_that_passes_while_hushbell_is_killed_or_paused_starts_anew(serve):
