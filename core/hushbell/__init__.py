@@ -1,5 +1,6 @@
 """Hushbell's public API: all that a plugin may import, with `hushbell.cli` and `hushbell.testing`."""
 
+from hushbell._spec.actor import Acted, Actor, Directory, Role
 from hushbell._spec.alert import Alert, Gathering, Held
 from hushbell._spec.channel import (
     Abilities,
@@ -34,12 +35,13 @@ from hushbell._spec.notification import (
     Sent,
 )
 from hushbell._spec.options import Options, SettingsPath
+from hushbell._spec.pages import PagePart, Visit, WebPage
 from hushbell._spec.picture import Picture
 from hushbell._spec.processor import Identity, Processor, ProcessorSettings, action
 from hushbell._spec.reason import Reason
 from hushbell._spec.settings import InputSettings, Rule, Settings, SourceSettings
 from hushbell._spec.state import State
-from hushbell._spec.text import mask_numbers, printable
+from hushbell._spec.text import charset_of, mask_numbers, printable
 from hushbell._spec.times import (
     NEVER,
     Duration,
@@ -56,6 +58,8 @@ from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
 __all__ = [
     "NEVER",
     "Abilities",
+    "Acted",
+    "Actor",
     "Alert",
     "Broken",
     "Button",
@@ -67,6 +71,7 @@ __all__ = [
     "Collector",
     "CollectorSettings",
     "Context",
+    "Directory",
     "Drop",
     "Duration",
     "Enricher",
@@ -98,6 +103,7 @@ __all__ = [
     "Options",
     "Outcome",
     "Page",
+    "PagePart",
     "Pass",
     "Pause",
     "Picture",
@@ -111,6 +117,7 @@ __all__ = [
     "Refused",
     "Rejected",
     "Retry",
+    "Role",
     "Route",
     "Rule",
     "Sent",
@@ -124,9 +131,12 @@ __all__ = [
     "Time",
     "Unavailable",
     "Verdict",
+    "Visit",
     "Wait",
+    "WebPage",
     "Zone",
     "action",
+    "charset_of",
     "format_duration",
     "format_time",
     "hookimpl",

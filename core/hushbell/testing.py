@@ -20,7 +20,7 @@ from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import Receipt
 from hushbell._spec.notification import Notification, Outcome, Sent
 from hushbell._spec.times import parse_duration, parse_time
-from hushbell._state.records import Journal
+from hushbell._state.journal import Journal
 
 __all__ = ["RecordingChannel", "Router", "VirtualClock"]
 

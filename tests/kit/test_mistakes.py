@@ -82,9 +82,12 @@ def test_a_disabled_file_is_not_even_imported(hushbell_router, tmp_path):
     assert hushbell_router(settings).send(title="Disk full").verdict == "passed"
 
 
-def test_disabling_a_gate_cannot_unload_those_behind_it(hushbell_router):
+def test_disabling_a_gate_cannot_unload_those_behind_it(hushbell_router, tmp_path):
+    assert hushbell_router({"plugins": {"disabled": ["gates.dedup"]}}).send(title="Disk full").verdict == "passed"
     with pytest.raises(SettingsError, match="enabled = false"):
-        hushbell_router({"plugins": {"disabled": ["gates.dedup"]}}, strict=False)
+        hushbell_router(
+            {"plugins": {"folder": folder_with(tmp_path, GATE)["plugins"]["folder"], "disabled": ["gates.dedup"]}}
+        )
 
 
 def test_a_channel_that_does_not_declare_its_settings_is_told_how(hushbell_router, tmp_path):

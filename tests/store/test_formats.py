@@ -9,7 +9,6 @@ import pytest
 from hushbell import format_duration
 from hushbell._config.config import Config
 from hushbell._offline.simulation import Simulation
-from hushbell._store import schema
 from hushbell._store.copy import copy_store
 from hushbell._store.database import Database, sqlite_url
 from hushbell._store.history import SqlHistory
@@ -18,7 +17,7 @@ from support.frozen_store import FOLDER, SETTINGS, START, STOPPED
 from support.timelines import fire, recover
 
 
-@pytest.mark.parametrize("format_", range(1, int(schema.REVISION) + 1))
+@pytest.mark.parametrize("format_", sorted(int(path.stem) for path in FOLDER.glob("*.sql")))
 def test_a_released_format_opens_whole(format_, database, tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
         connection.executescript((FOLDER / f"{format_}.sql").read_text(encoding="utf-8"))

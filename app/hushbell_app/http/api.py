@@ -102,7 +102,7 @@ async def audit_summary(hub: Hub, since: Time | None = None, until: Time | None 
 
 @router.get("/feedback/rates", summary="The false-alarm rate by rule and source")
 def false_alarm_rates(hub: Hub, since: Time = 0, until: Time | None = None) -> Json:
-    found = hub.history.false_alarm_rates(since, until or time.time() + 1)
+    found = discards.false_alarm_rates(hub.history, since, until or time.time() + 1)
     marked = [row["false_alarms"] + row["real"] for row in found]
     items = [row | {"rate": row["false_alarms"] / n if n else None} for row, n in zip(found, marked, strict=True)]
     return {"items": items, "next": None}
@@ -112,7 +112,15 @@ def false_alarm_rates(hub: Hub, since: Time = 0, until: Time | None = None) -> J
 def feedback_sample(
     hub: Hub, rule: Word = None, source: Word = None, limit: Annotated[int, Query(ge=1, le=1000)] = 10
 ) -> Json:
-    return {"items": [alert.to_json() for alert in hub.history.unmarked(limit, rule=rule, source=source)], "next": None}
+    return {
+        "items": [
+            alert.to_json()
+            for alert in hub.history.alerts(
+                feedback="unmarked", order="random", limit=limit, rule=rule, source=source
+            ).items
+        ],
+        "next": None,
+    }
 
 
 @router.get("/alerts/{alert_id}", summary="One alert with its story")
@@ -140,7 +148,7 @@ async def release(hub: Hub, alert_id: str) -> Json:
 
 @router.post("/alerts/{alert_id}/silence", summary="Silence an alert's key", openapi_extra=_takes(**{"for": "1h"}))
 async def silence_alert(hub: Hub, alert_id: str, body: Body) -> Json:
-    alert = await asyncio.to_thread(hub.history.record, alert_id)
+    alert = await asyncio.to_thread(hub.history.alert, alert_id)
     if alert is None:
         raise NotFound(f'no alert "{alert_id:.64}"')
     length = {} if body.keys() & {"for", "ends_at", "daily", "weekdays"} else {"for": "1h"}
@@ -151,7 +159,7 @@ async def silence_alert(hub: Hub, alert_id: str, body: Body) -> Json:
     "/alerts/{alert_id}/feedback", summary="Mark an alert as false or real", openapi_extra=_takes(label="false_alarm")
 )
 async def feedback(hub: Hub, alert_id: str, body: Body) -> Json:
-    if await asyncio.to_thread(hub.history.record, alert_id) is None:
+    if await asyncio.to_thread(hub.history.alert, alert_id) is None:
         raise NotFound(f'no alert "{alert_id:.64}"')
     if isinstance(body.get("false_alarm"), bool):
         body["label"] = "false_alarm" if body.pop("false_alarm") else "real"

@@ -32,11 +32,24 @@ def _stored(history: SqlHistory, since: float, until: float) -> list[dict[str, A
     for row in history.tallies(since, until):
         events[row["by"] or "core", row["verdict"]] += row["count"]
     lines = [_line(by, f"events {v}", count, _OF_EVENTS[v]) for (by, v), count in events.items() if v in _OF_EVENTS]
-    for kind, by, count in history.audit_counts(since, until):
+    for (kind, by), count in history.counts("audited_alerts", ("kind", "by"), since=since, until=until).items():
         if kind in _OF_ALERTS:
             lines.append(_line(by, _OF_ALERTS[kind][0], count, _OF_ALERTS[kind][1]))
+    held = history.counts("alerts", ["held_by"], state="open", status="held")
     now = "yes: `hushbell release` tells one at once"
-    return lines + [_line(by, "alerts held now", count, now) for by, count in history.held_now()]
+    return lines + [_line(by, "alerts held now", count, now) for (by,), count in held.items()]
+
+
+def false_alarm_rates(history: SqlHistory, since: float, until: float) -> list[dict[str, Any]]:
+    """By rule and source: the alerts that opened in a period, and how operators marked them."""
+    counts = history.counts("alerts", ("rule", "source", "feedback"), since=since, until=until)
+    rates = []
+    for rule, source in sorted({key[:2] for key in counts}):
+        unmarked, false, real = (counts.get((rule, source, mark), 0) for mark in (None, "false_alarm", "real"))
+        rates.append(
+            {"rule": rule, "source": source, "alerts": unmarked + false + real, "false_alarms": false, "real": real}
+        )
+    return rates
 
 
 async def summary(service: Service, since: float, until: float) -> list[dict[str, Any]]:

@@ -42,7 +42,7 @@ async def _read(visit: Visit) -> tuple[str, Record]:
         raise Problem("link", 403)
     action, alert_id, language = signed
     visit.language = visit.config.locales.nearest(language) or visit.language
-    alert = await off_loop(visit.service.history.record, alert_id)
+    alert = await off_loop(visit.service.history.alert, alert_id)
     if alert is None:
         raise Problem("no_alert", 404)
     return action, alert

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from starlette.responses import Response
 
 from hushbell._store import schema as t
+from hushbell_app.http.discards import false_alarm_rates
 from hushbell_app.web.story import chain
 from hushbell_app.web.visit import Visit, off_loop
 
@@ -65,6 +66,6 @@ async def page(visit: Visit) -> Response:
                 "stages": _stages(connection, since, chain(visit.config)),
                 "sources": _noisiest(connection, since),
             }
-        return found | {"rules": _false_alarms(visit.service.history.false_alarm_rates(since * 3600, end * 3600))}
+        return found | {"rules": _false_alarms(false_alarm_rates(visit.service.history, since * 3600, end * 3600))}
 
     return await visit.render("noise", period=period, **await off_loop(read))

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from hushbell._state.records import Record
-from hushbell._store import rows
+from hushbell._store import reading, rows
 from hushbell._store import schema as t
 
 PAGE = 30
@@ -50,7 +50,7 @@ class Card:
 
 def read(connection: sa.Connection, *conditions: Any, limit: int) -> list[Record]:
     query = rows.ALERTS.where(*conditions).order_by(*_WORST_FIRST).limit(limit)
-    return [rows.read_alert(row) for row in connection.execute(query)]
+    return [reading.shown_alert(row) for row in connection.execute(query)]
 
 
 def matching(words: str) -> list[Any]:

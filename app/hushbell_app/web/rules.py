@@ -10,7 +10,7 @@ from starlette.responses import Response
 from hushbell import Notification, Refused, Rule, format_duration
 from hushbell._config.config import Config
 from hushbell._offline.simulation import Simulation
-from hushbell._state.records import Changes, Journal, Snapshot
+from hushbell._state.journal import Changes, Journal, Snapshot
 from hushbell._store import rows
 from hushbell._store import schema as t
 from hushbell_app.web.silences import parse_tags

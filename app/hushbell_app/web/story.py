@@ -65,7 +65,7 @@ def timeline(story: Row) -> list[Step]:
 async def page(visit: Visit) -> Response:
     def read() -> Row:
         history, alert_id = visit.service.history, visit.request.path_params["id"]
-        alert, story = history.record(alert_id), history.story(alert_id)
+        alert, story = history.alert(alert_id), history.story(alert_id)
         if alert is None or story is None:
             raise Problem("no_alert", 404)
         card = open_alerts.Card(alert)

@@ -13,8 +13,9 @@ from hushbell._delivery.planner import Planner
 from hushbell._spec.channel import Pause
 from hushbell._spec.errors import NotFound, Refused, explain
 from hushbell._spec.options import Options, suggest
+from hushbell._state.codec import encode
 from hushbell._state.memory import storable
-from hushbell._state.records import Record, encode
+from hushbell._state.records import Record
 
 Answer = dict[str, Any]
 

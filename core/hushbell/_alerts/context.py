@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from hushbell._spec.alert import Alert, Gathering
 from hushbell._spec.event import Event, Severity
 from hushbell._spec.times import NEVER
+from hushbell._state.codec import encode
 from hushbell._state.memory import PluginState, storable, storable_key
-from hushbell._state.records import Record, encode, join_key
+from hushbell._state.records import Record, join_key
 
 if TYPE_CHECKING:
     from hushbell._alerts.runner import Runner

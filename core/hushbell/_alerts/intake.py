@@ -16,7 +16,8 @@ from hushbell._delivery.outbox import Outbox
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt, Severity
 from hushbell._spec.text import gist, mask_numbers
-from hushbell._state.records import NOTHING, EventRow, Record, interned, join_key
+from hushbell._state.journal import EventRow
+from hushbell._state.records import NOTHING, Record, interned, join_key
 
 IDS_KEPT_FOR = 86400.0
 

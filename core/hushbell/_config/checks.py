@@ -1,36 +1,42 @@
 """Checks that span several tables of the settings."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
+from hushbell._spec.actor import OPERATOR, Actor
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.options import suggest
 from hushbell._spec.settings import Settings, split_address
 
+Names = Mapping[str, Sequence[str]]
 
-def check(settings: Settings) -> None:
+
+def check(settings: Settings, names: Names, actors: Sequence[Actor]) -> None:
     """Each stage relies on the one before it, such as `expand` on there being no circle."""
-    for stage in (_names, _circles, _paid, _sources, _ports):
-        if mistakes := list(stage(settings)):
+    stages = _names(settings, names), _circles(settings), _paid(settings, names), _tokens(settings, actors)
+    for stage in (*stages, _ports(settings)):
+        if mistakes := list(stage):
             raise SettingsError("\n".join(mistakes))
 
 
-def _references(settings: Settings) -> Iterator[tuple[str, Iterable[str]]]:
-    for name, members in settings.groups.items():
-        yield f"groups.{name}", members
+def _references(settings: Settings) -> Iterator[tuple[str, Sequence[str]]]:
     for number, rule in enumerate(settings.rules):
         yield f"rules[{number}].channels", rule.channels
         yield f"rules[{number}].escalate_to", rule.escalate_to
 
 
-def _names(settings: Settings) -> Iterator[str]:
-    known = {*settings.channels, *settings.groups, "default"}
-    for place, names in _references(settings):
+def _names(settings: Settings, standing: Names) -> Iterator[str]:
+    fixed = {*settings.channels, *settings.groups, "default"}
+    references: list[tuple[str, Sequence[str], set[str]]]
+    references = [(f"groups.{name}", members, fixed) for name, members in settings.groups.items()]
+    references += [(name, members, fixed) for name, members in standing.items()]
+    for place, names, known in references + [(*each, fixed | set(standing)) for each in _references(settings)]:
         for name in names:
             if name not in known:
                 yield f'{place}: unknown channel or group "{name}"{suggest(name, known)}'
+    yield from (f'"{name}" is already the name of a channel or a group' for name in sorted(fixed & set(standing)))
     for name, channel in settings.channels.items():
         others = settings.channels.keys() - {name}
         if not re.fullmatch(r"\w[\w.-]{0,63}", name):
@@ -55,10 +61,10 @@ def _circles(settings: Settings) -> Iterator[str]:
             yield f"groups.{name}: the group contains itself"
 
 
-def _paid(settings: Settings) -> Iterator[str]:
+def _paid(settings: Settings, standing: Names) -> Iterator[str]:
     places = [(f"rules[{number}].channels", rule.channels) for number, rule in enumerate(settings.rules)]
     for place, names in [("groups.default", ("default",)), *places]:
-        for first in settings.expand(names):
+        for first in settings.expand([each for name in names for each in standing.get(name, (name,))]):
             path = [first]
             while (fallback := settings.channels[path[-1]].fallback) and fallback not in path:
                 path.append(fallback)
@@ -69,7 +75,7 @@ def _paid(settings: Settings) -> Iterator[str]:
         yield "channels: all are paid, so nobody would hear of an alert before it escalates; add an unpaid channel"
 
 
-def _sources(settings: Settings) -> Iterator[str]:
+def _tokens(settings: Settings, actors: Sequence[Actor]) -> Iterator[str]:
     owners = {settings.server.admin_token: "server.admin_token"}
     for name, source in settings.sources.items():
         if name == OWN_SOURCE:
@@ -77,6 +83,14 @@ def _sources(settings: Settings) -> Iterator[str]:
         if source.token is not None and source.token in owners:
             yield f"sources.{name}.token: the same as {owners[source.token]}; each needs its own"
         owners[source.token] = f"sources.{name}.token"
+    names = {OPERATOR}
+    for actor in actors:
+        if actor.name in names:
+            yield f'the name "{actor.name}" is taken; each person and token needs its own'
+        if actor.token is not None and actor.token in owners:
+            yield f"the token of {actor.name} is the same as {owners[actor.token]}; each needs its own"
+        names.add(actor.name)
+        owners[actor.token] = f"that of {actor.name}"
 
 
 def _ports(settings: Settings) -> Iterator[str]:

@@ -2,25 +2,31 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, SecretStr, ValidationError, create_model
 
-from hushbell._config import checks
+from hushbell._config import checks, claims
 from hushbell._config.files import find_settings, overlay, read_toml, with_environment
 from hushbell._config.locales import Locales
 from hushbell._plugins import order
+from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._plugins.registry import Registry
-from hushbell._spec.channel import Channel, ChannelSettings, Limiter
+from hushbell._spec.actor import Directory
+from hushbell._spec.channel import Abilities, Channel, ChannelSettings, Limiter, Limits
 from hushbell._spec.collector import Collector
 from hushbell._spec.enricher import Enricher
 from hushbell._spec.errors import SettingsError, explain
+from hushbell._spec.frozen import freeze
 from hushbell._spec.options import Origin, reading, suggest
 from hushbell._spec.processor import Identity, ProcessorSettings
+from hushbell._spec.reason import Reason
 from hushbell._spec.settings import PluginSettings, Rule, Settings, SourceSettings
 
+T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -55,6 +61,27 @@ def _secrets_in(value: object) -> Iterator[str]:
     elif isinstance(value, list | tuple):
         for each in value:
             yield from _secrets_in(each)
+
+
+def _built(plugin: Any, settings: object, place: str) -> Any:
+    try:
+        return guarded(plugin.name, "__init__", plugin, settings, private=True)
+    except PluginFailed as failure:
+        cause = failure.error if isinstance(failure.error, ValueError) else failure.cause
+        raise SettingsError(f"{place}{cause}") from None
+
+
+def _declared(name: str, channel: Channel[Any], attribute: str, shape: type[T]) -> T:
+    """A channel's limits or abilities, read once. Anything else under that name declares nothing."""
+    try:
+        value = guarded(channel.name, attribute, getattr, channel, attribute, private=True)
+    except PluginFailed as failure:
+        raise SettingsError(f"channels.{name}: {failure.cause}") from None
+    return value if isinstance(value, shape) else shape()
+
+
+def _advice(channel: Channel[Any]) -> list[str]:
+    return list(channel.advice) if isinstance(channel.advice, list | tuple) else []
 
 
 class Config:
@@ -100,10 +127,25 @@ class Config:
         return re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", text)
 
     def redact(self, text: str) -> str:
-        """Text from a plugin or a library, made fit for the store."""
-        return self.scrub(text).encode(errors="replace").decode().replace("\0", "")[:2000]
+        """Text from a plugin or a library, made fit for the store. A `Reason` that needs no change stays one."""
+        clean = self.scrub(text).encode(errors="replace").decode().replace("\0", "")[:2000]
+        return text if isinstance(text, Reason) and clean == text else str(clean)
+
+    def advice(self) -> list[str]:
+        """What is worth saying about settings that are valid."""
+        lines = list(self.registry.notices)
+        for name, channel in self.channels.items():
+            lines += [Reason("%(place)s: %(text)s", place=f"channels.{name}", text=each) for each in _advice(channel)]
+        for processor in self.processors:
+            if processor.phase is not None and processor.phase != order.phase_of(processor):
+                hint = suggest(str(processor.phase), order.PHASES)
+                lines.append(f'processor "{processor.name}" has the unknown phase "{processor.phase}"{hint}')
+            with suppress(PluginFailed):
+                lines += guarded(processor.name, "advise", processor.advise, self.settings, check=list)
+        return lines + [line for directory in self.directories for line in directory.advice()]
 
     def _build(self, data: dict[str, Any], environment: bool) -> None:
+        claims.settle_keys(self.registry)
         while mistake := order.misplaced(self.registry.named("processors")):
             if self.registry.disabled:
                 raise SettingsError(f"plugins.disabled: {mistake[1]}. Switch a processor off with `enabled = false`")
@@ -111,7 +153,10 @@ class Config:
             plugin.provides, plugin.error = {}, mistake[1]
             if plugin.origin.endswith(".py"):
                 raise SettingsError("plugins.folder: a plugin has no place in the chain")
-        self.processors = order.in_order(self.registry.named("processors"))
+        chain = order.in_order(self.registry.named("processors"))
+        self.processors = [processor for processor, _ in chain]
+        self.phases = {processor.name: phase for processor, phase in chain}
+        self.actions = claims.settle_actions(self.registry)
         self.identities: dict[str, type[Identity]] = self.registry.named("identities")
         self.limiters: list[Limiter] = [limiter() for limiter in self.registry.all("limiters")]
         self.channels: dict[str, Channel[Any]] = {}
@@ -119,9 +164,16 @@ class Config:
         self.collectors: dict[str, Collector[Any]] = {}
         model = self._extended(Settings)
         self.settings = self._settings(model, with_environment(data, model) if environment else data)
-        checks.check(self.settings)
-        self.default_rule = Rule(name="default")
+        self.limits = {name: _declared(name, each, "limits", Limits) for name, each in self.channels.items()}
+        self.abilities = {name: _declared(name, each, "abilities", Abilities) for name, each in self.channels.items()}
+        self.directories: list[Directory] = [_built(d, self.settings, "") for d in self.registry.all("directories")]
+        self.names = {name: tuple(to) for each in self.directories for name, to in each.names().items()}
+        actors = [actor for each in self.directories for actor in each.actors()]
+        checks.check(self.settings, self.names, actors)
+        self.actors = freeze({actor.name: actor for actor in actors})
+        self.default_rule: Rule = freeze(Rule(name="default"))
         self.processor_settings = self._processor_settings()
+        freeze([self.settings, self.processor_settings])
         self.locales = Locales([*self.registry.all("locales")], self.settings)
 
     def _extended(self, base: type[M]) -> type[M]:
@@ -152,13 +204,7 @@ class Config:
         return validate(model, data | built | {"rules": named}, "")
 
     def _construct(self, plugin: Any, model: type[BaseModel], table: Mapping[str, Any], place: str) -> Any:
-        settings = validate(model, table, place)
-        try:
-            return plugin(settings)
-        except ValueError as error:
-            raise SettingsError(f"{place}: {error}") from None
-        except Exception as error:
-            raise SettingsError(f"{place}: {plugin.__name__} raised {type(error).__name__}") from None
+        return _built(plugin, freeze(validate(model, table, place)), f"{place}: ")
 
     def _channel(self, name: str, table: dict[str, Any]) -> ChannelSettings:
         place = f"channels.{name}"

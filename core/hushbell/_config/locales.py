@@ -15,7 +15,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from hushbell._config.files import read_text
 from hushbell._spec.errors import SettingsError
+from hushbell._spec.event import Event
 from hushbell._spec.options import suggest
+from hushbell._spec.reason import Reason, worded
 from hushbell._spec.settings import Settings
 
 _GLOBALS = ("gettext", "ngettext", "pgettext", "npgettext", "namespace", "range", "dict", "joiner", "cycler")
@@ -43,7 +45,9 @@ class Locales:
         self._templates: dict[str, str] = {}
         self._catalogues: dict[str, list[Path]] = {"en": []}
         self._environments: dict[str, Environment] = {}
+        self._translations: dict[str | None, NullTranslations] = {}
         self.languages = ["en"]
+        self.folders = [*folders, *filter(None, [settings.locales])]
         for folder in folders:
             self._read(folder, check=False)
         if settings.locales is not None:
@@ -63,7 +67,27 @@ class Locales:
         related = [each for each in self.languages if _key(each).split("-")[0] == _key(tag).split("-")[0]]
         return next(iter(exact + related), None)
 
+    def word(self, text: str, tag: str) -> str:
+        """A `Reason` in a language."""
+        return worded(text, self.translations(tag).gettext) if isinstance(text, Reason) else text
+
+    def spoken(self, event: Event) -> Event:
+        """An event that Hushbell wrote, with its `Reason`s as plain text in every language."""
+        others = {
+            tag: {"title": self.word(event.title, tag), "body": self.word(event.body, tag)}
+            for tag in self.languages[1:]
+        }
+        return event.replace(
+            title=str(event.title), body=str(event.body), translations={**others, **event.translations}
+        )
+
     def translations(self, tag: str) -> NullTranslations:
+        language = self.nearest(tag)
+        if language not in self._translations:
+            self._translations[language] = self._merged(tag)
+        return self._translations[language]
+
+    def _merged(self, tag: str) -> NullTranslations:
         merged = None
         for path in self._catalogues.get(_key(self.nearest(tag) or "en"), ()):
             try:

@@ -12,8 +12,9 @@ from hushbell._spec.channel import Limiter, LimiterContext, Pause
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.notification import Broken, Notification, Outcome, Rejected, Retry, Sent
 from hushbell._spec.times import NEVER, format_time
+from hushbell._state.journal import DeliveryRow
 from hushbell._state.memory import PluginState
-from hushbell._state.records import DeliveryRow, Flight, Item, Key
+from hushbell._state.records import Flight, Item, Key
 from hushbell._state.world import World
 
 LONGEST_BACKOFF = 300.0
@@ -123,7 +124,7 @@ class Planner:
     def test_message(self, name: str) -> Notification | Pause:
         """It skips the queue, so that it tries a channel that is down, but it counts against the limits."""
         if paused := self._pause(name):
-            return paused[1]
+            return Pause(paused[1].until, paused[1].reason)
         self._count(name, 1)
         return self._renderer.test_message(name, self._new_id())
 
@@ -209,7 +210,7 @@ class Planner:
         queue.save_lane()
         self._world.journal.statuses[flight.notification.id] = "replaced"
 
-    def _wait(self, queue: Queue, limiter: str, pause: Pause) -> None:
+    def _wait(self, queue: Queue, limiter: str, pause: Any) -> None:
         lane = queue.lane
         lane.waits_for = f"{limiter}:{queue.name}"
         lane.wait_until, lane.wait_reason, lane.catching_up = pause.until, pause.reason, True
@@ -270,10 +271,10 @@ class Planner:
     def _new_id(self) -> str:
         return f"n{int(self._world.now):x}-{self._world.count('notification')}"
 
-    def _pause(self, name: str) -> tuple[str, Pause] | None:
+    def _pause(self, name: str) -> tuple[str, Any] | None:
         """The longest pause, with its limiter's name."""
         answers = [(limiter.name, self._ask(limiter, name, "check")) for limiter in self._limiters[name]]
-        pauses = [(by, each) for by, each in answers if isinstance(each, Pause) and each.until > self._world.now]
+        pauses = [(by, each) for by, each in answers if each and each.until > self._world.now]
         return max(pauses, key=lambda paused: paused[1].until, default=None)
 
     def _count(self, name: str, sends: int) -> None:

@@ -15,7 +15,8 @@ from hushbell._delivery.planner import Planner
 from hushbell._enrichment.policy import Enrichments
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt
 from hushbell._spec.notification import Outcome
-from hushbell._state.records import Changes, Flight, Journal, Record, Snapshot
+from hushbell._state.journal import Changes, Journal, Snapshot
+from hushbell._state.records import Flight, Record
 from hushbell._state.world import World
 
 _ROUNDS = 20  # of reruns that cause reruns; the rest wait a second, so that no plugin can spin the writer

@@ -13,7 +13,7 @@ from hushbell._spec.errors import NotFound, Refused
 from hushbell._spec.event import MAX_REQUEST, OWN_SOURCE, Receipt
 from hushbell._spec.notification import Notification
 from hushbell._spec.times import parse_time
-from hushbell._state.records import Journal
+from hushbell._state.journal import Journal
 
 Line = tuple[int, float, dict[str, Any]]
 _SHAPE = "expected one JSON object on each line"

@@ -11,7 +11,9 @@ from hushbell._spec.event import Receipt
 from hushbell._spec.notification import Notification, Outcome, Retry, Sent
 from hushbell._spec.options import suggest
 from hushbell._spec.times import parse_duration
-from hushbell._state.records import Changes, Journal, Snapshot, StateRow, decode_record, encode
+from hushbell._state.codec import encode
+from hushbell._state.journal import Changes, Journal, Snapshot, StateRow
+from hushbell._state.records import decode_record
 
 
 class Storage(Protocol):

@@ -6,6 +6,30 @@ from hushbell._spec.errors import SettingsError
 from hushbell._spec.options import suggest
 from hushbell._spec.processor import Processor
 
+PHASES = (
+    "label",  # tags an alert before its rule is chosen
+    "front",  # where a processor stands that names no place
+    "mute",  # keeps quiet what an operator asked for
+    "confirm",  # waits until a problem is real
+    "absent",  # waits for a source that has stopped naming it
+    "merge",  # counts the repeats of one alert
+    "fold",  # puts an alert under one that is like it
+    "calm",  # spaces the tellings of one key or device
+    "inhibit",  # holds an alert that a worse one explains
+    "remark",  # adds to what will be told
+    "group",  # gathers alerts that have one cause
+    "depend",  # holds an alert, gathered or not, while its parent is down
+    "pace",  # chooses the moment
+    "escalate",  # reaches more people
+    "collect",  # works for sources that are fetched
+)
+
+
+def phase_of(processor: type[Processor]) -> str:
+    """A plugin from before there were phases may use the attribute for something else."""
+    phase = processor.phase
+    return phase if isinstance(phase, str) and phase in PHASES else "front"
+
 
 def misplaced(processors: dict[str, type[Processor]]) -> tuple[type[Processor], str] | None:
     """A processor whose `after` or `before` cannot be met, and why."""
@@ -25,8 +49,11 @@ def misplaced(processors: dict[str, type[Processor]]) -> tuple[type[Processor], 
     return None
 
 
-def in_order(processors: dict[str, type[Processor]]) -> list[type[Processor]]:
-    """Each stands next to its anchor. Of several at one anchor, the one registered last stands nearest to it."""
+def in_order(processors: dict[str, type[Processor]]) -> list[tuple[type[Processor], str]]:
+    """Each processor with its phase: by phase, and within one by name. One with an anchor stands next to that.
+
+    At the front, and among several at one anchor, the one registered last comes first or stands nearest.
+    """
     if mistake := misplaced(processors):
         raise SettingsError(mistake[1])
     registered = list(processors.values())
@@ -40,4 +67,6 @@ def in_order(processors: dict[str, type[Processor]]) -> list[type[Processor]]:
             if each.after == anchor.name:
                 yield from around(each)
 
-    return [each for root in reversed(registered) if not (root.after or root.before) for each in around(root)]
+    roots = [each for each in reversed(registered) if not (each.after or each.before)]
+    roots.sort(key=lambda each: (PHASES.index(phase_of(each)), "" if phase_of(each) == "front" else each.name))
+    return [(each, phase_of(root)) for root in roots for each in around(root)]

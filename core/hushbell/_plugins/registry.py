@@ -1,46 +1,24 @@
 """Finding plugins, and collecting what their hooks register."""
 
-import difflib
 import importlib
 import importlib.util
-import inspect
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-import click
 import pluggy
 
-from hushbell._spec.channel import Channel, Limiter
-from hushbell._spec.collector import Collector
-from hushbell._spec.enricher import Enricher
+from hushbell._plugins import clashes
+from hushbell._plugins.shapes import check_shape
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.hooks import Hooks
-from hushbell._spec.hub import Input, Route
-from hushbell._spec.options import Options, suggest
-from hushbell._spec.processor import Identity, Processor
+from hushbell._spec.options import suggest
 
-_CLASSES: dict[str, type] = {
-    "processors": Processor,
-    "channels": Channel,
-    "limiters": Limiter,
-    "identities": Identity,
-    "enrichers": Enricher,
-    "collectors": Collector,
-    "settings": Options,
-}
-_VALUES: dict[str, Any] = {
-    "inputs": Input,
-    "locales": Path,
-    "routes": Route,
-    "tasks": Callable,
-    "commands": click.Command,
-}
-_UNNAMED = ("settings", "locales", "routes", "tasks")
+_UNNAMED = ("settings", "locales", "routes", "tasks", "pages", "discards", "directories")
 
 
 @dataclass
@@ -51,6 +29,10 @@ class Plugin:
     origin: str
     provides: dict[str, list[Any]] = field(default_factory=dict)
     error: str | None = None
+
+    @property
+    def built_in(self) -> bool:
+        return self.origin.startswith("hushbell ")
 
     def summary(self) -> list[str]:
         return [
@@ -74,10 +56,14 @@ def _load_file(path: Path) -> object:
 
 
 class Registry:
-    """The plugins of one Hushbell. One that fails to load is left out whole, and keeps its error."""
+    """The plugins of one Hushbell. One that fails to load is left out whole, and keeps its error.
+
+    `notices` names the clashes between those that did load.
+    """
 
     def __init__(self, folder: Path | None = None, disabled: Collection[str] = (), extra: Iterable[object] = ()):
         self.plugins: list[Plugin] = []
+        self.notices: list[str] = []
         self.disabled = disabled
         self._manager = pluggy.PluginManager("hushbell")
         self._manager.add_hookspecs(Hooks)
@@ -99,6 +85,21 @@ class Registry:
 
     def named(self, kind: str) -> dict[str, Any]:
         return {thing.name: thing for thing in self.all(kind)}
+
+    def claims(self, kind: str, names: Callable[[Any], Iterable[str]]) -> list[clashes.Claim]:
+        """The names that the things of one kind claim, for `clashes.settle`."""
+        return [
+            clashes.Claim(name, plugin.name, plugin.built_in, thing)
+            for plugin in self.plugins
+            for thing in plugin.provides.get(kind, ())
+            for name in names(thing)
+        ]
+
+    def leave_out(self, name: str) -> None:
+        """Go on without a built-in plugin that has yielded a name it cannot work without."""
+        for plugin in self.plugins:
+            if plugin.built_in and plugin.name == name:
+                plugin.provides, plugin.origin = {}, f"{plugin.origin} (yielded)"
 
     def owner(self, thing: object) -> Plugin:
         return next(p for p in self.plugins if any(thing in things for things in p.provides.values()))
@@ -128,6 +129,7 @@ class Registry:
                         self._add(f"{name}.{part}", origin, load_part)
                     return
                 plugin.provides = self._collect(module, f"{name} ({origin})")
+                self._take_names(plugin)
             except (SettingsError, pluggy.PluginValidationError) as error:
                 plugin.error = str(error)
             except (Exception, SystemExit) as error:
@@ -136,10 +138,12 @@ class Registry:
 
     def _collect(self, module: object, name: str) -> dict[str, list[Any]]:
         hooks = [each for each in vars(Hooks) if each.startswith("hushbell_")]
+        optional = False
         for attribute in dir(module):
             marked = self._manager.parse_hookimpl_opts(module, attribute)
             hook = (marked and marked.get("specname")) or attribute
-            if marked is not None and hook not in hooks:
+            optional |= bool(marked and marked.get("optionalhook"))
+            if marked is not None and hook not in hooks and not marked.get("optionalhook"):
                 raise SettingsError(f'there is no hook "{hook}"{suggest(hook, hooks)}')
             if marked is None and attribute.startswith("hushbell_") and callable(getattr(module, attribute)):
                 raise SettingsError(f"{attribute} lacks the @hookimpl decorator")
@@ -150,59 +154,35 @@ class Registry:
                 if implementation.plugin is module:
                     kind = hook.removeprefix("hushbell_")
                     provides[kind] = self._checked(kind, implementation.function())
-        if not provides:
+        if not (provides or optional):
             raise SettingsError("it implements no hook")
         return provides
+
+    def _take_names(self, stranger: Plugin) -> None:
+        """A name that is still taken after `_checked` is a later built-in's, which yields."""
+        for kind in sorted(stranger.provides.keys() - set(_UNNAMED)):
+            taken = self.named(kind)
+            for thing in stranger.provides[kind]:
+                if thing.name in taken and thing.name in self.named(kind):
+                    built_in = self.owner(taken[thing.name])
+                    self.notices.append(clashes.notice(kind, thing.name, stranger.name, built_in.name))
+                    built_in.provides[kind].remove(taken[thing.name])
+                    if kind == "processors":
+                        self.leave_out(built_in.name)
 
     def _checked(self, kind: str, things: object) -> list[Any]:
         if not isinstance(things, list | tuple):
             raise SettingsError(f"hushbell_{kind} must return a list, not {type(things).__name__}")
         for thing in things:
-            _check_type(kind, thing)
+            check_shape(kind, thing)
         if kind not in _UNNAMED:
             names = [getattr(thing, "name", None) for thing in things]
             taken = self.named(kind)
             for thing, name in zip(things, names, strict=True):
                 if not isinstance(name, str) or not name or name.startswith("_") or "/" in name:
                     raise SettingsError(f'{thing.__name__} needs a `name`, such as name = "my_plugin"')
-                if name in taken or names.count(name) > 1:
+                yielded = name in taken and self.owner(taken[name]).built_in and clashes.yields(kind, name)
+                if (name in taken and not yielded) or names.count(name) > 1:
                     other = f'plugin "{self.owner(taken[name]).name}"' if name in taken else "this plugin"
                     raise SettingsError(f'the name "{name}" is already one of the {kind} of {other}')
         return list(things)
-
-
-def _check_type(kind: str, thing: object) -> None:
-    if kind in _VALUES:
-        if not isinstance(thing, _VALUES[kind]):
-            raise SettingsError(f"hushbell_{kind} must list {_VALUES[kind].__name__} values, not {thing!r:.80}")
-        return
-    base = _CLASSES[kind]
-    if not (isinstance(thing, type) and issubclass(thing, base)):
-        raise SettingsError(f"hushbell_{kind} must list subclasses of {base.__name__}, not {thing!r:.80}")
-    if missing := sorted(getattr(thing, "__abstractmethods__", ())):
-        raise SettingsError(f"{thing.__name__} must define {', '.join(missing)}")
-    expected = getattr(base, "Settings", None)
-    if expected and not issubclass(thing.Settings, expected):  # type: ignore[attr-defined]
-        raise SettingsError(f"{thing.__name__}.Settings must be a subclass of {expected.__name__}")
-    if not thing.__module__.startswith(("hushbell_plugins.", "hushbell_channels.")):
-        _check_class(thing, base)
-
-
-def _check_class(thing: Any, base: type) -> None:
-    """Mistakes that would otherwise do nothing, or fail later without naming the plugin."""
-    methods = [name for name, value in vars(base).items() if inspect.isfunction(value) and not name.startswith("_")]
-    methods = [name for name in methods if name != "listen_for_presses"]
-    for name, value in vars(thing).items():
-        if name in methods and inspect.iscoroutinefunction(value) != inspect.iscoroutinefunction(getattr(base, name)):
-            raise SettingsError(f"{thing.__name__}.{name} must {'not ' * inspect.iscoroutinefunction(value)}be async")
-        unknown = inspect.isfunction(value) and name[0] != "_" and name not in methods
-        near = difflib.get_close_matches(name, methods, 1, 0.85) if unknown else []
-        if near and near[0] not in vars(thing) and not hasattr(value, "hushbell_action"):
-            raise SettingsError(f'{thing.__name__}.{name} is never called; did you mean "{near[0]}"?')
-    for parent in getattr(thing, "__orig_bases__", ()):
-        for model in get_args(parent):
-            if isinstance(model, type) and issubclass(model, Options) and not issubclass(thing.Settings, model):
-                raise SettingsError(f"{thing.__name__} needs the line `Settings = {model.__name__}`")
-    getattr(thing, "Settings", thing if base is Options else Options).model_rebuild()
-    if base is Limiter:
-        thing()

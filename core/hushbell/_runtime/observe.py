@@ -4,7 +4,7 @@ import structlog
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
 
 from hushbell._runtime.writer import Writer
-from hushbell._state.records import Journal
+from hushbell._state.journal import Journal
 
 log = structlog.get_logger()
 

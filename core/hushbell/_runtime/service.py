@@ -23,13 +23,15 @@ from hushbell._runtime.self_check import compare_open_set
 from hushbell._runtime.tokens import Tokens
 from hushbell._runtime.watchdog import Watchdog, take_hung_plugins
 from hushbell._runtime.writer import Writer
+from hushbell._spec.actor import Actor
 from hushbell._spec.collector import Collector
 from hushbell._spec.errors import HushbellError, NotFound, Refused, Unavailable
 from hushbell._spec.event import MAX_EVENTS, Event, Receipt
 from hushbell._spec.hub import Caller, Task
 from hushbell._spec.notification import Link, Notification, Outcome, Sent
 from hushbell._spec.settings import Settings
-from hushbell._state.records import Journal, encode
+from hushbell._state.codec import encode
+from hushbell._state.journal import Journal
 from hushbell._store.database import Database, sqlite_url
 from hushbell._store.history import SqlHistory
 from hushbell._store.inbox import Letter
@@ -54,7 +56,7 @@ class Service:
         try:
             data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._lease = lease_for(self.database)
-            self.tokens = Tokens(config.settings, data_dir)
+            self.tokens = Tokens(config, data_dir)
         except OSError as error:
             raise HushbellError(f"cannot use {error.filename or data_dir}: {error.strerror}") from None
         self.database.migrate()
@@ -82,6 +84,14 @@ class Service:
 
     def identify(self, token: str) -> Caller | None:
         return self.tokens.identify(token)
+
+    @property
+    def actors(self) -> Mapping[str, Actor]:
+        actors: Mapping[str, Actor] = self.config.actors
+        return actors
+
+    def word(self, text: str, language: str) -> str:
+        return self.config.locales.word(text, language)
 
     def redact(self, text: str) -> str:
         return self.config.redact(text)
@@ -118,7 +128,7 @@ class Service:
         self.database.close()
 
     def reload(self, config: Config) -> None:
-        self.tokens = Tokens(config.settings, self.data_dir)
+        self.tokens = Tokens(config, self.data_dir)
         self.writer.config = config
         self._start_enrichers()
         self.writer.wake()
@@ -131,12 +141,14 @@ class Service:
             return [Receipt(None, e.dedup_key or None, "queued", None, "stored for the writer") for e in events]
         return result
 
-    async def act(self, name: str, body: Mapping[str, Any]) -> dict[str, Any]:
+    async def act(
+        self, name: str, body: Mapping[str, Any], *, by: str | None = None, once: str | None = None
+    ) -> dict[str, Any]:
         try:
             plain = msgspec.json.decode(encode(body))
         except (TypeError, ValueError, RecursionError):
             raise Refused("the action must be JSON in valid Unicode") from None
-        result: dict[str, Any] | int = await self._ask(Letter(action=name, body=plain))
+        result: dict[str, Any] | int = await self._ask(Letter(action=name, body=plain, by=by, once=once))
         return await self._answer_from_writer(result) if isinstance(result, int) else result
 
     async def compare_open_set(self) -> list[str]:

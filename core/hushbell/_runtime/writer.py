@@ -18,7 +18,8 @@ from hushbell._runtime.lanes import Attempt, Lanes
 from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.notification import Outcome
 from hushbell._spec.times import NEVER
-from hushbell._state.records import Flight, Journal
+from hushbell._state.journal import Journal
+from hushbell._state.records import Flight
 from hushbell._store.inbox import Inbox, Letter
 from hushbell._store.lease import Lease
 from hushbell._store.store import Store

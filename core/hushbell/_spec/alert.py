@@ -1,12 +1,19 @@
 """Alerts as plugins see them."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import msgspec
 
 from hushbell._spec.event import Kind, Severity
+from hushbell._spec.picture import Picture
 from hushbell._spec.times import format_time
+
+_ACKNOWLEDGED = ("acknowledged_at", "acknowledged_until")
+
+
+def _family(language: str) -> str:
+    return language.lower().replace("_", "-").partition("-")[0]
 
 
 class Held(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -16,6 +23,8 @@ class Held(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     reason: str
     until: float | None = None
     on: tuple[str, ...] = ()
+    watching: tuple[str, ...] | None = None
+    packed_reason: Any = None
 
 
 class Gathering(msgspec.Struct, frozen=True, gc=False):
@@ -54,6 +63,14 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     told_at: float | None = None
     told_severity: Severity | None = None
     changed: bool = False
+    acknowledged_by: str | None = None
+    acknowledged_at: float | None = None
+    acknowledged_until: float | None = None
+    unreported: bool = False
+    runbook: str = ""
+    image: str = ""
+    picture: Picture | None = None
+    translations: Mapping[str, Mapping[str, str]] | None = None
 
     @property
     def worsened(self) -> bool:
@@ -65,16 +82,28 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
         """Telling it would be no repeat: it is untold, has worsened, or is a message with new words."""
         return self.told_severity is None or self.severity > self.told_severity or self.changed
 
+    def in_language(self, language: str) -> Self:
+        """The alert with its title and body in a language, where it has them."""
+        related = {tag.lower(): t for tag, t in (self.translations or {}).items() if _family(tag) == _family(language)}
+        if not related:
+            return self
+        texts = related.get(language.lower()) or next(iter(related.values()))
+        return msgspec.structs.replace(
+            self, title=texts.get("title") or self.title, body=texts.get("body") or self.body
+        )
+
     def to_json(self) -> dict[str, Any]:
         """The alert as the API lists it."""
         fields = {name: getattr(self, name) for name in Alert.__struct_fields__ if name != "changed"}
-        for name in ("opened_at", "last_seen", "ends_at", "closed_at", "told_at"):
+        for name in ("opened_at", "last_seen", "ends_at", "closed_at", "told_at", *_ACKNOWLEDGED):
             fields[name] = None if fields[name] is None else format_time(fields[name])
         held = self.held
         return fields | {
             "severity": str(self.severity),
             "told_severity": self.told_severity and str(self.told_severity),
             "tags": dict(self.tags),
+            "translations": {tag: dict(texts) for tag, texts in (self.translations or {}).items()},
+            "picture": self.picture and self.picture.id,
             "recurrences": self.dedup_count - 1,
             "gathering": self.gathering and {"id": self.gathering.id, "name": self.gathering.name},
             "held": held

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
@@ -142,6 +143,11 @@ class Channel(ABC, Generic[C]):
         """What it can do with its settings."""
         return Abilities()
 
+    @property
+    def advice(self) -> Sequence[str]:
+        """What `hushbell check` should point out in its settings, though it is no mistake."""
+        return ()
+
     async def listen_for_presses(self, line: Line) -> None:
         """Take button presses until cancelled. It runs where the writer does, and starts again if it raises."""
 
@@ -160,20 +166,24 @@ class Pause:
     With `alarm`, an alert of that type is open for as long, and the channel's fallback is used.
     """
 
-    until: float
+    until: float | datetime
     reason: str
     alarm: str | None = None
 
 
 @dataclass(frozen=True)
 class LimiterContext(Generic[C]):
-    """One channel as a limiter sees it. `state` is durable and belongs to this limiter and channel."""
+    """One channel as a limiter sees it. `state` is durable and belongs to this limiter and channel.
+
+    `editing` means that the attempt would only edit a post. A pause then delays edits alone.
+    """
 
     now: float
     local_now: datetime
     settings: C
     limits: Limits
     state: State
+    editing: bool = False
 
 
 class Limiter(ABC):

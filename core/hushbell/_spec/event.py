@@ -77,6 +77,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     """One immutable report from a source. Build it with `Event.parse`, which applies the limits.
 
     `unreported` marks a `resolved` event that is no recovery: the source has lost sight of the problem.
+    `belated` marks one that happened some time ago, such as an item of a new feed's backlog.
     `translations` has a `title` and a `body` by language. `image` is a picture's address, and `upload` its file.
     """
 
@@ -95,6 +96,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     ends_at: float | None = None
     id: str = ""
     unreported: bool = False
+    belated: bool = False
     runbook: str = ""
     image: str = ""
     upload: bytes = b""
@@ -146,7 +148,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
         return fields | {name: format_time(fields[name]) for name in ("at", "ends_at") if name in fields}
 
 
-_RARE = frozenset(("unreported", "runbook", "image", "upload", "translations"))
+_RARE = frozenset(("unreported", "belated", "runbook", "image", "upload", "translations"))
 
 
 def _rare_fields(fields: dict[str, Any]) -> dict[str, Any]:
@@ -161,6 +163,7 @@ def _rare_fields(fields: dict[str, Any]) -> dict[str, Any]:
             upload = b"?"
     return {
         "unreported": _flag(fields.get("unreported"), "unreported"),
+        "belated": _flag(fields.get("belated"), "belated"),
         "runbook": fields["runbook"][:MAX_VALUE] if is_web_address(fields.get("runbook")) else "",
         "image": _text(image, "image")[:MAX_VALUE] if isinstance(image, str) else "",
         "upload": upload,

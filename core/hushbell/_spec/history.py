@@ -1,13 +1,19 @@
-"""Reading what has been stored."""
+"""The read model: all that pages, routes and plugins know of what has been stored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from datetime import datetime
+from typing import Any, Generic, Literal, Protocol, TypedDict, TypeVar, Unpack
 
 from hushbell._spec.alert import Alert
+from hushbell._spec.event import Severity
+from hushbell._spec.picture import Picture
 
 T = TypeVar("T")
 Row = dict[str, Any]
+OneOf = str | Collection[str] | None
+Moment = float | str | datetime | None
+Counted = Literal["alerts", "events", "tallies", "notifications", "audit", "audited_alerts"]
 
 
 @dataclass(frozen=True)
@@ -18,26 +24,109 @@ class Page(Generic[T]):
     next: str | None
 
 
+class Listing(TypedDict, total=False):
+    """What every listing takes. `None` is no filter, and a list means any of its values.
+
+    `q` has words that must all occur, in any letter case. With `scan`, a page looks through only that many rows.
+    """
+
+    limit: int
+    cursor: str | None
+    order: Literal["newest", "oldest", "worst", "random"]
+    since: Moment
+    until: Moment
+    q: str | None
+    scan: int | None
+    alert_id: OneOf
+
+
+class AlertFilters(Listing, total=False):
+    """`state` may be `closed`, and `feedback` may be `unmarked`. `alone` leaves out the gathered and the held-on."""
+
+    state: OneOf
+    status: Literal["new", "held", "acknowledged"] | None
+    source: OneOf
+    dedup_key: OneOf
+    severity: Severity | str | None
+    rule: OneOf
+    held_by: OneOf
+    held_on: OneOf
+    gathering: OneOf
+    alone: bool | None
+    feedback: str | None
+
+
+class EventFilters(Listing, total=False):
+    source: OneOf
+    dedup_key: OneOf
+    rule: OneOf
+    verdict: OneOf
+    by: OneOf
+
+
+class NotificationFilters(Listing, total=False):
+    """A notification's `kind` is `ring`, `quiet` or `edit`."""
+
+    id: OneOf
+    channel: OneOf
+    status: OneOf
+    kind: OneOf
+
+
+class AuditFilters(Listing, total=False):
+    kind: OneOf
+    by: OneOf
+
+
 class History(Protocol):
     """Reads of the store. They block, so call them from a thread (`asyncio.to_thread`) in a route or a task.
 
-    Listings take `limit`, `cursor`, `order="oldest"`, `since` and `until` (Unix seconds), and the filters below.
+    Rows are the objects that the HTTP API lists, with each reason still a `Reason`. A bad filter raises `Refused`.
     """
 
-    def alerts(self, **filters: Any) -> Page[Alert]:
-        """Filters: `state` (also `closed`), `source`, `dedup_key`, `severity`, `rule`, `held_by`, `feedback`, `q`."""
+    def alert(self, alert_id: str) -> Alert | None:
+        """One alert, open or closed."""
 
-    def events(self, **filters: Any) -> Page[Row]:
-        """Filters: `source`, `alert_id`, `dedup_key`, `verdict`, `by`."""
+    def alerts(self, **filters: Unpack[AlertFilters]) -> Page[Alert]:
+        """Alerts, by the time of their opening. Only they can be in the order `worst` or `random`."""
 
-    def notifications(self, **filters: Any) -> Page[Row]:
-        """Filters: `channel`, `alert_id`, `status`."""
+    def gatherings(self, *, limit: int = 100, cursor: str | None = None) -> Page[Alert]:
+        """The worst open alert of each gathering, worst first. It shares its cursors with `alerts(order="worst")`."""
 
-    def audit(self, **filters: Any) -> Page[Row]:
-        """Filters: `kind`, `by`, `alert_id`."""
+    def cursor_after(self, alert: Alert) -> str:
+        """The cursor at which a listing in the order `worst` goes on after this alert."""
+
+    def events(self, **filters: Unpack[EventFilters]) -> Page[Row]:
+        """Events with their verdicts. Keep-alives are only counted, in `tallies`."""
+
+    def notifications(self, **filters: Unpack[NotificationFilters]) -> Page[Row]:
+        """Notifications with their deliveries."""
+
+    def audit(self, **filters: Unpack[AuditFilters]) -> Page[Row]:
+        """Audit entries."""
 
     def story(self, alert_id: str) -> Row | None:
         """An alert with its events, its audit entries, its notifications and what is pending."""
+
+    def counts(self, of: Counted, by: Sequence[str] = (), **filters: Any) -> dict[tuple[Any, ...], int]:
+        """How many rows fit a listing's filters, for each combination of the values named in `by`.
+
+        `by` takes the names of filters, `hour` (counted from 1970), and for alerts `held` and `acknowledged`.
+        `tallies` counts events with keep-alives, by
+        whole hours; `audited_alerts` counts the alerts that audit entries are about.
+        """
+
+    def activity(self, alert_ids: Collection[str], since: float, until: float, bars: int) -> dict[str, list[int]]:
+        """For each alert, its stored events in each of `bars` equal parts of a period."""
+
+    def heard(self, alert_ids: Collection[str]) -> dict[str, list[str]]:
+        """For each alert, the channels that a notification about it has reached."""
+
+    def mentioned(self, notification_id: str) -> list[str]:
+        """The ids of the alerts that a notification stands for, those that took over its post included."""
+
+    def marks(self, alert_ids: Collection[str]) -> dict[str, str]:
+        """For each alert that an operator has marked, `false_alarm` or `real`."""
 
     def tallies(self, since: float, until: float) -> list[Row]:
         """Counts of events by `source`, `rule`, `verdict` and `by`, over the whole hours that the period touches."""
@@ -45,5 +134,11 @@ class History(Protocol):
     def feedback(self, limit: int = 5000) -> list[Row]:
         """The latest alerts that operators marked `false_alarm` or `real`. Marks outlast the history."""
 
-    def state(self, processor: str, part: str | None = None) -> dict[str, Any]:
-        """A processor's stored state, or one part of it."""
+    def picture(self, picture_id: str) -> Picture | None:
+        """A stored picture with its data, until it is pruned."""
+
+    def state(self, processor: str, part: str | None = None, key: str | None = None) -> dict[str, Any]:
+        """A processor's stored state, or one part of it; with `key`, only that entry."""
+
+    def note(self, processor: str, alert: Alert) -> Any:
+        """What a processor has noted on an alert that was read here, or `None`."""

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
+from hushbell._spec.actor import Directory
 from hushbell._spec.channel import Channel, Limiter
 from hushbell._spec.collector import Collector
 from hushbell._spec.enricher import Enricher
-from hushbell._spec.hub import Input, Route, Task
+from hushbell._spec.hub import Discards, Input, Route, Task
+from hushbell._spec.pages import PagePart, WebPage
 from hushbell._spec.processor import Identity, Processor
 from hushbell._spec.settings import Settings, SourceSettings
 
@@ -65,12 +67,27 @@ class Hooks:
 
     @hookspec
     def hushbell_locales(self) -> Sequence[Path]:
-        """Folders with `templates/` and `translations/`."""
+        """Folders with `templates/`, `translations/` and `pages/`."""
         raise NotImplementedError
 
     @hookspec
     def hushbell_routes(self) -> Sequence[Route]:
         """HTTP routes."""
+        raise NotImplementedError
+
+    @hookspec
+    def hushbell_pages(self) -> Sequence[WebPage | PagePart]:
+        """Pages, and parts of an alert's card and story."""
+        raise NotImplementedError
+
+    @hookspec
+    def hushbell_discards(self) -> Sequence[Discards]:
+        """Lines for `hushbell audit`, about what a plugin kept back before it became an event."""
+        raise NotImplementedError
+
+    @hookspec
+    def hushbell_directories(self) -> Sequence[type[Directory]]:
+        """Sources of actors, and of names that stand for channels."""
         raise NotImplementedError
 
     @hookspec

@@ -1,9 +1,10 @@
 """The running server as routes, inputs and tasks see it."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from hushbell._spec.actor import OPERATOR, Actor, Role
 from hushbell._spec.collector import Collector
 from hushbell._spec.event import Event, Receipt
 from hushbell._spec.history import History
@@ -16,9 +17,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Caller:
-    """Whose token a request carries: a source's, or with `source` of `None` the administrator's."""
+    """Whose token a request carries: a source's, or with `source` of `None` an administrator's.
+
+    Only a route that names a `role` is reached by other actors. `actor` is the name to act under.
+    """
 
     source: str | None
+    actor: str = field(default=OPERATOR, compare=False)
 
 
 class Hub(Protocol):
@@ -36,8 +41,15 @@ class Hub(Protocol):
     def collectors(self) -> Mapping[str, Collector[Any]]:
         """The collector of each source that has one."""
 
+    @property
+    def actors(self) -> Mapping[str, Actor]:
+        """The people and tokens, by name."""
+
     def identify(self, token: str) -> Caller | None:
-        """Whose token this is, if anyone's."""
+        """Whose token this is, if a source's or an administrator's."""
+
+    def word(self, text: str, language: str) -> str:
+        """A `Reason` in a language. Plain text stays as it is."""
 
     def redact(self, text: str) -> str:
         """The text without the settings' secrets, fit for the store."""
@@ -48,8 +60,13 @@ class Hub(Protocol):
     async def submit(self, events: Sequence[Event]) -> list[Receipt]:
         """Take in events."""
 
-    async def act(self, name: str, body: Mapping[str, Any]) -> dict[str, Any]:
-        """Run an action. It raises `Refused` if the action does."""
+    async def act(
+        self, name: str, body: Mapping[str, Any], *, by: str | None = None, once: str | None = None
+    ) -> dict[str, Any]:
+        """Run an action, as the actor `by`. It raises `Refused` if the action does.
+
+        For a week, a second action with the same `once` only gets the first one's answer.
+        """
 
     async def compare_open_set(self) -> list[str]:
         """How the open set in memory differs from the store's: one line per difference."""
@@ -76,6 +93,7 @@ class Route:
 
     `access` is `admin`; `ingest`, for any token, also as `?token=`; or `own`, where the handler checks for itself.
     `token` finds a token in the format's own place. `error` gives a status and a cause the format's own shape.
+    With a `role`, an `admin` route is open to every actor who has that role.
     """
 
     methods: Sequence[str]
@@ -85,9 +103,11 @@ class Route:
     access: Literal["admin", "ingest", "own"] = "admin"
     token: Callable[["Request", bytes], str | None] | None = None
     error: Callable[[int, str], "Response"] | None = None
+    role: Role | None = None
 
 
 Task = Callable[[Hub], Awaitable[None]]
+Discards = Callable[[Hub, float, float], Awaitable[Sequence[Mapping[str, Any]]]]
 
 
 @dataclass(frozen=True)

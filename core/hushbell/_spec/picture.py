@@ -1,6 +1,7 @@
 """Pictures that come with events."""
 
 import hashlib
+from typing import Self
 
 import msgspec
 
@@ -19,17 +20,17 @@ class Picture(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     content_type: str
     data: bytes = b""
 
+    @classmethod
+    def read(cls, data: bytes) -> Self:
+        """Raises `Refused` for what is too big or of another type, whatever its sender called it."""
+        if len(data) > MAX_PICTURE:
+            raise Refused(Reason("the picture is over the limit of 3 MB"))
+        for name, start in _SIGNATURES.items():
+            if data.startswith(start) and (name != "webp" or data[8:12] == b"WEBP"):
+                return cls(hashlib.sha256(data).hexdigest()[:32], f"image/{name}", data)
+        raise Refused(Reason("the file is not a PNG, JPEG, GIF or WebP picture"))
+
     @property
     def filename(self) -> str:
         """A name for providers that want one."""
         return f"picture.{self.content_type.removeprefix('image/')}"
-
-
-def read_picture(data: bytes) -> Picture:
-    """Raises `Refused` for what is too big or of another type, whatever its sender called it."""
-    if len(data) > MAX_PICTURE:
-        raise Refused(Reason("the picture is over the limit of 3 MB"))
-    for name, start in _SIGNATURES.items():
-        if data.startswith(start) and (name != "webp" or data[8:12] == b"WEBP"):
-            return Picture(hashlib.sha256(data).hexdigest()[:32], f"image/{name}", data)
-    raise Refused(Reason("the file is not a PNG, JPEG, GIF or WebP picture"))

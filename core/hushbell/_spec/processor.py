@@ -1,14 +1,15 @@
 """The specs of the plugins that run inside the engine. They do no I/O and read no clock."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
+from hushbell._spec import settings
+from hushbell._spec.actor import Acted
 from hushbell._spec.alert import Alert
 from hushbell._spec.context import Context
 from hushbell._spec.event import Event
 from hushbell._spec.options import Options
-from hushbell._spec.settings import Settings
 from hushbell._spec.verdict import Pass, Verdict
 
 F = TypeVar("F", bound=Callable[..., dict[str, Any]])
@@ -23,14 +24,21 @@ class ProcessorSettings(Options):
 class Processor:
     """A gate or a noise algorithm. Override the methods you need; only one with `process` is in the chain.
 
-    It stands right behind the processor named by `after`, or right ahead of `before`; with neither, at the front.
+    It stands in its `phase`, or right behind the processor named by `after`, or right ahead of `before`; with none
+    of them, at the front. In the phase `label` it runs before the alert's rule is chosen.
     An instance is made anew at each start, so its attributes may only cache what `ctx.state` holds.
     """
 
     name: ClassVar[str]
+    phase: ClassVar[str | None] = None
     after: ClassVar[str | None] = None
     before: ClassVar[str | None] = None
     Settings: ClassVar[type[ProcessorSettings]] = ProcessorSettings
+
+    @classmethod
+    def advise(cls, config: settings.Settings) -> Sequence[str]:
+        """What `hushbell check` should point out in the settings, though it is no mistake."""
+        return ()
 
     def process(self, alert: Alert, ctx: Context[Any]) -> Verdict:
         """Decide whether the alert goes on."""
@@ -45,6 +53,15 @@ class Processor:
     def on_told(self, alert: Alert, ctx: Context[Any]) -> None:
         """The alert has been queued, as firing, for at least one channel."""
 
+    def on_hold(self, alert: Alert, ctx: Context[Any]) -> None:
+        """A processor has begun to hold the alert; see `alert.held`."""
+
+    def on_departure(self, channel: str, quiet: bool, ctx: Context[Any]) -> None:
+        """A notification is about to leave on a channel. What this call reruns or releases goes in it too."""
+
+    def on_action(self, acted: Acted, ctx: Context[Any]) -> None:
+        """An action has been carried out."""
+
     def on_close(self, alert: Alert, ctx: Context[Any]) -> None:
         """The alert has recovered or expired; see `alert.state`."""
 
@@ -55,14 +72,16 @@ class Processor:
         """Memory has been rebuilt from the store, or the settings have been reloaded."""
 
 
-def action(name: str, body: type[Options]) -> Callable[[F], F]:
+def action(name: str, body: type[Options], *, button: str | None = None) -> Callable[[F], F]:
     """Make `method(self, request, ctx)` of a processor an action, for `Hub.act` and for replay lines.
 
-    The method returns a JSON object, or raises `Refused`.
+    The method returns a JSON object, or raises `Refused`. With a `button`, best a `Reason`, every post that names a
+    firing alert offers it: a press calls it with `alert_ids`, and shows the `text` of its answer.
     """
 
     def mark(method: F) -> F:
         method.hushbell_action = (name, body)  # type: ignore[attr-defined]
+        method.hushbell_button = button  # type: ignore[attr-defined]
         return method
 
     return mark
@@ -74,7 +93,7 @@ class Identity(ABC):
     name: ClassVar[str]
 
     @classmethod
-    def claims(cls, source: str, config: Settings) -> bool:
+    def claims(cls, source: str, config: settings.Settings) -> bool:
         """Whether it takes a source that the settings do not list."""
         return False
 

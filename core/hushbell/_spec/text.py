@@ -1,9 +1,12 @@
 """Small operations on senders' text."""
 
+import codecs
 import re
 
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]+[0-~]|[78=>MDEc])")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
+_NO_CHARSETS = ("punycode", "unicode-escape", "raw-unicode-escape")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -15,6 +18,17 @@ def mask_numbers(text: str) -> str:
 def without_colours(text: str) -> str:
     """The text without the escape sequences that a script meant for a terminal."""
     return _ESCAPE.sub("", text) if "\x1b" in text else text
+
+
+def charset_of(content_type: str, otherwise: str = "utf-8-sig") -> str:
+    """The charset that a Content-Type declares, for `bytes.decode(charset, "replace")`, if Python knows it as one."""
+    declared = _CHARSET.search(content_type)
+    try:
+        name = codecs.lookup(declared[1]).name if declared else otherwise
+        b" ".decode(name, "replace")  # which Python's codecs for other things, such as hex, refuse
+    except (LookupError, ValueError):
+        return otherwise
+    return "utf-8-sig" if name == "utf-8" else otherwise if name in _NO_CHARSETS else name
 
 
 def gist(title: str, body: str) -> str:

@@ -8,7 +8,9 @@ from typing import Any
 import msgspec
 
 from hushbell._spec.times import NEVER
-from hushbell._state.records import Item, Lane, Record, StateRow, Words, encode
+from hushbell._state.codec import encode
+from hushbell._state.journal import StateRow
+from hushbell._state.records import Item, Lane, Record, Words
 
 _TYPES: dict[str, Any] = {"_outbox": Item, "_lanes": Lane, "_words": Words, "_delayed": Record}
 _DECODERS = {name: msgspec.json.Decoder(shape).decode for name, shape in _TYPES.items()}

@@ -1,20 +1,17 @@
 """What the engine keeps, and the changes that it hands to the store."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import lru_cache
 from sys import intern
-from typing import Any, Literal
+from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from hushbell._spec.alert import Alert
-from hushbell._spec.event import Event, Receipt, Severity
+from hushbell._spec.event import Severity
 from hushbell._spec.notification import Notification
-from hushbell._spec.reason import as_text
+from hushbell._state.codec import decoder
 
 Key = tuple[str, str]
 Remarks = Mapping[str, Mapping[str, Any]]
@@ -129,72 +126,7 @@ class Words(Struct, gc=False):
     expired: Record | None = None
 
 
-class EventRow(Struct, gc=False):
-    at: float
-    event: Event
-    receipt: Receipt
-    rule: str | None
-    trail: list[str]
-
-
-class AuditRow(Struct, gc=False):
-    at: float
-    kind: str
-    by: str
-    reason: str
-    alert_id: str | None
-    detail: Mapping[str, Any]
-
-
-class DeliveryRow(Struct, gc=False):
-    at: float
-    notification_id: str
-    channel: str
-    attempt: int
-    outcome: Literal["sent", "retry", "broken", "rejected"]
-    detail: str
-
-
-@dataclass
-class Journal:
-    """History made since the last commit."""
-
-    events: list[EventRow] = field(default_factory=list)
-    audit: list[AuditRow] = field(default_factory=list)
-    notifications: list[Notification] = field(default_factory=list)
-    statuses: dict[str, str] = field(default_factory=dict)
-    deliveries: list[DeliveryRow] = field(default_factory=list)
-    feedback: dict[str, tuple[float, str]] = field(default_factory=dict)
-    tallies: Counter[tuple[int, str, str, str, str]] = field(default_factory=Counter)  # hour, source, rule, verdict, by
-
-
-StateRow = tuple[str, str, bytes, float | None]  # namespace, key, JSON, expiry
-
-
-@dataclass
-class Changes:
-    """All that one transaction writes. An alert whose count and times alone have changed is only `touched`."""
-
-    journal: Journal
-    alerts: list[Record]
-    touched: list[Record]
-    state: list[StateRow]
-    forgotten: list[tuple[str, str]]
-
-    def __bool__(self) -> bool:
-        return any((self.alerts, self.touched, self.state, self.forgotten, *vars(self.journal).values()))
-
-
-@dataclass
-class Snapshot:
-    """All that memory is rebuilt from."""
-
-    alerts: Iterable[Record] = ()
-    state: Iterable[StateRow] = ()
-
-
-encode = msgspec.json.Encoder(enc_hook=as_text).encode
-decode_record = msgspec.json.Decoder(Record).decode
+decode_record = decoder(Record)
 
 
 def join_key(key: Key) -> str:

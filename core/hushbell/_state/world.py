@@ -5,9 +5,10 @@ from typing import Any
 
 from hushbell._config.config import Config
 from hushbell._spec.event import OWN_SOURCE, Event, Severity
+from hushbell._state.journal import AuditRow, Journal, Snapshot
 from hushbell._state.memory import Memory
 from hushbell._state.open_set import OpenSet
-from hushbell._state.records import AuditRow, Journal, Record, Snapshot
+from hushbell._state.records import Record
 from hushbell._state.routing import Router
 from hushbell._state.timers import Timers
 

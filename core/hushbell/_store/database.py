@@ -1,7 +1,9 @@
 """Opening a database and bringing its format up to date."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,13 @@ from hushbell._store import schema
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x68757368
 # A paused process must not keep the lease's row locked, and a vanished server must not hang the writer.
-_POSTGRESQL = {"connect_timeout": 3, "tcp_user_timeout": 5000, "keepalives_idle": 3, "keepalives_interval": 1}
+_POSTGRESQL = {
+    "client_encoding": "utf8",
+    "connect_timeout": 3,
+    "tcp_user_timeout": 5000,
+    "keepalives_idle": 3,
+    "keepalives_interval": 1,
+}
 
 
 def sqlite_url(path: Path) -> str:
@@ -102,6 +110,8 @@ class Database:
 
 def _prepare_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None
+    connection.text_factory = methodcaller("decode", "utf-8", "replace")  # one bad byte must spoil only its own row
+    connection.create_function("floor", 1, math.floor, deterministic=True)  # not in every build
     for pragma in ("busy_timeout = 5000", "journal_mode = WAL", "synchronous = FULL", "wal_autocheckpoint = 4000"):
         connection.execute(f"PRAGMA {pragma}")
     connection.execute("PRAGMA journal_size_limit = 33554432")
@@ -109,5 +119,9 @@ def _prepare_sqlite(connection: Any, _: object) -> None:
 
 
 def _prepare_postgresql(connection: Any, _: object) -> None:
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding != "UTF8":
+        connection.close()
+        raise SettingsError(f"storage.url: the database's encoding is {encoding}; create it with ENCODING 'UTF8'")
     connection.execute("SET idle_in_transaction_session_timeout = 4000")
     connection.commit()

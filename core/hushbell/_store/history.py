@@ -1,227 +1,229 @@
-"""The readers' side of the store."""
+"""The read model on SQL."""
 
-import json
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
-import msgspec
 import sqlalchemy as sa
 
 from hushbell._spec.alert import Alert
-from hushbell._spec.errors import NotFound, Refused
-from hushbell._spec.event import Event, Severity
+from hushbell._spec.errors import Refused
 from hushbell._spec.history import Page, Row
-from hushbell._spec.notification import Notification
+from hushbell._spec.picture import Picture
+from hushbell._spec.reason import Reason, unpack
 from hushbell._spec.times import format_time
-from hushbell._state.records import Item, Lane, Record, decode_record, join_key
-from hushbell._store import rows
+from hushbell._state.codec import decode
+from hushbell._state.records import Record, decode_record, join_key
+from hushbell._store import figures, reading, rows
 from hushbell._store import schema as t
 from hushbell._store.database import Database
+from hushbell._store.filters import ALSO_OPEN, A, conditions, number_of
 
 T = TypeVar("T")
 MOST = 1000
-_TOLD_IN_STORY = 200
+_IN_STORY = 200
+_STEP = 2**48  # a cursor of the order `worst` is the severity times this, plus the alert's number
 
 
-def _id(number: int | None) -> str | None:
-    return None if number is None else f"a{number}"
+def _readable(read: Callable[[Any], T], found: Iterable[Any]) -> Iterator[T]:
+    """One damaged row must not take its listing with it."""
+    for row in found:
+        with suppress(ValueError):
+            yield read(row)
 
 
-def _number(alert_id: str) -> int:
-    try:
-        return rows.alert_number(alert_id)
-    except NotFound:
-        return 0
+def _position(cursor: object) -> int:
+    if not (isinstance(cursor, str) and cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
+        raise Refused("cursor: expected the `next` of an earlier answer")
+    return int(cursor)
 
 
-def _alert_filter(name: str, value: Any) -> Any:
-    column = t.alerts.c
-    if name == "state" and value == "closed":
-        return column.state != "open"
-    if name == "severity":
-        return column.severity == Severity.parse(value).value
-    if name == "feedback":
-        return column.number.in_(sa.select(t.feedback.c.alert).where(t.feedback.c.label == value))
-    if name == "q":
-        return sa.and_(sa.true(), *(column.search.contains(w, autoescape=True) for w in value.lower().split()[:10]))
-    return column[name] == value
-
-
-def _filter(table: sa.Table, name: str, value: Any) -> Any:
-    if isinstance(value, str) and "\0" in value:
-        return sa.false()
-    if table is t.alerts:
-        return _alert_filter(name, value)
-    if name != "alert_id":
-        return table.c[name] == value
-    if table is t.notifications:
-        return table.c.number.in_(sa.select(t.mentions.c.notification).where(t.mentions.c.alert == _number(value)))
-    return table.c.alert == _number(value)
-
-
-def _event(row: Any) -> Row:
-    event = msgspec.json.decode(row.doc, type=Event)
-    receipt = {name: getattr(row, name) for name in ("dedup_key", "verdict", "by", "reason", "rule")}
-    return {
-        **{name: getattr(event, name) for name in ("type", "source_ref", "title", "body", "tags", "resolved")},
-        **event.to_json(),
-        "number": row.id,
-        "received_at": format_time(row.at),
-        "alert_id": _id(row.alert),
-        **receipt,
-        "sent_dedup_key": event.dedup_key,
-        "trail": json.loads(row.trail),
-    }
-
-
-def _audit(row: Any) -> Row:
-    entry = {"at": format_time(row.at), "kind": row.kind, "by": row.by, "reason": row.reason}
-    return entry | {"alert_id": _id(row.alert), "detail": json.loads(row.doc)}
+def _limit(limit: object) -> int:
+    if not isinstance(limit, int) or limit < 1:
+        raise Refused("limit: expected a whole number above 0")
+    return min(limit, MOST)
 
 
 class SqlHistory:
     """The `History` protocol."""
 
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self._database = database
+
+    def alert(self, alert_id: str) -> Record | None:
+        found = self._all(rows.ALERTS.where(A.number == number_of(alert_id)))
+        return reading.shown_alert(found[0]) if found else None
 
     def alerts(self, **filters: Any) -> Page[Alert]:
-        return self._page(t.alerts, filters, rows.read_alert)
+        if filters.get("order") not in ("worst", "random"):
+            return self._page(t.alerts, filters, reading.shown_alert)
+        order, limit = filters.pop("order"), _limit(filters.pop("limit", 100))
+        cursor, wanted = filters.pop("cursor", None), conditions(t.alerts, filters)
+        if order == "random":
+            sample = sa.select(A.number).where(*wanted).order_by(sa.func.random()).limit(limit)
+            return Page([reading.shown_alert(row) for row in self._all(rows.ALERTS.where(A.number.in_(sample)))], None)
+        if cursor is not None:
+            wanted.append(sa.tuple_(A.severity, A.number) < divmod(_position(cursor), _STEP))
+        return self._worst_first(wanted, limit)
+
+    def gatherings(self, *, limit: int = 100, cursor: str | None = None) -> Page[Alert]:
+        worst = sa.func.max(sa.cast(A.severity, sa.BigInteger) * _STEP + A.number)
+        query = sa.select(worst).where(A.gathering.is_not(None), ALSO_OPEN, A.held_on.is_(None)).group_by(A.gathering)
+        if cursor is not None:
+            query = query.having(worst < _position(cursor))
+        ranks = self._all(query.order_by(worst.desc()).limit(_limit(limit) + 1))
+        return self._worst_first([A.number.in_([rank % _STEP for (rank,) in ranks])], _limit(limit))
+
+    def cursor_after(self, alert: Alert) -> str:
+        return str(alert.severity * _STEP + number_of(alert.id))
 
     def events(self, **filters: Any) -> Page[Row]:
-        return self._page(t.events, filters, _event)
+        return self._page(t.events, filters, reading.event)
 
     def audit(self, **filters: Any) -> Page[Row]:
-        return self._page(t.audit, filters, _audit)
+        return self._page(t.audit, filters, reading.audit)
 
     def notifications(self, **filters: Any) -> Page[Row]:
-        page: Page[Any] = self._page(t.notifications, filters, lambda row: row)
-        attempts = defaultdict(list)
-        query = t.deliveries.select().where(t.deliveries.c.notification.in_([row.number for row in page.items]))
-        for row in self._all(query.order_by(t.deliveries.c.id)):
-            attempt = {"at": format_time(row.at), "attempt": row.attempt, "outcome": row.outcome, "detail": row.detail}
-            attempts[row.notification].append(attempt)
-        items = [
-            msgspec.json.decode(row.doc, type=Notification).to_json()
-            | {"status": row.status, "deliveries": attempts[row.number]}
-            for row in page.items
-        ]
-        return Page(items, page.next)
-
-    def record(self, alert_id: str) -> Record | None:
-        found = self._all(rows.ALERTS.where(t.alerts.c.number == _number(alert_id)))
-        return rows.read_alert(found[0]) if found else None
+        page = self._page(t.notifications, filters, reading.notification)
+        by_number = {rows.notification_number(each["id"]): each for each in page.items}
+        query = t.deliveries.select().where(t.deliveries.c.notification.in_(by_number)).order_by(t.deliveries.c.id)
+        for number, attempt in _readable(lambda row: (row.notification, reading.delivery(row)), self._all(query)):
+            by_number[number]["deliveries"].append(attempt)
+        if wanted := filters.get("id"):  # after a restore, another notification may have the number
+            ids = [wanted] if isinstance(wanted, str) else wanted
+            return Page([each for each in page.items if each["id"] in ids], page.next)
+        return page
 
     def story(self, alert_id: str) -> Row | None:
-        alert = self.record(alert_id)
+        alert = self.alert(alert_id)
         if alert is None:
             return None
-        events = self.events(alert_id=alert_id, limit=_TOLD_IN_STORY)
+        events = self.events(alert_id=alert_id, limit=_IN_STORY)
         first = self.events(alert_id=alert_id, limit=1, order="oldest").items if events.next else []
-        label = self._all(sa.select(t.feedback.c.label).where(t.feedback.c.alert == alert.number))
+        notifications = self.notifications(alert_id=alert_id, limit=_IN_STORY).items[::-1]
         return alert.to_json() | {
-            "feedback": label[0].label if label else None,
-            "told": {channel: str(told[0]) for channel, told in alert.told.items()},
+            "feedback": self.marks([alert_id]).get(alert_id),
+            "told": {
+                each["channel"]: mention["severity"]
+                for each in notifications
+                for mention in each["alerts"]
+                if each["status"] == "sent" and (mention["source"], mention["dedup_key"]) == alert.key
+                if mention["state"] == "firing"
+            },
             "events": [*first, *reversed(events.items)],
             "more_events": events.next is not None,
-            "audit": self.audit(alert_id=alert_id, limit=_TOLD_IN_STORY).items[::-1],
-            "notifications": self.notifications(alert_id=alert_id, limit=_TOLD_IN_STORY).items[::-1],
+            "audit": self.audit(alert_id=alert_id, limit=_IN_STORY).items[::-1],
+            "notifications": notifications,
             "timers": [
                 {"by": name.partition("/")[0].lstrip("_"), "name": name.partition("/")[2], "at": format_time(due)}
                 for name, due in sorted(alert.timers.items(), key=lambda timer: timer[1])
             ],
-            "queued": self._queued(alert),
+            "queued": list(self._queued(alert)),
         }
 
+    def counts(self, of: str, by: Sequence[str] = (), **filters: Any) -> dict[tuple[Any, ...], int]:
+        with self._database.transaction() as connection:
+            return figures.counts(connection, of, by, filters)
+
+    def activity(self, alert_ids: Collection[str], since: float, until: float, bars: int) -> dict[str, list[int]]:
+        bars = max(1, min(bars, 100))
+        values = {"numbers": list(map(number_of, alert_ids)), "since": since, "step": (until - since) / bars}
+        return {f"a{number}": counts for number, *counts in self._all(figures.activity(bars), values)}
+
+    def heard(self, alert_ids: Collection[str]) -> dict[str, list[str]]:
+        m, n = t.mentions.c, t.notifications.c
+        query = sa.select(m.alert, n.channel).where(m.alert.in_(list(map(number_of, alert_ids))))
+        found = defaultdict(list)
+        for number, channel in self._all(query.where(m.notification == n.number, n.status == "sent").distinct()):
+            found[f"a{number}"].append(channel)
+        return {alert_id: sorted(channels) for alert_id, channels in found.items()}
+
+    def mentioned(self, notification_id: str) -> list[str]:
+        m, n, number = t.mentions.c, t.notifications.c, rows.notification_number(notification_id)
+        same = n.doc.startswith(f'{{"id":"{notification_id}"', autoescape=True) if number else sa.false()
+        query = sa.select(m.alert).where(m.notification == number, n.number == number, same).order_by(m.alert)
+        return [f"a{alert}" for (alert,) in self._all(query)]
+
+    def marks(self, alert_ids: Collection[str]) -> dict[str, str]:
+        c = t.feedback.c
+        found = self._all(sa.select(c.alert, c.label).where(c.alert.in_(list(map(number_of, alert_ids)))))
+        return {f"a{number}": label for number, label in found}
+
     def tallies(self, since: float, until: float) -> list[Row]:
-        c = t.tallies.c
-        names = (c.source, c.rule, c.verdict, c.by)
-        query = sa.select(*names, sa.func.sum(c["count"]).label("events")).group_by(*names).order_by(*names)
-        found = self._all(query.where(c.hour.between(int(since // 3600), int(min(until, 2**40) // 3600))))
-        return [
-            {"source": r.source, "rule": r.rule, "verdict": r.verdict, "by": r.by, "count": int(r.events)}
-            for r in found
-        ]
+        names = ("source", "rule", "verdict", "by")
+        found = self.counts("tallies", names, since=since, until=until)
+        return [dict(zip(names, key, strict=True), count=count) for key, count in sorted(found.items())]
 
     def feedback(self, limit: int = 5000) -> list[Row]:
-        return [
-            decode_record(row.doc).to_json() | {"feedback": row.label, "feedback_at": format_time(row.at)}
-            for row in self._all(t.feedback.select().order_by(t.feedback.c.at.desc()).limit(limit))
-        ]
+        def read(row: Any) -> Row:
+            return decode_record(row.doc).to_json() | {"feedback": row.label, "feedback_at": format_time(row.at)}
 
-    def false_alarm_rates(self, since: float, until: float) -> list[Row]:
-        """By rule and source: the alerts that opened in a period, and how operators marked them."""
-        a, label = t.alerts.c, t.feedback.c.label
-        marks = [sa.func.count(sa.case((label == name, 1))) for name in ("false_alarm", "real")]
-        query = sa.select(a.rule, a.source, sa.func.count(), *marks).group_by(a.rule, a.source)
-        query = query.outerjoin(t.feedback, t.feedback.c.alert == a.number).where(a.opened_at.between(since, until))
-        names = ("rule", "source", "alerts", "false_alarms", "real")
-        return [dict(zip(names, row, strict=True)) for row in self._all(query.order_by(a.rule, a.source))]
+        return list(_readable(read, self._all(t.feedback.select().order_by(t.feedback.c.at.desc()).limit(limit))))
 
-    def audit_counts(self, since: float, until: float) -> list[tuple[str, str, int]]:
-        """By kind and by whom: how many alerts the entries of a period are about."""
-        c = t.audit.c
-        query = sa.select(c.kind, c.by, sa.func.count(c.alert.distinct())).where(c.at.between(since, until))
-        return [tuple(row) for row in self._all(query.group_by(c.kind, c.by))]
+    def picture(self, picture_id: str) -> Picture | None:
+        found = self._all(t.pictures.select().where(t.pictures.c.digest == picture_id)) if picture_id.isalnum() else []
+        return Picture(picture_id, found[0].content_type, bytes(found[0].data)) if found else None
 
-    def held_now(self) -> list[tuple[str, int]]:
-        c = t.alerts.c
-        query = sa.select(c.held_by, sa.func.count()).where(c.state == "open", c.held_by.is_not(None))
-        return [tuple(row) for row in self._all(query.group_by(c.held_by))]
+    def state(self, processor: str, part: str | None = None, key: str | None = None) -> dict[str, Any]:
+        space, short = rows.state_key(processor if part is None else f"{processor}/{part}", key or "")
+        query = t.state.select().where(t.state.c.space == space, sa.true() if key is None else t.state.c.key == short)
+        stored = _readable(lambda row: rows.read_state(*row), self._all(query))
+        live = (row for row in stored if row[3] is None or row[3] > time.time())
+        return dict(_readable(lambda row: (row[1], decode(row[2])), live))
 
-    def unmarked(self, count: int, **filters: str | None) -> list[Alert]:
-        """A random sample of the alerts that nobody has marked."""
-        wanted = [_filter(t.alerts, name, value) for name, value in filters.items() if value is not None]
-        numbers = sa.select(t.alerts.c.number).where(t.alerts.c.number.not_in(sa.select(t.feedback.c.alert)), *wanted)
-        chosen = t.alerts.c.number.in_(numbers.order_by(sa.func.random()).limit(count))
-        return [rows.read_alert(row) for row in self._all(rows.ALERTS.where(chosen))]
+    def note(self, processor: str, alert: Alert) -> Any:
+        return alert.notes.get(processor) if isinstance(alert, Record) else None
 
-    def state(self, processor: str, part: str | None = None) -> dict[str, Any]:
-        space, _ = rows.state_key(processor if part is None else f"{processor}/{part}", "")
-        stored = [rows.read_state(*row) for row in self._all(t.state.select().where(t.state.c.space == space))]
-        return {key: json.loads(doc) for _, key, doc, expires in stored if expires is None or expires > time.time()}
+    def _queued(self, alert: Record) -> Iterator[Row]:
+        for channel, lane in self.state("_lanes").items():
+            for item in self.state("_outbox", channel, join_key(alert.key)).values():
+                if item.get("alert_id") == alert.id:
+                    until = lane.get("wait_until") or 0
+                    waits = until > time.time()
+                    yield {
+                        "channel": channel,
+                        "state": "resolved" if item.get("recovery") else "firing",
+                        "until": format_time(until) if waits else None,
+                        "reason": unpack(lane.get("wait_reason", "")) if waits else Reason("it is next in line"),
+                    }
 
-    def _queued(self, alert: Record) -> list[Row]:
-        queued = []
-        for channel, stored in self.state("_lanes").items():
-            space, key = rows.state_key(f"_outbox/{channel}", join_key(alert.key))
-            for row in self._all(sa.select(t.state.c.doc).where(t.state.c.space == space, t.state.c.key == key)):
-                item, lane = msgspec.json.decode(row.doc, type=Item), msgspec.convert(stored, Lane)
-                if item.alert_id == alert.id:
-                    waits = lane.wait_until > time.time()
-                    queued.append(
-                        {
-                            "channel": channel,
-                            "state": "resolved" if item.recovery else "firing",
-                            "until": format_time(lane.wait_until) if waits else None,
-                            "reason": lane.wait_reason if waits else "it is next in line",
-                        }
-                    )
-        return queued
+    def _all(self, query: Any, values: Mapping[str, Any] | None = None) -> list[Any]:
+        with self._database.transaction() as connection:
+            return list(connection.execute(query, values))
 
-    def _all(self, query: Any) -> list[Any]:
-        with self.database.transaction() as connection:
-            return list(connection.execute(query))
+    def _worst_first(self, wanted: list[Any], limit: int) -> Page[Alert]:
+        query = rows.ALERTS.where(*wanted).order_by(A.severity.desc(), A.number.desc()).limit(limit + 1)
+        found = [reading.shown_alert(row) for row in self._all(query)]
+        return Page(found[:limit], self.cursor_after(found[limit - 1]) if len(found) > limit else None)
 
     def _page(self, table: sa.Table, filters: dict[str, Any], read: Callable[[Any], T]) -> Page[T]:
-        given = {name: value for name, value in filters.items() if value is not None}
-        limit, cursor = min(given.pop("limit", 100), MOST), given.pop("cursor", None)
-        oldest_first = given.pop("order", "newest") == "oldest"
+        paging = {name: filters[name] for name in ("limit", "cursor", "order", "scan") if filters.get(name) is not None}
+        wanted = conditions(table, {name: value for name, value in filters.items() if name not in paging})
+        limit, order = _limit(paging.get("limit", 100)), paging.get("order", "newest")
+        if order not in ("newest", "oldest"):
+            raise Refused("order: expected newest or oldest")
         (position,) = table.primary_key
-        query, moment = (rows.ALERTS, table.c.opened_at) if table is t.alerts else (table.select(), table.c.at)
+        start, beyond = _position(paging["cursor"]) if "cursor" in paging else None, None
+        if start is not None:
+            wanted.append(position > start if order == "oldest" else position < start)
+        if "scan" in paging and order == "newest" and not filters.get("alert_id"):
+            floor, beyond = self._window(table, filters, start, paging["scan"])
+            wanted.append(position >= floor)
         # An alert's events are indexed by their time, which rises with their position.
-        order = [moment, position] if table is t.events and "alert_id" in given else [position]
-        query = query.order_by(*(each if oldest_first else each.desc() for each in order)).limit(limit + 1)
-        if cursor is not None:
-            if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
-                raise Refused("cursor: expected the `next` of an earlier answer")
-            query = query.where(position > int(cursor) if oldest_first else position < int(cursor))
-        if "since" in given:
-            query = query.where(moment >= given.pop("since"))
-        if "until" in given:
-            query = query.where(moment < given.pop("until"))
-        found = self._all(query.where(*(_filter(table, name, value) for name, value in given.items())))
-        following = str(found[limit - 1]._mapping[position]) if len(found) > limit else None
-        return Page([read(row) for row in found[:limit]], following)
+        keys = [table.c.at, position] if table is t.events and filters.get("alert_id") else [position]
+        query = (rows.ALERTS if table is t.alerts else table.select()).where(*wanted)
+        found = self._all(query.order_by(*(k if order == "oldest" else k.desc() for k in keys)).limit(limit + 1))
+        following = str(found[limit - 1]._mapping[position]) if len(found) > limit else beyond
+        return Page(list(_readable(read, found[:limit])), following)
+
+    def _window(self, table: sa.Table, filters: dict[str, Any], start: int | None, size: int) -> tuple[int, str | None]:
+        """The lowest position that a scan reads, and the cursor that goes on from there if there are older rows."""
+        (position,) = table.primary_key
+        period = conditions(table, {name: filters.get(name) for name in ("since", "until")})
+        by = position if table is t.alerts or not period else table.c.at
+        ends = [sa.select(position).where(*period).order_by(each).limit(1) for each in (by, by.desc())]
+        first, last = self._all(sa.select(*(end.scalar_subquery() for end in ends)))[0]
+        floor = (start or (last or 0) + 1) - size
+        return (floor, str(floor)) if first and floor > first else (0, None)

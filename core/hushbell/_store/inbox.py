@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from hushbell._spec.errors import Unavailable
 from hushbell._spec.event import Event
-from hushbell._state.records import encode
+from hushbell._state.codec import encode
 from hushbell._store import schema as t
 from hushbell._store.database import Database
 
@@ -24,6 +24,8 @@ class Letter(msgspec.Struct, omit_defaults=True):
     events: Sequence[Event] = ()
     action: str | None = None
     body: Mapping[str, Any] = {}
+    by: str | None = None
+    once: str | None = None
 
 
 class Inbox:

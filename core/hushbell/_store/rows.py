@@ -1,23 +1,28 @@
-"""From the engine's records to rows, and back."""
+"""From the engine's records to rows."""
 
 import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
-from msgspec.structs import force_setattr
 
 from hushbell._spec.errors import NotFound
-from hushbell._state.records import Changes, Record, StateRow, decode_record, encode
+from hushbell._spec.notification import Notification
+from hushbell._spec.reason import Reason, pack
+from hushbell._state.codec import encode
+from hushbell._state.journal import AuditRow, Changes, DeliveryRow, EventRow, StateRow
+from hushbell._state.records import Record
 from hushbell._store import schema as t
 
 WITH_REPEATS = t.alerts.outerjoin(t.repeats, t.repeats.c.alert == t.alerts.c.number)
-ALERTS = sa.select(t.alerts.c.number, t.alerts.c.doc, *t.repeats.c["dedup_count", "last_seen", "ends_at"]).select_from(
-    WITH_REPEATS
-)
+ALERTS = sa.select(
+    *t.alerts.c["number", "doc"],
+    *t.repeats.c["dedup_count", "last_seen", "ends_at"],
+    *t.alerts.c["state", "source", "dedup_key", "severity", "opened_at"],
+).select_from(WITH_REPEATS)
 
 Values = tuple[Any, ...]
 _LONGEST_NAME = 300
@@ -30,26 +35,21 @@ def alert_number(alert_id: str) -> int:
 
 
 def notification_number(notification_id: str) -> int:
-    return int(notification_id.rpartition("-")[2])
+    """0, which no notification has, for what is no id."""
+    parts = re.fullmatch(r"n[0-9a-f]+-([0-9]{1,18})", notification_id)
+    return int(parts[1]) if parts else 0
+
+
+def alert_id(number: int | None) -> str | None:
+    return None if number is None else f"a{number}"
 
 
 def _number(alert_id: str | None) -> int | None:
-    return int(alert_id[1:]) if alert_id else None
+    return int(alert_id[1:]) if alert_id and alert_id[1:].isdecimal() and len(alert_id) < 20 else None
 
 
 def _json(value: object) -> str:
     return encode(value).decode()
-
-
-def read_alert(row: Sequence[Any]) -> Record:
-    """A row of `ALERTS`. A keep-alive writes only to `repeats`, which is therefore newer than the document."""
-    _, doc, dedup_count, last_seen, ends_at = row
-    alert = decode_record(doc)
-    if dedup_count is not None:
-        force_setattr(alert, "dedup_count", dedup_count)
-        force_setattr(alert, "last_seen", last_seen)
-        force_setattr(alert, "ends_at", ends_at)
-    return alert
 
 
 def state_key(space: str, key: str) -> tuple[str, str]:
@@ -68,11 +68,12 @@ def read_state(space: str, key: str, long_name: str | None, expires_at: float | 
 
 def _alert(a: Record) -> Values:
     held, gathering = a.held, a.gathering
-    search = " ".join((a.id, a.title, a.source, a.source_ref, a.dedup_key, a.body[:200], *a.tags.values()))[:1000]
+    titles = [each["title"] for each in a.translations.values()] if a.translations else ()
+    search = " ".join((a.id, a.title, a.source, a.source_ref, a.dedup_key, *titles, *a.tags.values(), a.body))[:1000]
     return (
         *(a.number, a.state, a.source, a.dedup_key, a.rule, int(a.severity), int(a.acknowledged)),
         *(held and held.by, _number(held.on[0]) if held and held.on else None, gathering and gathering.id),
-        *(a.opened_at, a.closed_at, search.lower(), _json(a)),
+        *(a.opened_at, a.closed_at, search.casefold(), _json(a)),
     )
 
 
@@ -80,6 +81,43 @@ def _state(space: str, key: str, doc: bytes, expires_at: float | None) -> Values
     if len(space) <= _LONGEST_NAME >= len(key):
         return space, key, None, expires_at, doc.decode()
     return *state_key(space, key), json.dumps([space, key]), expires_at, doc.decode()
+
+
+def _why(reason: str) -> str | None:
+    return _json(pack(reason)) if isinstance(reason, Reason) else None
+
+
+def _words(*texts: str | None) -> str:
+    return " ".join(filter(None, texts))[:2000].casefold()
+
+
+def _event(row: EventRow) -> Values:
+    e, r = row.event, row.receipt
+    names = e.title or row.title, e.type, e.source_ref, e.source, r.dedup_key, r.by, r.reason
+    return (
+        *(row.at, e.source, r.verdict, str(r.reason), _number(r.alert_id), r.dedup_key, r.by, row.rule),
+        *(
+            _json([pack(each) for each in row.trail]),
+            _json(e),
+            _why(r.reason),
+            _words(*names, *e.tags.values(), e.body),
+        ),
+    )
+
+
+def _audit(r: AuditRow) -> Values:
+    entry = r.at, r.kind, r.by, str(r.reason), _number(r.alert_id)
+    return *entry, _json(r.detail), _why(r.reason), _words(r.kind, r.by, r.reason)
+
+
+def _notification(sent: Notification) -> Values:
+    kind = "edit" if sent.edits else "quiet" if sent.quiet else "ring"
+    words = _words(sent.title, sent.channel, sent.body)
+    return notification_number(sent.id), sent.at, sent.channel, "sending", _json(sent), kind, words
+
+
+def _delivery(r: DeliveryRow) -> Values:
+    return r.at, notification_number(r.notification_id), r.attempt, r.outcome, str(r.detail), _why(r.detail)
 
 
 def writes(changes: Changes) -> Iterator[tuple[str, list[Values]]]:
@@ -90,27 +128,19 @@ def writes(changes: Changes) -> Iterator[tuple[str, list[Values]]]:
     yield "no_more_repeats", [(a.number,) for a in changes.alerts if a.state != "open" and a.dedup_count > 1]
     yield "state", [_state(*row) for row in changes.state]
     yield "forget", [state_key(*name) for name in changes.forgotten]
-    yield (
-        "events",
-        [
-            (
-                *(row.at, row.event.source, row.receipt.verdict, row.receipt.reason, _number(row.receipt.alert_id)),
-                *(row.receipt.dedup_key, row.receipt.by, row.rule, _json(row.trail), _json(row.event)),
-            )
-            for row in journal.events
-        ],
-    )
-    yield "audit", [(r.at, r.kind, r.by, r.reason, _number(r.alert_id), _json(r.detail)) for r in journal.audit]
+    yield "events", [_event(row) for row in journal.events]
+    yield "audit", [_audit(row) for row in journal.audit]
+    yield "notifications", [_notification(each) for each in journal.notifications]
     sent = [(notification_number(each.id), each) for each in journal.notifications]
-    yield "notifications", [(number, each.at, each.channel, "sending", _json(each)) for number, each in sent]
     yield "mentions", [(_number(alert.id), number, each.at) for number, each in sent for alert in each.alerts]
+    yield "mentions", [(_number(alert), notification_number(post), at) for alert, post, at in journal.takeovers]
     yield "status", [(status, notification_number(name)) for name, status in journal.statuses.items()]
-    yield (
-        "deliveries",
-        [(r.at, notification_number(r.notification_id), r.attempt, r.outcome, r.detail) for r in journal.deliveries],
-    )
+    yield "deliveries", [_delivery(row) for row in journal.deliveries]
     counts: Counter[Values] = Counter()
     for (hour, source, *rest), count in journal.tallies.items():
         counts[hour, source[:200], *rest] += count
     yield "tallies", [(*key, count) for key, count in counts.items()]
-    yield "feedback", [(at, label, _number(alert_id)) for alert_id, (at, label) in journal.feedback.items()]
+    yield "feedback", [(at, label, _number(alert)) for alert, (at, label) in journal.feedback.items() if label]
+    yield "no_feedback", [(_number(alert),) for alert, (_, label) in journal.feedback.items() if not label]
+    yield "pictures", [(each.id, at, each.content_type, each.data) for at, each in journal.pictures]
+    yield "set_aside", [(at, row.place, row.doc.replace("\0", "\ufffd")) for at, row in journal.set_aside]

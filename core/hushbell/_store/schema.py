@@ -1,10 +1,14 @@
-"""The tables. Each `doc` is JSON; the other columns are what queries filter on. A change here needs a migration."""
+"""The tables. A change here needs a migration.
+
+Each `doc` is JSON, and the other columns are what queries filter on. `why` is a reason's message and figures, and
+`search` has a row's words in folded case.
+"""
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text, text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text, text
 
-REVISION = "1"
+REVISION = "2"
 
 metadata = MetaData()
 Big = BigInteger().with_variant(Integer, "sqlite")
@@ -57,6 +61,7 @@ events = Table(
     *_required(at=Double, source=Text, verdict=Text, reason=Text),
     *_optional(alert=Big, dedup_key=Text, by=Text, rule=Text, trail=Text),
     *_required(doc=Text),
+    *_optional(why=Text, search=Text),
     Index("events_at", "at"),
     Index("events_alert", "alert", "at"),
 )
@@ -67,6 +72,7 @@ audit = Table(
     *_required(at=Double, kind=Text, by=Text, reason=Text),
     *_optional(alert=Big),
     *_required(doc=Text),
+    *_optional(why=Text, search=Text),
     Index("audit_at", "at"),
     Index("audit_alert", "alert"),
 )
@@ -75,19 +81,34 @@ notifications = Table(
     metadata,
     *_key(number=Big),
     *_required(at=Double, channel=Text, status=Text, doc=Text),
+    *_optional(kind=Text, search=Text),
     Index("notifications_at", "at"),
 )
 mentions = Table(
-    "mentions", metadata, *_key(alert=Big, notification=Big), *_required(at=Double), Index("mentions_at", "at")
+    "mentions",
+    metadata,
+    *_key(alert=Big, notification=Big),
+    *_required(at=Double),
+    Index("mentions_at", "at"),
+    Index("mentions_notification", "notification"),
 )
 deliveries = Table(
     "deliveries",
     metadata,
     _serial(),
     *_required(at=Double, notification=Big, attempt=Integer, outcome=Text, detail=Text),
+    *_optional(why=Text),
     Index("deliveries_at", "at"),
     Index("deliveries_notification", "notification"),
 )
+pictures = Table(
+    "pictures",
+    metadata,
+    *_key(digest=Text),
+    *_required(at=Double, content_type=Text, data=LargeBinary),
+    Index("pictures_at", "at"),
+)
+set_aside = Table("set_aside", metadata, _serial(), *_required(at=Double, place=Text, doc=Text))
 tallies = Table(
     "tallies", metadata, *_key(hour=Big, source=Text, rule=Text, verdict=Text, by=Text), *_required(count=Big)
 )

@@ -7,8 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from hushbell._state.records import Changes, Record, Snapshot, StateRow
-from hushbell._store import rows
+from hushbell._state.journal import Changes, Damaged, Snapshot, StateRow
+from hushbell._state.records import Record
+from hushbell._store import reading, rows
 from hushbell._store import schema as t
 from hushbell._store.database import Database
 
@@ -39,7 +40,10 @@ def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
         .where(t.notifications.c.number == sa.bindparam("_")),
         "tallies": put(t.tallies, count=lambda new: t.tallies.c.count + new["count"]),
         "feedback": put(t.feedback, insert(t.feedback).from_select(["alert", "at", "label", "doc"], marked)),
-        **{table.name: add(table) for table in (t.events, t.audit, t.notifications, t.mentions, t.deliveries)},
+        "no_feedback": t.feedback.delete().where(t.feedback.c.alert == sa.bindparam("_")),
+        "pictures": put(t.pictures),
+        "mentions": put(t.mentions),
+        **{table.name: add(table) for table in (t.events, t.audit, t.notifications, t.deliveries, t.set_aside)},
     }
 
 
@@ -55,7 +59,10 @@ class Store:
     @contextmanager
     def loading(self) -> Iterator[Snapshot]:
         with self.database.snapshot() as connection:
-            yield Snapshot(open_alerts(connection), self._state(connection))
+            highest = {"alert": t.alerts.c.number, "notification": t.notifications.c.number}
+            numbers = {name: connection.scalar(sa.select(sa.func.max(column))) or 0 for name, column in highest.items()}
+            damaged: list[Damaged] = []
+            yield Snapshot(_open_alerts(connection, damaged), _state(connection, damaged), damaged, numbers)
 
     def commit(self, changes: Changes) -> None:
         with self.database.transaction() as connection:
@@ -68,7 +75,8 @@ class Store:
 
     def prune(self, before: float) -> bool:
         """Delete a little of the history from before a time. Returns whether there is more."""
-        old = [(table, table.c.at < before) for table in (t.events, t.audit, t.notifications, t.mentions, t.deliveries)]
+        dated = (t.events, t.audit, t.notifications, t.mentions, t.deliveries, t.pictures)
+        old = [(table, table.c.at < before) for table in dated]
         old += [(t.alerts, t.alerts.c.closed_at < before), (t.tallies, t.tallies.c.hour < int(before // 3600))]
         more = False
         with self.database.transaction() as connection:
@@ -79,11 +87,15 @@ class Store:
                     connection.execute(table.delete().where(sa.tuple_(*table.primary_key).in_(some)))
         return more
 
-    @staticmethod
-    def _state(connection: sa.Connection) -> Iterator[StateRow]:
-        for row in connection.execute(t.state.select()).yield_per(2000):
+
+def _state(connection: sa.Connection, damaged: list[Damaged]) -> Iterator[StateRow]:
+    for row in connection.execute(t.state.select()).yield_per(2000):
+        try:
             yield rows.read_state(*row)
+        except ValueError:
+            damaged.append(Damaged(f"state/{row.space}/{row.key}", row.doc))
 
 
-def open_alerts(connection: sa.Connection) -> Iterator[Record]:
-    return map(rows.read_alert, connection.execute(rows.ALERTS.where(t.alerts.c.state == "open")).yield_per(2000))
+def _open_alerts(connection: sa.Connection, damaged: list[Damaged]) -> Iterator[Record]:
+    for row in connection.execute(rows.ALERTS.where(t.alerts.c.state == "open")).yield_per(2000):
+        yield reading.alert(row, damaged)

@@ -25,7 +25,7 @@ class Backlog(Processor):
     """A source's items share one end of their hold, so a long backlog gives one digest for each `max_hold`."""
 
     name = "backlog"
-    after = "silence"
+    phase = "collect"
 
     class Settings(ProcessorSettings):
         max_hold: Duration = 3600

@@ -53,6 +53,7 @@ class Jobs(Processor):
     """Its state is each source's latest run that has not ended: when it began, its `rid`, and its deadline."""
 
     name = "jobs"
+    phase = "collect"
 
     def on_start(self, ctx: Context[Any]) -> None:
         for source, run in ctx.state.items():

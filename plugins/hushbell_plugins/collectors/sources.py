@@ -40,6 +40,7 @@ class Period(Options):
 
 class Sources(Processor):
     name = "sources"
+    phase = "collect"
 
     def __init__(self) -> None:
         self._cached: Watch | None = None

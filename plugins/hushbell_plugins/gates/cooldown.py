@@ -26,7 +26,7 @@ class Cooldown(Processor):
     """Its state is `[time of the latest telling, doublings, severity]`, for each key and for each device."""
 
     name = "cooldown"
-    after = "dedup"
+    phase = "calm"
 
     class Settings(ProcessorSettings):
         window: Duration = 300

@@ -18,7 +18,7 @@ from hushbell import (
 
 class Dedup(Processor):
     name = "dedup"
-    after = "silence"
+    phase = "merge"
 
     class Settings(ProcessorSettings):
         window: Duration = 60

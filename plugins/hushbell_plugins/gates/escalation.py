@@ -20,7 +20,7 @@ class Escalation(Processor):
     """Its timer only reruns the alert. `process` escalates, so whatever holds the alert postpones that."""
 
     name = "escalation"
-    after = "cooldown"
+    phase = "escalate"
 
     class Settings(ProcessorSettings):
         after: Wait = 900

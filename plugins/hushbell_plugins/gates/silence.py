@@ -70,6 +70,7 @@ class Wanted(Options):
 
 class Silence(Processor):
     name = "silence"
+    phase = "mute"
 
     def __init__(self) -> None:
         self._index: MatchIndex[tuple[str, Schedule]] = MatchIndex()

@@ -70,7 +70,7 @@ class Rounds(Processor):
     """Its note on an alert is the time of the first round that lacked it."""
 
     name = "conditions"
-    after = "silence"
+    phase = "absent"
 
     @action("round", Round)
     def take(self, request: Round, ctx: Context[Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ class Burst(Processor):
     """For each source and type it keeps this hour's count, and apart from that the counts of earlier hours."""
 
     name = "burst"
-    after = "cooldown"
+    phase = "remark"
 
     class Settings(ProcessorSettings):
         alpha: float = Field(default=0.3, gt=0, le=1)

@@ -26,7 +26,7 @@ class CommonCause(Processor):
     """
 
     name = "common_cause"
-    after = "burst"
+    phase = "group"
 
     class Settings(ProcessorSettings):
         keys: tuple[str | Annotated[tuple[str, ...], Field(min_length=1)], ...] = ("zone", "upstream")

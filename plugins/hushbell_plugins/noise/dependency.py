@@ -29,7 +29,7 @@ class Dependency(Processor):
     """A child's note is `[held since, settling until]`, the second 0 while it is held."""
 
     name = "dependency"
-    after = "common_cause"
+    phase = "depend"
 
     class Settings(ProcessorSettings):
         parent_match: Match = Field(default_factory=lambda: Match.model_validate({"min_severity": "error"}))

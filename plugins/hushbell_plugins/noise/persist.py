@@ -22,7 +22,7 @@ class Persist(Processor):
     """The points are the alert's count. Its note marks a sample that has been an error, and so stays confirmed."""
 
     name = "persist"
-    after = "silence"
+    phase = "confirm"
 
     class Settings(ProcessorSettings):
         points: int = Field(default=3, ge=1)

@@ -40,7 +40,7 @@ class Similar(Processor):
     """Its state lists the latest leaders of each device."""
 
     name = "similar"
-    after = "dedup"
+    phase = "fold"
 
     class Settings(ProcessorSettings):
         window: Duration = 60

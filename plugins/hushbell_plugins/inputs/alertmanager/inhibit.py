@@ -103,7 +103,7 @@ class Inhibit(Processor):
     """A target's note is `[held since, settling until]`, the second 0 while it is held."""
 
     name = "inhibit"
-    before = "burst"  # and so ahead of common_cause, behind which a gathered alert cannot be held alone
+    phase = "inhibit"
 
     class Settings(ProcessorSettings):
         rules: tuple[Inhibition, ...] = ()

@@ -1,0 +1,92 @@
+"""What passes between the engine and the store: the history made, the changes to write, and the state to start from."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from hushbell._spec.event import Event, Receipt
+from hushbell._spec.notification import Notification
+from hushbell._spec.picture import Picture
+from hushbell._state.records import Record
+
+StateRow = tuple[str, str, bytes, float | None]  # namespace, key, JSON, expiry
+
+
+class EventRow(Struct, gc=False):
+    """An event and its verdict. `title` is its alert's, which a bare recovery lacks."""
+
+    at: float
+    event: Event
+    receipt: Receipt
+    rule: str | None
+    trail: list[str]
+    title: str = ""
+
+
+class AuditRow(Struct, gc=False):
+    at: float
+    kind: str
+    by: str
+    reason: str
+    alert_id: str | None
+    detail: Mapping[str, Any]
+
+
+class DeliveryRow(Struct, gc=False):
+    at: float
+    notification_id: str
+    channel: str
+    attempt: int
+    outcome: Literal["sent", "retry", "broken", "rejected"]
+    detail: str
+
+
+class Damaged(Struct, frozen=True, gc=False):
+    """A stored row that could not be read. With an `alert_id`, a stand-in has been made from the row's other columns."""
+
+    place: str
+    doc: str
+    alert_id: str | None = None
+
+
+@dataclass
+class Journal:
+    """History made since the last commit. `takeovers` has alerts, each with the notification whose post it took over."""
+
+    events: list[EventRow] = field(default_factory=list)
+    audit: list[AuditRow] = field(default_factory=list)
+    notifications: list[Notification] = field(default_factory=list)
+    takeovers: list[tuple[str, str, float]] = field(default_factory=list)
+    statuses: dict[str, str] = field(default_factory=dict)
+    deliveries: list[DeliveryRow] = field(default_factory=list)
+    feedback: dict[str, tuple[float, str | None]] = field(default_factory=dict)
+    pictures: list[tuple[float, Picture]] = field(default_factory=list)
+    set_aside: list[tuple[float, Damaged]] = field(default_factory=list)
+    tallies: Counter[tuple[int, str, str, str, str]] = field(default_factory=Counter)  # hour, source, rule, verdict, by
+
+
+@dataclass
+class Changes:
+    """All that one transaction writes. An alert whose count and times alone have changed is only `touched`."""
+
+    journal: Journal
+    alerts: list[Record]
+    touched: list[Record]
+    state: list[StateRow]
+    forgotten: list[tuple[str, str]]
+
+    def __bool__(self) -> bool:
+        return any((self.alerts, self.touched, self.state, self.forgotten, *vars(self.journal).values()))
+
+
+@dataclass
+class Snapshot:
+    """All that memory is rebuilt from. `damaged` fills as `alerts` is read; `numbers` are the highest in use."""
+
+    alerts: Iterable[Record] = ()
+    state: Iterable[StateRow] = ()
+    damaged: list[Damaged] = field(default_factory=list)
+    numbers: Mapping[str, int] = field(default_factory=dict)

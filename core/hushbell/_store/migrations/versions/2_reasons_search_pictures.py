@@ -1,0 +1,80 @@
+"""Reasons as values, searchable words, kinds of notification, pictures, and a place for damaged rows."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "2"
+down_revision = "1"
+
+Big = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+STEP = 5000
+
+
+def upgrade() -> None:
+    for table, names in {
+        "events": ("why", "search"),
+        "audit": ("why", "search"),
+        "notifications": ("kind", "search"),
+        "deliveries": ("why",),
+    }.items():
+        for name in names:
+            op.add_column(table, sa.Column(name, sa.Text()))
+    op.create_index("mentions_notification", "mentions", ["notification"])
+    op.create_table(
+        "pictures",
+        sa.Column("digest", sa.Text(), primary_key=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("content_type", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+    )
+    op.create_index("pictures_at", "pictures", ["at"])
+    op.create_table(
+        "set_aside",
+        sa.Column("id", Big, primary_key=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("place", sa.Text(), nullable=False),
+        sa.Column("doc", sa.Text(), nullable=False),
+    )
+    _fill("alerts", "number", ["search"], ["search"], lambda search: [search.casefold()])
+    _fill("events", "id", ["source", "dedup_key", "by", "reason", "doc"], ["search"], _event)
+    _fill("audit", "id", ["kind", "by", "reason"], ["search"], lambda *texts: [_words(*texts)])
+    _fill("notifications", "number", ["channel", "doc"], ["kind", "search"], _notification)
+
+
+def _object(doc: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(doc))
+    except (TypeError, ValueError):
+        return {}
+
+
+def _words(*texts: object) -> str:
+    return " ".join(str(text) for text in texts if text)[:2000].casefold()
+
+
+def _event(source: str, key: str, by: str, reason: str, doc: str) -> list[str]:
+    event = _object(doc)
+    names = [event.get(name) for name in ("title", "type", "source_ref")]
+    tags = event["tags"].values() if isinstance(event.get("tags"), dict) else ()
+    return [_words(*names, source, key, by, reason, *tags, event.get("body"))]
+
+
+def _notification(channel: str, doc: str) -> list[str]:
+    sent = _object(doc)
+    return ["ring" if '"state":"firing"' in doc else "quiet", _words(sent.get("title"), channel, sent.get("body"))]
+
+
+def _fill(name: str, key: str, read: list[str], written: list[str], make: Callable[..., list[str]]) -> None:
+    connection, table = op.get_bind(), sa.table(name, *map(sa.column, {key, *read, *written}))
+    query = sa.select(table.c[key], *(table.c[each] for each in read)).order_by(table.c[key]).limit(STEP)
+    update = table.update().where(table.c[key] == sa.bindparam("_"))
+    update = update.values({each: sa.bindparam(f"new_{each}") for each in written})
+    last = -1
+    while rows := connection.execute(query.where(table.c[key] > last)).all():
+        names = ["_", *(f"new_{each}" for each in written)]
+        connection.execute(update, [dict(zip(names, [row[0], *make(*row[1:])], strict=True)) for row in rows])
+        last = rows[-1][0]
