@@ -1,11 +1,12 @@
 # Two replicas on PostgreSQL; see docs/operations.md. Put hushbell.toml beside this file, and ADMIN_TOKEN and
-# DB_PASSWORD (letters and digits) in .env.
+# DB_PASSWORD (letters and digits) in .env, with every variable that the settings name as { env = "..." }.
 x-replica: &replica
   build: ..
   restart: unless-stopped
   depends_on:
     database:
       condition: service_healthy
+  env_file: .env
   environment:
     HUSHBELL_CONFIG: /etc/hushbell.toml
     HUSHBELL_SERVER__ADMIN_TOKEN: ${ADMIN_TOKEN:?}
