@@ -2,96 +2,15 @@
 
 import base64
 import json
-import os
 import subprocess
-import sys
-from itertools import count
-from pathlib import Path
 
 import httpx
 import pytest
 import yaml
 
-from support import eventually, free_port, program
+from support import program
 from support.inputs import snippets
-from support.mock import Mock
-from support.server import Server, environment
-
-RECIPES = ("Mappings and MQTT", "Home Assistant", "Proxmox VE", "Gatus")
-FORMATS = ("ntfy", "gotify", "apprise", "pagerduty", "uptime-kuma", "mapping")
-NUMBERS = count()
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    channel, ports = Mock(), {name: free_port() for name in FORMATS}
-    settings = [
-        f'[channels.hook]\ntype = "webhook"\nurl = "{channel.url}"',
-        *(f'[inputs.{name}]\nlisten = "127.0.0.1:{port}"' for name, port in ports.items()),
-        *(f'[sources.s{n}]\ntoken = "token-of-s{n}"' for n in range(150)),
-        *(snippets("mapping.md", recipe, "toml")[0] for recipe in RECIPES),
-        '[mappings.stranger]\nsource = "hushbell"\ntitle = "{{ text }}"',
-        '[mappings.echo]\ntitle = "echo"\nbody = "{{ data }} {{ query }} {{ headers }}"',
-    ]
-    running = Server(tmp_path_factory.mktemp("formats") / "server", "\n".join(settings))
-    running.ports, running.channel = ports, channel
-    try:
-        yield running.start()
-        assert "Traceback" not in running.log
-    finally:
-        running.kill()
-        running.http.close()
-        channel.close()
-
-
-class Sender:
-    """A source that no other test uses."""
-
-    def __init__(self, server):
-        self.server, self.name = server, f"s{next(NUMBERS)}"
-        self.token = f"token-of-{self.name}"
-
-    def post(self, path, method="POST", headers=None, **request):
-        signed = {"Authorization": f"Bearer {self.token}", **(headers or {})}
-        return self.server.http.request(method, path, headers=signed, **request)
-
-    def alerts(self, **filters):
-        return self.server.items("alerts", source=self.name, order="oldest", **filters)
-
-    def told(self, number):
-        """Its first notifications."""
-
-        def enough():
-            mine = [each for each in self.server.channel.delivered if each["alerts"][0]["source"] == self.name]
-            return len(mine) >= number and mine
-
-        return eventually(enough)
-
-    def localise(self, snippet):
-        text = snippet.replace("bell.example:9081", f"127.0.0.1:{self.server.ports['ntfy']}")
-        text = text.replace("bell.example:9080", f"127.0.0.1:{self.server.port}").replace("TOKEN", self.token)
-        assert "example" not in text and ("ntfy://" not in text or "mode=private" in text)
-        return text
-
-    def shell(self, snippet):
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        program(snippet.split()[0], path)
-        env = environment(self.server.folder, {"PATH": path, "HOME": str(self.server.folder)})
-        return subprocess.run(["sh", "-c", self.localise(snippet)], env=env, capture_output=True, text=True, timeout=90)
-
-
-@pytest.fixture
-def sender(server):
-    return Sender(server)
-
-
-def picked(alert, expected):
-    return {name: alert[name] for name in expected}
-
-
-def anonymous(server, method, path, **request):
-    return httpx.request(method, path if "://" in path else server.url + path, trust_env=False, **request)
-
+from support.senders import FORMATS, Sender, anonymous, picked
 
 BACKUP = {"title": "Backup failed", "body": "No space left on /srv", "kind": "message"}
 
@@ -110,6 +29,8 @@ BACKUP = {"title": "Backup failed", "body": "No space left on /srv", "kind": "me
         ("senders.md", "ntfy clients", 1, BACKUP | {"severity": "warning", "tags": {"topic": "backups"}}),
         ("senders.md", "Gotify clients", 0, BACKUP | {"severity": "error"}),
         ("senders.md", "Gotify clients", 1, BACKUP | {"severity": "warning"}),
+        ("senders.md", "Gotify clients", 2, BACKUP | {"severity": "error"}),
+        ("senders.md", "Templates", 0, BACKUP),
         ("senders.md", "Apprise", 0, BACKUP | {"severity": "error"}),
         ("mapping.md", "Mappings and MQTT", 0, {"title": "ups1 is on battery", "severity": "error", "kind": "state"}),
     ],
@@ -195,9 +116,9 @@ def test_the_same_words_on_another_topic_or_at_another_priority_are_another_aler
         ("GET", "/a/trigger?message=One%5CnTwo&prio=LOW", {}, {"title": "One", "body": "Two", "severity": "info"}),
         (
             "PUT",
-            "/a?f=cat.jpg&m=Cat",
+            "/a?f=cat.zip&m=Cat",
             {"content": b"\xff\xd8"},
-            {"title": "Cat", "body": "[cat.jpg, 2 bytes, not kept]"},
+            {"title": "Cat", "body": "[cat.zip, 2 bytes, not kept]"},
         ),
         ("POST", "", {"json": {"topic": "a", "message": "x", "priority": 4, "new": {}}}, {"severity": "error"}),
         ("POST", "/", {"json": {"topic": "a", "title": "T", "tags": None, "priority": 0}}, {"title": "T"}),
@@ -235,6 +156,29 @@ def test_gotify_reads_forms_priorities_and_the_click_address(sender):
     extras = {"client::notification": {"click": {"url": "http://nas/1"}}}
     answer = sender.post("/in/gotify/message", json={"message": "x", "extras": extras}).json()
     assert (type(answer["id"]), answer["message"], sender.alerts()[-1]["url"]) == (int, "x", "http://nas/1")
+
+
+@pytest.mark.parametrize(
+    ("query", "headers", "body", "expected"),
+    [
+        ("", {}, "Backup failed\nNo space", {"title": "Backup failed", "body": "No space", "severity": "warning"}),
+        ("", {}, "42", {"title": "42"}),
+        ("", {"Content-Type": "text/plain"}, "load=9 & rising", {"title": "load=9 & rising"}),
+        ("", {"Content-Type": "text/plain"}, "{oops", {"title": "{oops"}),
+        ("", {"Content-Type": "text/plain"}, '{"message": "Still JSON"}', {"title": "Still JSON"}),
+        ("", {"Title": "备份".encode(), "X-Priority": "10"}, "x", {"title": "备份", "severity": "critical"}),
+        ("?title=Query", {"Title": "Header", "Priority": "u=1"}, "x", {"title": "Query", "severity": "warning"}),
+        ("?message=Only+a+query", {"Content-Type": "text/plain"}, "", {"title": "Only a query"}),
+    ],
+)
+def test_gotify_takes_plain_text(sender, query, headers, body, expected):
+    sender.post(f"/in/gotify/message{query}", headers=headers, content=body).raise_for_status()
+    assert [picked(alert, expected) for alert in sender.alerts()] == [expected]
+
+
+def test_gotify_answers_its_clients_first_questions_without_a_token(server):
+    assert anonymous(server, "GET", "/in/gotify/health").json() == {"health": "green", "database": "green"}
+    assert anonymous(server, "GET", "/in/gotify/version").json().keys() == {"version", "commit", "buildDate"}
 
 
 def kuma(status, **monitor):
@@ -289,8 +233,13 @@ def test_pagerduty_triggers_acknowledges_and_resolves_within_its_source(server):
     payload = {"summary": "Slow", "source": "db1", "severity": "warning", "class": "lag", "group": "prod"}
     payload |= {"timestamp": "2015-07-17T08:42:58.315+0000", "custom_details": {"lag": 31, "hosts": ["a"]}}
     key = enqueue(mine, "trigger", payload=payload, links=[{"href": "http://wiki/lag"}])
-    expected = {"dedup_key": key, "source_ref": "db1", "type": "lag", "body": 'lag: 31\nhosts: ["a"]'}
-    expected |= {"url": "http://wiki/lag", "tags": {"group": "prod"}, "acknowledged": False, "state": "open"}
+    expected = {"dedup_key": key, "source_ref": "", "type": "lag", "body": 'source: db1\nlag: 31\nhosts: ["a"]'}
+    expected |= {
+        "url": "http://wiki/lag",
+        "tags": {"source": "db1", "group": "prod"},
+        "acknowledged": False,
+        "state": "open",
+    }
     enqueue(other, "acknowledge", dedup_key=key)
     enqueue(other, "resolve", dedup_key=key)
     assert [picked(alert, expected) for alert in mine.alerts()] == [expected]
@@ -300,6 +249,29 @@ def test_pagerduty_triggers_acknowledges_and_resolves_within_its_source(server):
     enqueue(mine, "resolve", dedup_key=key)
     assert mine.told(2)[1]["resolved"] == [key]
     assert enqueue(mine, "trigger", payload=payload) != key
+
+
+def warning(key, summary, source="Alertmanager"):
+    payload = {"summary": summary, "source": source, "severity": "warning"}
+    return {"event_action": "trigger", "dedup_key": key, "client": "Alertmanager", "payload": payload}
+
+
+@pytest.mark.parametrize(("source", "body"), [("Alertmanager", ""), ("monitor-1", "source: monitor-1")])
+def test_different_pagerduty_warnings_from_one_sender_do_not_wait_for_each_other(sender, source, body):
+    for number, summary in enumerate(("Disk nearly full", "Certificate expires"), 1):
+        sender.post("/in/pagerduty/v2/enqueue", json=warning(summary, summary, source))
+        assert summary in sender.told(number)[-1]["title"]
+    assert [alert["body"] for alert in sender.alerts()] == [body] * 2
+
+
+def test_a_pagerduty_alert_with_its_source_as_the_device_recovers_without_that_setting(serve):
+    server = serve(snippets("senders.md", "PagerDuty clients", "toml")[0])
+    server.http.post("/in/pagerduty/v2/enqueue", json=warning("k", "Slow", "db1"))
+    assert [(alert["source_ref"], alert["body"]) for alert in server.items("alerts")] == [("db1", "")]
+    server.reload("")
+    server.http.post("/in/pagerduty/v2/enqueue", json=warning("k", "Slow", "db1"))
+    server.http.post("/in/pagerduty/v2/enqueue", json={"event_action": "resolve", "dedup_key": "k"})
+    assert [(alert["dedup_key"], alert["state"]) for alert in server.items("alerts")] == [("k", "resolved")]
 
 
 def test_a_pagerduty_change_is_a_message(sender):
@@ -356,7 +328,8 @@ def cause(path, response):
         ("gotify/message", '{"title": "x"}', 400, "'message' is required"),
         ("gotify/message", "message=x&priority=high", 400, "priority"),
         ("gotify/message", "message=x" + "&a=1" * 1000, 400, "1,000 fields"),
-        ("gotify/message", b"\xff", 400, "JSON object"),
+        ("gotify/message", '{"message": "x"', 400, "not valid JSON"),
+        ("gotify/message", "", 400, "'message' is required"),
         ("pagerduty/v2/enqueue", "[]", 400, "JSON object"),
         ("pagerduty/v2/enqueue", '{"event_action": "snooze"}', 400, "event_action"),
         ("pagerduty/v2/enqueue", '{"event_action": "resolve"}', 400, "dedup_key"),
@@ -401,10 +374,16 @@ def odd_copies(value):
 def test_no_value_of_any_field_causes_a_server_error(server):
     payload = {"summary": "x", "source": "x", "severity": "info", "timestamp": 1, "custom_details": {"a": 1}}
     event = {"routing_key": server.token, "dedup_key": "k", "payload": payload, "links": [{"href": "x"}]}
+    event["images"] = [{"src": "x"}]
+    shown = {"client::notification": {"click": {"url": "x"}, "bigImageUrl": "x"}}
     for path, sample in [
         ("ntfy", {"topic": "a", "title": "x", "message": "x", "priority": 1, "tags": ["x"], "sequence_id": "x"}),
-        ("gotify/message", {"title": "x", "message": "x", "priority": 1, "extras": {"client::notification": 1}}),
-        ("apprise", {"title": "x", "message": "x", "type": "info"}),
+        ("gotify/message", {"title": "x", "message": "x", "priority": 1, "extras": shown}),
+        (
+            "apprise",
+            {"title": "x", "message": "x", "type": "info", "attachments": [{"filename": "x", "base64": "eA=="}]},
+        ),
+        ("ntfy?tpl=1&m={{.a.b}}", {"topic": "a", "message": '{"a": 1}', "attach": "x", "filename": "x"}),
         ("uptime-kuma", kuma(0, tags=[{"name": "x", "value": "x"}])),
         ("pagerduty/v2/enqueue", {"event_action": "trigger", **event}),
         ("pagerduty/v2/enqueue", {"event_action": "acknowledge", "routing_key": server.token, "dedup_key": "k"}),
@@ -447,16 +426,22 @@ def test_the_proxmox_recipe(sender):
     ]
 
 
-@pytest.mark.parametrize("group", ["core", ""])
-def test_the_gatus_recipe(sender, group):
+@pytest.mark.parametrize(
+    ("group", "errors", "conditions", "said"),
+    [
+        ("core", 'Get \\"http://api\\": EOF', "[RESULT_CONDITIONS]", 'Get "http://api": EOF'),
+        ("", "", "❌ - `[STATUS] (500) == 200`", "❌ - `[STATUS] (500) == 200`"),
+    ],
+)
+def test_the_gatus_recipe(sender, group, errors, conditions, said):
     custom = yaml.safe_load(sender.localise(snippets("mapping.md", "Gatus", "yaml")[0]))["alerting"]["custom"]
-    for number, (state, errors) in enumerate([("TRIGGERED", 'Get "http://api": EOF'), ("RESOLVED", "")], 1):
+    for number, state in enumerate(("TRIGGERED", "RESOLVED"), 1):
         body = custom["body"].replace("[ALERT_TRIGGERED_OR_RESOLVED]", state).replace("[RESULT_ERRORS]", errors)
         body = body.replace("[ENDPOINT_GROUP]", group).replace("[ENDPOINT_NAME]", "api")
-        body = body.replace("[ALERT_DESCRIPTION]", "Health check")
+        body = body.replace("[ALERT_DESCRIPTION]", "Health check").replace("[RESULT_CONDITIONS]", conditions)
         anonymous(sender.server, custom["method"], custom["url"], headers=custom["headers"], content=body)
         told = sender.told(number)
-    assert "api is down" in told[0]["title"] and 'Health check\nGet "http://api": EOF' in told[0]["body"]
+    assert "api is down" in told[0]["title"] and sender.alerts()[0]["body"] == f"Health check\n{said}"
     assert told[0]["firing"] == told[1]["resolved"] == [f"{group}/api"]
 
 

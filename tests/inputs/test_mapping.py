@@ -82,6 +82,26 @@ def test_the_kind(attempt, table, kind):
     assert json.loads(attempt(f'title = "x"\n{table}', "").stdout)[0]["kind"] == kind
 
 
+def test_a_runbook_and_a_picture_by_address_or_in_the_payload(attempt):
+    table = 'title = "x"\nrunbook = "http://wiki/{{ data.type }}"\nimage = "{{ data.picture }}"'
+    [event] = json.loads(attempt(table, '{"type": "disk", "picture": "http://me:pw@nvr/1.jpg"}').stdout)
+    assert (event["runbook"], event["image"]) == ("http://wiki/disk", "http://nvr/1.jpg")
+    [event] = json.loads(attempt(table, '{"picture": "data:image/gif;base64,R0lGODlh"}').stdout)
+    assert event["upload"] == "R0lGODlh"
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [("Leak", {"title": "", "body": "漏水\n地下室"}), ("", {"title": "漏水", "body": "地下室"})],
+)
+def test_a_translation_has_the_shape_of_the_text_that_it_translates(attempt, title, expected):
+    table = (
+        f'title = "{title}"\nbody = "Leak"\ntranslations.zh-CN.body = "{{{{ data.zh }}}}"\ntranslations.de.body = ""'
+    )
+    [event] = json.loads(attempt(table, json.dumps({"zh": "漏水\n地下室"})).stdout)
+    assert event["translations"] == {"zh-CN": expected}
+
+
 def test_each_and_when(attempt):
     table = 'each = "data.disks"\nwhen = "{{ item.used > 90 }}"\ntitle = "{{ data.host }} {{ item.name }}"'
     disks = [{"name": "a", "used": 95}, {"name": "b", "used": 5}, {"name": "c", "used": 99}]
@@ -122,6 +142,8 @@ def test_a_template_that_fails_hides_no_event(attempt, broken):
         ('title = "{{ data.a | shout }}"', "", "No filter named 'shout'"),
         ('title = "{{ name }}"', "", 'did you mean "data.name"'),
         ('title = "{{ item }}"', "", "needs each"),
+        ('title = "x"\ntranslations."中文".title = "x"', "", 'named like "zh-CN"'),
+        ('title = "x"\ntranslations.de.title = "{{ name }}"', "", 'did you mean "data.name"'),
         ('titel = "x"', "", 'did you mean "title"'),
         ('severity = "error"', "", "give a title"),
         ('title = "x"\nkind = "event"', "", "mappings.m: kind: expected"),

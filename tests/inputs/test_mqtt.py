@@ -1,6 +1,5 @@
 """A real server on a real Mosquitto."""
 
-import json
 import signal
 import sqlite3
 import subprocess
@@ -8,11 +7,13 @@ from contextlib import closing
 
 import pytest
 
-from support import eventually, program
-from support.inputs import Mosquitto, snippets
+from support import eventually, free_port, program
+from support.inputs import Mosquitto, review, snippets
+from support.senders import PNG
 
 pytest.importorskip("aiomqtt")
 
+RECIPE = snippets("mapping.md", "Frigate", "toml")[0]
 NOTES = '[mappings.notes]\nbody = "{{ text }}"\n'
 
 
@@ -120,34 +121,31 @@ def test_tls_and_a_login_and_a_wrong_password(mosquitto, serve, tmp_path):
     eventually(lambda: titles(server) == ["over TLS"])
 
 
-def review(step, number, before, after):
-    def side(severity):
-        data = {"objects": ["person", "car", "person"], "zones": ["drive"]}
-        return {"id": f"17.{number}-x", "camera": f"cam{number}", "severity": severity, "end_time": None, "data": data}
-
-    return json.dumps({"type": step, "before": side(before), "after": side(after)})
+def test_a_bad_byte_loses_no_message_and_a_snapshot_is_a_picture(mosquitto, serve):
+    broker = mosquitto()
+    topics = settings(broker).replace('"notes" }', '"notes", "cameras/+" = "snapshot" }')
+    server = serve(topics + snippets("mapping.md", "Pictures", "toml")[0])
+    connected(server, 1)
+    broker.publish("notes/a", b"T\xfcr offen")
+    broker.publish("cameras/gate", PNG, PNG + b"later")
+    eventually(lambda: len(server.items("alerts", source="snapshot")) == 2)
+    assert (titles(server), titles(server, "snapshot")) == (["T\ufffdr offen"], ["Motion at cameras/gate"] * 2)
 
 
 def test_the_frigate_recipe(mosquitto, serve):
     broker = mosquitto()
-    recipe = snippets("mapping.md", "Frigate", "toml")[0].replace("broker.example:1883", f"127.0.0.1:{broker.port}")
+    recipe = RECIPE.replace("broker.example:1883", f"127.0.0.1:{broker.port}")
+    recipe = recipe.replace("frigate.example:5000", f"127.0.0.1:{free_port()}")
     assert "example" not in recipe
     server = serve('language = "zh-CN"\n' + recipe)
     connected(server, 1)
-    broker.publish(
-        "frigate/reviews",
-        review("new", 1, "detection", "detection"),
-        review("update", 1, "detection", "alert"),
-        review("update", 1, "alert", "alert"),
-        review("end", 1, "alert", "alert"),
-        review("new", 2, "detection", "detection"),
-        b"\xff\xd8",
-    )
+    seen = review("new", "1", "cam1", ["person", "car"])
+    broker.publish("frigate/reviews", seen, review("end", "1", "cam1", ["car", "person"]), b"\xff\xd8")
     eventually(lambda: "映射 frigate 无法解析消息" in server.output)
-    broker.publish("frigate/reviews", review("new", 3, "alert", "alert"))
+    broker.publish("frigate/reviews", review("update", "3", "cam3", audio=["fire_alarm"]))
     broker.publish("frigate/available", "offline", retain=True)
     eventually(lambda: "Frigate is offline" in server.output)
-    assert titles(server, "frigate") == ["Person, car at cam1", "Person, car at cam3", "Frigate is offline"]
+    assert titles(server, "frigate") == ["Car, person at cam1", "Fire alarm at cam3", "Frigate is offline"]
     broker.publish("frigate/available", "online", "", retain=True)
     eventually(lambda: server.output.count("Frigate is offline") == 2)
     assert server.items("alerts", source="frigate")[0]["state"] == "resolved"

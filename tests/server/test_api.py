@@ -61,7 +61,6 @@ def test_forms_of_a_body(server, body, titles):
         (b'{"title": "x", "tags": {"\\ud800": []}}', 422, "expected text"),
         (b'{"title": ', 400, "not valid JSON"),
         (b'{"a":' * 100_000, 400, "not valid JSON"),
-        (b"\xff\xfe{\0", 400, "not UTF-8"),
         (b"[" + b"{}," * 5000 + b"{}]", 413, "5,000 events"),
         (b"x" * (4 * 2**20 + 1), 413, "4 MiB"),
     ],

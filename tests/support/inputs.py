@@ -1,6 +1,7 @@
 """For the tests of inputs: the docs' snippets, and a Mosquitto on loopback."""
 
 import getpass
+import json
 import os
 import re
 import socket
@@ -19,6 +20,14 @@ def snippets(page, heading, language):
     found = re.findall(rf"^```{language}\n(.*?)^```", section, re.MULTILINE | re.DOTALL)
     assert found, f"{page} has no {language} under {heading}"
     return found
+
+
+def review(step, number, camera, objects=(), audio=(), severity="alert", before=None):
+    """A message on `frigate/reviews`."""
+    detections = [f"1767600000.{n}-x" for n in range(len(objects))]
+    data = {"detections": detections, "objects": objects, "sub_labels": [], "zones": [], "audio": audio}
+    after = {"id": number, "camera": camera, "severity": severity, "end_time": None, "data": data}
+    return json.dumps({"type": step, "before": after | {"severity": before or severity}, "after": after})
 
 
 class Mosquitto:

@@ -1,4 +1,4 @@
-"""`POST /api/v1/events`: an object, an array, JSON Lines or plain text."""
+"""`POST /api/v1/events`: an object, an array, JSON Lines, plain text or a picture."""
 
 import json
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from hushbell import Call, Event, Receipt, Refused, Route
+from hushbell import Call, Event, Receipt, Refused, Route, charset_of
 from hushbell._spec.event import KINDS, MAX_EVENTS
 from hushbell_app.http.requests import as_json
 
-_FROM_QUERY = ("source", "type", "source_ref", "severity", "kind", "dedup_key", "title", "url", "id", "resolved")
+_TEXTS = ("title", "type", "source", "source_ref", "dedup_key", "url", "id", "runbook", "image")
+_FROM_QUERY = (*_TEXTS, "severity", "kind", "resolved")
 
 
 def _json(text: str) -> Any:
@@ -28,11 +29,10 @@ def _plain(text: str, call: Call) -> dict[str, str]:
 
 
 def _entries(call: Call) -> list[Any]:
-    try:
-        text = call.body.decode("utf-8-sig").strip()
-    except UnicodeError:
-        raise HTTPException(400, "the body is not UTF-8 text") from None
     declared = call.request.headers.get("content-type", "").lower()
+    if declared.startswith("image/"):
+        return [{"upload": call.body}]
+    text = call.body.decode(charset_of(declared), "replace").strip()
     if declared.startswith("multipart/"):
         raise HTTPException(415, "a multipart form needs a mapping; here, send JSON or plain text")
     # Text such as "[backup] done" is common, so a bracket means JSON only in front of an object.
@@ -84,10 +84,15 @@ _TEXT = {"type": "string"}
 _EVENT = {
     "type": "object",
     "properties": {
-        **dict.fromkeys(("title", "type", "source", "source_ref", "dedup_key", "body", "url", "id"), _TEXT),
+        **dict.fromkeys((*_TEXTS, "body"), _TEXT),
         "severity": {"type": "string", "examples": ["info", "warning", "error", "critical"]},
         "kind": {"enum": list(KINDS)},
         "resolved": {"type": "boolean"},
+        "unreported": {"type": "boolean"},
+        "translations": {
+            "type": "object",
+            "additionalProperties": {"type": "object", "properties": {"title": _TEXT, "body": _TEXT}},
+        },
         "tags": {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}},
         "at": {"type": ["string", "number"]},
         "ends_at": {"type": ["string", "number"]},
@@ -100,6 +105,7 @@ OPENAPI = {
             "application/json": {"schema": {"oneOf": [_EVENT, {"type": "array", "items": _EVENT}]}},
             "application/x-ndjson": {"schema": _TEXT},
             "text/plain": {"schema": _TEXT},
+            "image/*": {"schema": {"type": "string", "format": "binary"}},
         },
     },
     "responses": {

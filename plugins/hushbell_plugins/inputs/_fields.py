@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from hushbell import Refused, parse_time
+from hushbell import Picture, Reason, Refused, parse_time
 
 Fields = dict[str, Any]
 
@@ -19,7 +19,7 @@ _SECRET_PARAMETER = re.compile(
 )
 _LOGIN = re.compile(r"""://[^\s/?#"<>]{1,500}@""")
 _LONGEST_HEADLINE = 200
-_LONGEST_TEXT = 64_000  # An event keeps far less, so the rest need not be searched.
+LONGEST_TEXT = 64_000  # An event keeps far less, so the rest need not be searched.
 
 
 def text_of(fields: Mapping[str, Any], name: str) -> str:
@@ -27,6 +27,16 @@ def text_of(fields: Mapping[str, Any], name: str) -> str:
     if isinstance(value, dict | list):
         raise Refused(f"{name}: expected text")
     return "" if value is None else str(value)
+
+
+def text_at(value: Any, *path: str | int) -> str:
+    """The text at a place deep in optional JSON, or "" if anything else is there."""
+    for step in path:
+        try:
+            value = None if isinstance(value, str) else value[step]
+        except (LookupError, TypeError):
+            return ""
+    return value if isinstance(value, str) else ""
 
 
 def time_or_none(value: object) -> float | None:
@@ -44,7 +54,8 @@ def is_secret(name: str) -> bool:
 def without_credentials(value: Any, depth: int = 20) -> Any:
     """JSON without the members that are named like secrets, and without the credentials in its addresses."""
     if isinstance(value, str):
-        return _SECRET_PARAMETER.sub(r"\1***", _LOGIN.sub("://", value[:_LONGEST_TEXT])) if "://" in value else value
+        clean = _SECRET_PARAMETER.sub(r"\1***", _LOGIN.sub("://", value[:LONGEST_TEXT])) if "://" in value else value
+        return value if clean == value else clean  # a Reason stays one
     if not isinstance(value, dict | list):
         return value
     if not depth:
@@ -76,10 +87,39 @@ def headed(title: str, text: str) -> Fields:
     return {"title": first.strip(), "body": rest.strip()}
 
 
-def message(title: str, text: str, **more: Any) -> Fields:
-    """A push message. Its key covers all that it says, so only an exact repeat meets the same alert.
+def is_picture(data: bytes) -> bool:
+    """By its start alone: whether it is too big is for the intake to say."""
+    try:
+        Picture.read(data[:32])
+    except Refused:
+        return False
+    return True
+
+
+def key_of(fields: Mapping[str, Any]) -> str:
+    """A digest of all that a message says and shows."""
+    upload = fields.get("upload")
+    return digest({**fields, "upload": hashlib.sha256(upload).hexdigest()} if upload else fields)
+
+
+def message(title: str, text: str, *, image: str = "", upload: bytes = b"", **more: Any) -> Fields:
+    """A push message. Its key covers all that it says and shows, so only an exact repeat meets the same alert.
 
     It has no `source_ref`, by which `similar` and `cooldown` would make it wait behind a different message.
     """
-    fields = without_credentials({**headed(title, text), **more})
-    return {**fields, "kind": "message", "dedup_key": digest(fields)}
+    picture = {name: value for name, value in (("image", image), ("upload", upload)) if value}
+    fields = without_credentials({**headed(title, text), **more, **picture})
+    return {**fields, "kind": "message", "dedup_key": key_of(fields)}
+
+
+def with_words(fields: Fields, words: Reason) -> Fields:
+    """Fields in which Hushbell's own words, standing as the title or as the body's last line, are translatable."""
+    text = fields["body"].removesuffix(f"\n{words}")
+    if text != fields["body"]:
+        return fields | {"body": Reason("%(text)s\n%(note)s", text=text, note=words)}
+    return fields | {name: words for name in ("title", "body") if fields[name] == words}
+
+
+def received(filename: str) -> Reason:
+    """The title of a picture that came without words."""
+    return Reason("Picture: %(name)s", name=filename) if filename else Reason("A picture")

@@ -7,15 +7,23 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from hushbell import Event, Options, Refused, Settings, SourceSettings
-from hushbell_plugins.inputs._fields import Fields, digest, headed, is_secret, storable, time_or_none
+from hushbell import Event, Options, Reason, Refused, Settings, SourceSettings
+from hushbell_plugins.inputs._fields import Fields, headed, is_picture, is_secret, key_of, storable, time_or_none
 from hushbell_plugins.inputs._templates import Expression, Template, expression, template, variables_in
-from hushbell_plugins.inputs._wire import parse
+from hushbell_plugins.inputs._wire import decode, parse
 
 MOST_ITEMS = 5000
 ERROR_TAG = "mapping_error"
 
 _FIELDS = ("title", "body", "type", "source_ref", "dedup_key", "severity", "kind", "resolved", "url", "id", "at")
+_ADDRESSES = ("runbook", "image")
+
+
+class MappedText(Options):
+    """The table `[mappings.NAME.translations.LANGUAGE]`."""
+
+    title: Template = ""
+    body: Template = ""
 
 
 class Mapping(Options):
@@ -36,6 +44,10 @@ class Mapping(Options):
     id: Template = ""
     at: Template = ""
     tags: dict[str, Template] = Field(default_factory=dict, max_length=99)
+    runbook: Template = ""
+    image: Template = ""
+    upload: bool = False
+    translations: dict[str, MappedText] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _makes_events(self) -> Self:
@@ -45,12 +57,13 @@ class Mapping(Options):
             raise ValueError("with resolved, give a dedup_key or a type, by which a recovery finds its alert")
         if not self.each and self.uses("item"):
             raise ValueError('the variable "item" needs each, such as each = "data.alerts"')
-        if "{" not in self.kind:
-            Event.parse({"title": "-", "kind": self.kind})
+        kind = "" if "{" in self.kind else self.kind
+        Event.parse({"title": "-", "kind": kind, "translations": {language: {} for language in self.translations}})
         return self
 
     def uses(self, variable: str) -> bool:
-        sources = (self.when, *(getattr(self, name) for name in _FIELDS), *self.tags.values())
+        translated = (source for each in self.translations.values() for source in (each.title, each.body))
+        sources = (self.when, *(getattr(self, name) for name in _FIELDS + _ADDRESSES), *self.tags.values(), *translated)
         return any(variable in variables_in(source) for source in (*sources, f"{{{{ {self.each} }}}}"))
 
 
@@ -71,6 +84,14 @@ class Payload:
     query: Table[str, str] = field(default_factory=dict)
     headers: Table[str, str] = field(default_factory=dict)
     topic: str = ""
+    upload: bytes = b""
+
+    @classmethod
+    def of(cls, mapping: Mapping, body: bytes, headers: Table[str, str], **more: Any) -> Self:
+        """A message whose whole body is a text, or for a mapping with `upload` a picture."""
+        if mapping.upload and is_picture(body):
+            return cls(headers=headers, upload=body, **more)
+        return cls(decode(body, headers.get("content-type", "")), headers=headers, **more)
 
     def variables(self, mapping: Mapping) -> Fields:
         query = {name: value for name, value in self.query.items() if name != "token"}
@@ -88,7 +109,9 @@ class Payload:
     def _data(self, mapping: Mapping, query: Fields) -> Any:
         data = self.form or parse(self.text, self.headers.get("content-type", ""))
         if data is None and self.text and not (query or mapping.uses("text") or mapping.uses("lines")):
-            raise Refused("the body is neither JSON nor a form; a mapping reads other text as `text`, not as `data`")
+            raise Refused(
+                Reason("the body is neither JSON nor a form; a mapping reads other text as `text`, not as `data`")
+            )
         return query if data is None else data
 
 
@@ -120,10 +143,20 @@ def _items(mapping: Mapping, variables: Fields) -> list[Any]:
     except Exception as error:
         raise Refused(f"each: {_cause(error)}") from None
     if items is None:
-        raise Refused(f"each: {mapping.each.strip()} is not a list in this payload")
+        raise Refused(Reason("each: %(expression)s is not a list in this payload", expression=mapping.each.strip()))
     if len(items) > MOST_ITEMS:
-        raise Refused(f"over the limit of {MOST_ITEMS:,} events a request")
+        raise Refused(Reason("over the limit of %(most)s events a request", most=f"{MOST_ITEMS:,}"))
     return items
+
+
+def _translations(mapping: Mapping, render: _Rendering, titled: bool) -> dict[str, Fields]:
+    """A translated body gives up its first line as the title where the event's own body does."""
+    found = {}
+    for language, texts in mapping.translations.items():
+        title, body = (render(f"translations.{language}.{key}", getattr(texts, key)) for key in ("title", "body"))
+        if title or body:
+            found[language] = {"title": title, "body": body} if titled else headed(title, body)
+    return found
 
 
 def _fields(name: str, mapping: Mapping, variables: Fields) -> Fields | None:
@@ -132,6 +165,9 @@ def _fields(name: str, mapping: Mapping, variables: Fields) -> Fields | None:
         return None
     fields: Fields = {key: render(key, getattr(mapping, key)) for key in _FIELDS}
     tags = {key: value for key, source in mapping.tags.items() if (value := render(f"tags.{key}", source))}
+    fields |= {key: address for key in _ADDRESSES if (address := render(key, getattr(mapping, key)))}
+    if translations := _translations(mapping, render, titled=bool(fields["title"])):
+        fields["translations"] = translations
     fields |= headed(fields["title"], fields["body"])
     fields |= {"resolved": fields["resolved"].lower() in ("true", "1", "yes"), "at": time_or_none(fields["at"])}
     if render.errors:
@@ -139,7 +175,7 @@ def _fields(name: str, mapping: Mapping, variables: Fields) -> Fields | None:
         fields["title"] = fields["title"] or name
         fields["body"] = f"{fields['body']}\n\nmappings.{name}: {tags[ERROR_TAG]}".strip()
     if not (fields["title"] or fields["type"] or (fields["resolved"] and fields["dedup_key"])):
-        raise Refused("title: the mapping gives no title, body or type for this payload")
+        raise Refused(Reason("title: the mapping gives no title, body or type for this payload"))
     return storable({**fields, "tags": tags})
 
 
@@ -148,13 +184,16 @@ def map_payload(name: str, payload: Payload, settings: Settings, fixed_source: s
     mapping = settings.section(WithMappings).mappings[name]
     source = fixed_source or mapping.source or name
     table = settings.source(source, SourceSettings)
-    variables, found = payload.variables(mapping), []
+    variables = payload.variables(mapping)
+    found: list[Fields] = []
     for item in _items(mapping, variables):
         if (fields := _fields(name, mapping, {**variables, "item": item})) is None:
             continue
         fields["kind"] = fields["kind"].lower() or table.kind or ("state" if mapping.resolved else "message")
+        if payload.upload and not found:
+            fields["upload"] = payload.upload
         # Under the key that its type would give it, a message could be overwritten by the next before it is told.
         if fields["kind"] == "message" and table.identity == "key" and not (fields["dedup_key"] or mapping.resolved):
-            fields["dedup_key"] = digest({**fields, "at": None, "id": None})
+            fields["dedup_key"] = key_of({**fields, "at": None, "id": None})
         found.append({**fields, "source": source})
     return found

@@ -1,16 +1,14 @@
 """Reading requests and answering them. A body is taken for what it is, as senders' content types are often wrong."""
 
-import codecs
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
 
-from hushbell import Call, Event, Receipt, Refused
+from hushbell import Call, Event, Reason, Receipt, Refused, charset_of
 from hushbell_plugins.inputs._fields import Fields, storable
 
 if TYPE_CHECKING:
@@ -19,29 +17,16 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 4 * 2**20
 MOST_FORM_FIELDS = 1000
+HTTP_PRIORITY = re.compile(r"u=\d.*|i")  # the header that browsers and proxies add (RFC 9218)
 
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
-_NO_CHARSETS = ("punycode", "unicode-escape", "raw-unicode-escape")
 _FORM = re.compile(r"[\w.%+\[\]-]{1,200}=")
 _JSON = re.compile(r"\{|\[\s*[{\]]")
-
-
-@lru_cache(256)
-def charset_of(content_type: str, otherwise: str = "utf-8-sig") -> str:
-    """The codec for the charset that a Content-Type declares. A name that is no charset declares nothing."""
-    declared = _CHARSET.search(content_type)
-    try:
-        name = codecs.lookup(declared[1]).name if declared else otherwise
-        b" ".decode(name, "replace")  # which Python's codecs for other things, such as hex, refuse
-    except (LookupError, ValueError):
-        return otherwise
-    return "utf-8-sig" if name == "utf-8" else otherwise if name in _NO_CHARSETS else name
 
 
 def decode(body: bytes, content_type: str = "") -> str:
     """A body as text, in its declared charset or else UTF-8. A byte that does not fit becomes U+FFFD."""
     if len(body) > MOST_BYTES:
-        raise Refused("over the limit of 4 MiB a payload")
+        raise Refused(Reason("over the limit of 4 MiB a payload"))
     return body.decode(charset_of(content_type), "replace").replace("\r\n", "\n").strip()
 
 
@@ -64,12 +49,21 @@ def parse(text: str, content_type: str = "") -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         if _JSON.match(text):
-            raise Refused(f"the body is not valid JSON: {error}") from None
+            raise Refused(Reason("the body is not valid JSON: %(error)s", error=error)) from None
     if not _FORM.match(text):
         return None
     if text.count("&") >= MOST_FORM_FIELDS:
-        raise Refused(f"over the limit of {MOST_FORM_FIELDS:,} fields a form")
+        raise _too_many_fields()
     return dict(parse_qsl(text, keep_blank_values=True, encoding=charset_of(content_type)))
+
+
+def is_structured(text: str) -> bool:
+    """Whether a text starts as JSON or a form does."""
+    return bool(_JSON.match(text) or _FORM.match(text))
+
+
+def _too_many_fields() -> Refused:
+    return Refused(Reason("over the limit of %(most)s fields a form", most=f"{MOST_FORM_FIELDS:,}"))
 
 
 def as_object(value: object, name: str = "the body") -> Fields:
@@ -105,7 +99,7 @@ def multipart(call: Call) -> Multipart | None:
 
     def take(part: Field | File) -> None:
         if next(parts) > MOST_FORM_FIELDS:
-            raise Refused(f"over the limit of {MOST_FORM_FIELDS:,} fields a form")
+            raise _too_many_fields()
         if isinstance(part, File):
             part.file_object.seek(0)
             form.files.append((decode(part.file_name or b"", declared), part.file_object.read()))
@@ -133,6 +127,7 @@ def read_fields(call: Call) -> Fields:
 
 async def submit(call: Call, fields: Mapping[str, Any], source: str) -> tuple[Event, Receipt]:
     event = call.event(storable(fields), source=source)
+    event = event.replace(title=str(event.title), body=str(event.body))  # channels take only plain text
     [receipt] = await call.hub.submit([event])
     if receipt.verdict == "refused":
         raise Refused(receipt.reason)

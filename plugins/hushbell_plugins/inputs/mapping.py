@@ -7,26 +7,32 @@ from urllib.parse import parse_qsl
 
 import click
 
-from hushbell import Call, Event, Input, NotFound, Refused, Route, Settings, hookimpl, printable
+from hushbell import Call, Input, NotFound, Refused, Route, Settings, hookimpl, printable
 from hushbell.cli import config_option, load_settings, print_json
-from hushbell_plugins.inputs._fields import Fields
-from hushbell_plugins.inputs._mappings import ERROR_TAG, Payload, WithMappings, map_payload
-from hushbell_plugins.inputs._wire import MOST_BYTES, decode, multipart, plain_error, read_headers, read_text
+from hushbell_plugins.inputs._fields import Fields, is_picture
+from hushbell_plugins.inputs._mappings import ERROR_TAG, Mapping, Payload, WithMappings, map_payload
+from hushbell_plugins.inputs._wire import MOST_BYTES, multipart, plain_error, read_headers
 
 
-def _require(name: str, settings: Settings) -> None:
-    if name not in settings.section(WithMappings).mappings:
+def _require(name: str, settings: Settings) -> Mapping:
+    mappings = settings.section(WithMappings).mappings
+    if name not in mappings:
         raise NotFound(f"the settings have no [mappings.{name:.64}]")
+    return mappings[name]
+
+
+def _payload(call: Call, mapping: Mapping) -> Payload:
+    query, headers, form = call.request.query_params, read_headers(call.request), multipart(call)
+    if form is None:
+        return Payload.of(mapping, call.body, headers, query=query)
+    files = [data for _, data in form.files] if mapping.upload else []
+    return Payload("", form.fields, query, headers, upload=max(files, key=is_picture, default=b""))
 
 
 async def receive(call: Call) -> Fields:
     request, settings = call.request, call.hub.settings
     name = request.path_params["name"]
-    _require(name, settings)
-    form = multipart(call)
-    payload = Payload(
-        "" if form else read_text(call), form.fields if form else None, request.query_params, read_headers(request)
-    )
+    payload = _payload(call, _require(name, settings))
     source = call.caller.source if call.caller else None
     events = [call.event(fields) for fields in map_payload(name, payload, settings, source)]
     receipts = await call.hub.submit(events) if events else []
@@ -50,12 +56,13 @@ def try_mapping(
     Nothing is sent or stored. The exit status is 1 if a template fails.
     """
     settings = load_settings(config_path).settings
-    _require(name, settings)
+    mapping = _require(name, settings)
     if sample is None and not query:
         raise click.UsageError("give a SAMPLE, or --query")
     given = {key.strip().lower(): value.strip() for key, _, value in (each.partition(":") for each in headers)}
-    payload = Payload(
-        decode(sample.read(MOST_BYTES + 1), given.get("content-type", "")) if sample else "",
+    payload = Payload.of(
+        mapping,
+        sample.read(MOST_BYTES + 1) if sample else b"",
         query=dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True)),
         headers=given,
         topic=topic,
@@ -63,7 +70,7 @@ def try_mapping(
     if "\ufffd" in payload.text:
         hint = '-H "Content-Type: text/plain; charset=NAME"'
         click.echo(f"Some bytes of the sample do not fit its charset, which is UTF-8 without {hint}.", err=True)
-    events = [Event.parse(fields) for fields in map_payload(name, payload, settings)]
+    events = [settings.event(fields) for fields in map_payload(name, payload, settings)]
     print_json([event.to_json() for event in events])
     if not events:
         click.echo("No event: `when` is false, or the list of `each` is empty.", err=True)

@@ -6,8 +6,16 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hushbell import Call, Input, NotFound, Refused, Route, hookimpl
-from hushbell_plugins.inputs._fields import Fields, message, storable, text_of, time_or_none, without_credentials
+from hushbell import Call, Input, InputSettings, NotFound, Refused, Route, hookimpl
+from hushbell_plugins.inputs._fields import (
+    Fields,
+    message,
+    storable,
+    text_at,
+    text_of,
+    time_or_none,
+    without_credentials,
+)
 from hushbell_plugins.inputs._wire import as_object, content_type_of, decode, parse, reply, submit
 
 if TYPE_CHECKING:
@@ -15,6 +23,10 @@ if TYPE_CHECKING:
     from starlette.responses import Response
 
 SOURCE = "pagerduty"
+
+
+class PagerDutySettings(InputSettings):
+    source_is_device: bool = False
 
 
 def _read(request: "Request", body: bytes) -> Fields:
@@ -32,10 +44,7 @@ def _details(payload: Fields) -> str:
 
 
 def _link(sent: Fields) -> str:
-    match sent.get("links"):
-        case [{"href": str(address)}, *_] if address:
-            return address
-    return text_of(sent, "client_url")
+    return text_at(sent, "links", 0, "href") or text_of(sent, "client_url")
 
 
 def _payload(sent: Fields) -> Fields:
@@ -45,15 +54,20 @@ def _payload(sent: Fields) -> Fields:
     return payload
 
 
-def _trigger(sent: Fields) -> Fields:
+def _trigger(sent: Fields, call: Call) -> Fields:
+    """`payload.source` is often the monitoring system. As `source_ref`, it would give all its alerts one cooldown."""
     payload = _payload(sent)
+    origin = text_of(payload, "source")[:1000]
+    is_device = getattr(call.hub.settings.inputs.get("pagerduty"), "source_is_device", False)
+    named = "" if is_device or origin in ("", sent.get("client")) else f"source: {origin}"
     return {
         "title": text_of(payload, "summary"),
-        "body": _details(payload),
+        "body": f"{named}\n{_details(payload)}".strip(),
         "type": text_of(payload, "class"),
-        "source_ref": text_of(payload, "source")[:1000],
+        "source_ref": origin if is_device else "",
         "severity": text_of(payload, "severity") or "error",
-        "tags": {name: value for name in ("component", "group") if (value := text_of(payload, name))},
+        "tags": {name: value for name in ("source", "component", "group") if (value := text_of(payload, name))},
+        "image": text_at(sent, "images", 0, "src"),
         "url": _link(sent),
         "at": time_or_none(payload.get("timestamp")),
     }
@@ -76,7 +90,7 @@ async def enqueue(call: Call) -> "Response":
     if action == "acknowledge":
         await _acknowledge(call, key)
     else:
-        fields = _trigger(sent) if action == "trigger" else {"resolved": True}
+        fields = _trigger(sent, call) if action == "trigger" else {"resolved": True}
         await submit(call, fields | {"dedup_key": key, "kind": "state"}, SOURCE)
     return reply({"status": "success", "message": "Event processed", "dedup_key": key}, 202)
 
@@ -111,4 +125,4 @@ def hushbell_inputs() -> list[Input]:
         route("/v2/enqueue", enqueue, "PagerDuty: trigger, acknowledge or resolve"),
         route("/v2/change/enqueue", enqueue_change, "PagerDuty: a change event"),
     ]
-    return [Input("pagerduty", routes, prefix="/in/pagerduty")]
+    return [Input("pagerduty", routes, prefix="/in/pagerduty", settings=PagerDutySettings)]

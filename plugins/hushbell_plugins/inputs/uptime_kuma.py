@@ -2,8 +2,8 @@
 
 import re
 
-from hushbell import Call, Input, Refused, Route, hookimpl
-from hushbell_plugins.inputs._fields import Fields, message, text_of, time_or_none
+from hushbell import Call, Input, Reason, Refused, Route, hookimpl
+from hushbell_plugins.inputs._fields import Fields, message, text_of, time_or_none, without_credentials
 from hushbell_plugins.inputs._wire import as_object, parse, plain_error, read_fields, submit
 
 DOWN, UP, PENDING, MAINTENANCE = "0", "1", "2", "3"
@@ -32,6 +32,7 @@ def _beat(heartbeat: Fields, monitor: Fields) -> Fields | None:
     if not number:
         raise Refused("monitor.id is missing")
     name, tags = text_of(monitor, "name") or f"Monitor {number}", _tags(monitor)
+    shown = without_credentials(name) if text_of(monitor, "name") else Reason("Monitor %(number)s", number=number)
     address = re.match(r"https?://[^\s?#]+", text_of(monitor, "url"))
     return {
         "dedup_key": f"monitor/{number}",
@@ -39,7 +40,7 @@ def _beat(heartbeat: Fields, monitor: Fields) -> Fields | None:
         "resolved": status == UP,
         "type": "down",
         "source_ref": name,
-        "title": f"{name} is {'up' if status == UP else 'down'}",
+        "title": Reason("%(name)s is up", name=shown) if status == UP else Reason("%(name)s is down", name=shown),
         "body": text_of(heartbeat, "msg"),
         "severity": tags.pop("severity", "error"),
         "tags": tags,

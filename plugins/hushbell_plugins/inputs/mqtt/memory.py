@@ -1,12 +1,40 @@
 """What the subscriber keeps in the store: the payloads that it has taken, and its own alerts."""
 
-from typing import Any
+from typing import Any, Self
 
-from hushbell import NEVER, Context, Options, Processor, action
+from pydantic import model_validator
+
+from hushbell import NEVER, Context, Options, Processor, Reason, action, printable
 from hushbell_plugins.inputs.mqtt.settings import WithMqtt
 
 KEPT_FOR = 365 * 86400.0
 RECENT = 16
+
+
+class Trouble(Options):
+    """A cause on its way through an action, whose JSON would keep only the English of a `Reason`."""
+
+    message: str
+    figures: dict[str, str] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        return {"message": value} if isinstance(value, str) else value
+
+    @classmethod
+    def of(cls, cause: str) -> Self:
+        if isinstance(cause, Reason):
+            return cls(message=cause.message, figures={name: _storable(each) for name, each in cause.figures.items()})
+        return cls(message=_storable(cause))
+
+    @property
+    def cause(self) -> str:
+        return self.message if self.figures is None else Reason(self.message, **self.figures)
+
+
+def _storable(value: object) -> str:
+    return printable(str(value)).encode(errors="replace").decode()
 
 
 class Mark(Options):
@@ -16,7 +44,7 @@ class Mark(Options):
     topic: str
     digest: str
     retained: bool
-    error: str | None = None
+    error: Trouble | None = None
 
     @property
     def key(self) -> str:
@@ -28,7 +56,7 @@ class Marks(Options):
 
 
 class Link(Options):
-    trouble: str | None
+    trouble: Trouble | None
 
 
 class Memory(Processor):
@@ -59,7 +87,8 @@ class Memory(Processor):
         broker = ctx.config.section(WithMqtt).mqtt
         if broker and request.trouble:
             ctx.state.set("down", broker.url, ttl=NEVER)
-            ctx.raise_alert("mqtt_down", broker.url, f"Cannot read from MQTT broker {broker.url}", request.trouble)
+            title = Reason("Cannot read from MQTT broker %(name)s", name=broker.url)
+            ctx.raise_alert("mqtt_down", broker.url, title, request.trouble.cause)
         else:
             _link_is_up(ctx)
         return {}
@@ -85,8 +114,9 @@ def _report(mark: Mark, ctx: Context[Any]) -> None:
     failing = ctx.state.part("failing")
     if mark.error is not None:
         failing.set(mark.mapping, mark.topic, ttl=KEPT_FOR)
-        title = f"Mapping {mark.mapping} cannot read a message"
-        ctx.raise_alert("mapping_failed", mark.mapping, title, f"{mark.topic}: {mark.error}")
+        title = Reason("Mapping %(name)s cannot read a message", name=mark.mapping)
+        body = Reason("%(topic)s: %(cause)s", topic=mark.topic, cause=mark.error.cause)
+        ctx.raise_alert("mapping_failed", mark.mapping, title, body)
     elif failing.get(mark.mapping) == mark.topic:
         _mapping_works(mark.mapping, ctx)
 

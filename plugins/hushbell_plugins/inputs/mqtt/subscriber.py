@@ -12,10 +12,9 @@ from typing import Any, TypeVar
 import aiomqtt
 import structlog
 
-from hushbell import Event, Hub, Refused, Unavailable, printable
-from hushbell_plugins.inputs._mappings import MOST_ITEMS, Payload, map_payload
-from hushbell_plugins.inputs._wire import decode
-from hushbell_plugins.inputs.mqtt.memory import Mark
+from hushbell import Event, Hub, Reason, Refused, Unavailable
+from hushbell_plugins.inputs._mappings import MOST_ITEMS, Payload, WithMappings, map_payload
+from hushbell_plugins.inputs.mqtt.memory import Mark, Trouble
 from hushbell_plugins.inputs.mqtt.settings import Broker
 
 log = structlog.get_logger()
@@ -63,7 +62,7 @@ class Subscriber:
             self._lost_at = time.monotonic()
             log.warning("no connection to the MQTT broker; trying again", broker=self._broker.url, cause=cause)
         if time.monotonic() - self._lost_at >= self._broker.alert_after:
-            await self._act("mqtt_link", trouble=cause)
+            await self._act("mqtt_link", trouble=Trouble.of(cause).model_dump())
 
     async def _session(self) -> None:
         broker = self._broker
@@ -94,7 +93,8 @@ class Subscriber:
         topics = list(self._broker.topics)
         codes = await client.subscribe([(topic, 1) for topic in topics])
         denied = [topic for topic, code in zip(topics, codes, strict=False) if getattr(code, "is_failure", False)]
-        await self._act("mqtt_link", trouble=f"the broker denies {', '.join(denied)}" if denied else None)
+        trouble = Trouble.of(Reason("the broker denies %(topics)s", topics=", ".join(denied))) if denied else None
+        await self._act("mqtt_link", trouble=trouble.model_dump() if trouble else None)
         self._lost_at, self._pause = None, FIRST_PAUSE
         log.info("connected to the MQTT broker", broker=self._broker.url)
 
@@ -106,11 +106,12 @@ class Subscriber:
         for name in dict.fromkeys(name for each, name in self._broker.topics.items() if message.topic.matches(each)):
             mark = partial(Mark, mapping=name, topic=topic[:500], digest=digest, retained=bool(message.retain))
             try:
-                fields = map_payload(name, Payload(decode(body), topic=topic), self._settings)
-                found.append(_Mapped(mark(), [Event.parse(each) for each in fields]))
+                payload = Payload.of(self._settings.section(WithMappings).mappings[name], body, {}, topic=topic)
+                fields = map_payload(name, payload, self._settings)
+                found.append(_Mapped(mark(), [self._settings.event(each) for each in fields]))
             except Refused as refusal:
                 log.warning("an MQTT message cannot be mapped", mapping=name, topic=topic, cause=str(refusal))
-                found.append(_Mapped(mark(error=printable(str(refusal)).encode(errors="replace").decode()), []))
+                found.append(_Mapped(mark(error=Trouble.of(refusal.reason)), []))
         return found
 
     async def _take(self, batch: Sequence[_Mapped], retained: bool) -> None:
@@ -125,7 +126,7 @@ class Subscriber:
             receipts = await _stored(partial(self._hub.submit, [event for _, event in part]))
             for (n, _), receipt in zip(part, receipts, strict=True):
                 if receipt.verdict == "refused":
-                    marks[n]["error"] = receipt.reason
+                    marks[n]["error"] = Trouble.of(receipt.reason).model_dump()
         await self._act("mqtt_remember", marks=marks)
 
     async def _act(self, name: str, **body: Any) -> dict[str, Any]:
