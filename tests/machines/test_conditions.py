@@ -128,6 +128,10 @@ def test_report_reads_lines_and_json(data, conditions):
     assert read_round(data, "m") == {"source": "m", "conditions": [{"key": k, "title": t} for k, t in conditions]}
 
 
+def test_a_bad_byte_loses_no_round():
+    assert read_round(b"a: f\xfcr", "m")["conditions"] == [{"key": "a", "title": "f\ufffdr"}]
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [

@@ -13,6 +13,7 @@ from hushbell import (
     Options,
     Pass,
     Processor,
+    Reason,
     Refused,
     Severity,
     Verdict,
@@ -62,7 +63,7 @@ class Condition(Options):
 
 
 class Round(Options):
-    source: str = Field(min_length=1)
+    source: str = Field(min_length=1, max_length=1000)
     conditions: list[Condition] = Field(max_length=MOST_CONDITIONS, fail_fast=True)
 
 
@@ -83,15 +84,19 @@ class Rounds(Processor):
         if identity == "conditions":
             table = ctx.config.source(source, MachineSource)
             warnings += [
-                f'the key "{key}" is not registered; add it to sources.{source}.conditions'
+                Reason(
+                    'the key "%(key)s" is not registered; add it to sources.%(name)s.conditions', key=key, name=source
+                )
                 for key in events
                 if not table.registers(key)
             ]
             answer["missing"] = _compare(source, events, table, ctx)
         elif identity == "fingerprint" and source not in ctx.config.sources:
-            warnings.append(f"nothing closes until the source is registered:\n\n{settings_lines(source, list(events))}")
+            lines = settings_lines(source, list(events))
+            warnings.append(Reason("nothing closes until the source is registered:\n\n%(lines)s", lines=lines))
         else:
-            raise Refused(f"source: to send rounds it needs these settings:\n\n{settings_lines(source, list(events))}")
+            lines = settings_lines(source, list(events))
+            raise Refused(Reason("source: to send rounds it needs these settings:\n\n%(lines)s", lines=lines))
         for event in events.values():
             ctx.submit(event)
         return answer
@@ -106,7 +111,8 @@ class Rounds(Processor):
             return _PASS
         if alert.is_news or alert.severity < Severity.ERROR or alert.escalated or alert.acknowledged:
             return _PASS
-        return Hold(until=since + _grace(alert, ctx), reason=f"{_missing(alert, ctx)}; its escalation waits")
+        reason = Reason("%(cause)s; its escalation waits", cause=_missing(alert, ctx))
+        return Hold(until=since + _grace(alert, ctx), reason=reason)
 
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
         if alert and ctx.note(alert) is not None:
@@ -117,6 +123,8 @@ class Rounds(Processor):
             if (since := ctx.note(alert)) is None:
                 continue
             if identity_of(alert.source, ctx.config) == "conditions":
+                if since > ctx.now:  # the clock has stepped back
+                    ctx.set_note(alert, since := ctx.now)
                 ctx.set_timer("grace", since + _grace(alert, ctx), alert)
             else:
                 self._no_longer_missing(alert, ctx)
@@ -136,13 +144,13 @@ def _events(request: Round) -> tuple[dict[str, Event], list[str]]:
         key = condition.key.strip()
         try:
             if not key:
-                raise Refused("key: it cannot be empty")
+                raise Refused(Reason("key: it cannot be empty"))
             named = {"source": request.source, "type": key, "dedup_key": f"{request.source}/{key}"}
             event = Event.parse({**dict(condition), **named}, kind="state")
         except Refused as refusal:
-            raise Refused(f"conditions[{number}].{refusal}") from None
+            raise Refused(Reason("conditions[%(number)s].%(cause)s", number=number, cause=refusal.reason)) from None
         if key in events:
-            twice[key] = f'the key "{key}" is listed more than once; the most severe entry counts'
+            twice[key] = Reason('the key "%(key)s" is listed more than once; the most severe entry counts', key=key)
         if key not in events or event.severity > events[key].severity:
             events[key] = event
     return events, list(twice.values())
@@ -173,7 +181,7 @@ def _grace(alert: Alert, ctx: Context[Any]) -> float:
 
 def _missing(alert: Alert, ctx: Context[Any]) -> str:
     grace = f"sources.{alert.source}.grace = {format_duration(_grace(alert, ctx))}"
-    return f"no longer reported since {format_time(ctx.note(alert))} ({grace})"
+    return Reason("no longer reported since %(time)s (%(setting)s)", time=format_time(ctx.note(alert)), setting=grace)
 
 
 @hookimpl

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from hushbell import Alert, Context, Event, Identity, Refused, Settings, hookimpl
+from hushbell import Alert, Context, Event, Identity, Reason, Refused, Settings, hookimpl
 from hushbell.cli import config_option, json_option, load_settings, print_json, print_table
 from hushbell_plugins.machines._text import as_state, fingerprint
 from hushbell_plugins.machines.settings import FingerprintSettings, MachineSource, identity_of
@@ -46,7 +46,7 @@ class Fingerprint(Identity):
             keys.append(key)
         if keys != [base]:
             ctx.state.set(base, keys, ttl=settings.anchor + _KEYS_OUTLAST_ANCHOR)
-        elif listed != keys:
+        elif list(listed) != keys:
             ctx.state.delete(base)
         return as_state(event, key)
 
@@ -58,7 +58,7 @@ def _unused(base: str, source: str, ctx: Context[Any]) -> str:
 def _recover(alerts: list[Alert], ctx: Context[Any]) -> str | None:
     """A fault that is over is over for all of its alerts. The event itself closes the newest."""
     for older in alerts[:-1]:
-        ctx.close(older, "its source sent a recovery with the same fingerprint")
+        ctx.close(older, Reason("its source sent a recovery with the same fingerprint"))
     return alerts[-1].dedup_key if alerts else None
 
 
@@ -100,10 +100,7 @@ def show(texts: tuple[str, ...], source: str | None, config_path: Path | None, a
 
 
 def _read_lines() -> list[str]:
-    try:
-        return [line for line in sys.stdin.buffer.read().decode("utf-8-sig").splitlines() if line.strip()]
-    except UnicodeError:
-        raise Refused("standard input is not UTF-8 text") from None
+    return [line for line in sys.stdin.buffer.read().decode("utf-8-sig", "replace").splitlines() if line.strip()]
 
 
 @hookimpl

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hushbell import NEVER, Alert, Context, Event, Identity, Processor, Refused, Settings, hookimpl
+from hushbell import NEVER, Alert, Context, Event, Identity, Processor, Reason, Refused, Settings, hookimpl
 from hushbell_plugins.machines.settings import PREFIX, MachineSettings, identity_of
 
 MOST_NAMED = 10
@@ -51,17 +51,25 @@ class Unregistered(Identity):
     def identify(self, event: Event, ctx: Context[Any]) -> Event:
         source = event.source
         lines = settings_lines(source, event.body.splitlines() if event.type == _ROUND else None)
-        advice = f"Add this to the settings, and reload them:\n\n{lines}"
-        ctx.audit(_TYPE, f"{source} is not registered", source=source, title=event.title)
+        advice = Reason("Add this to the settings, and reload them:\n\n%(lines)s", lines=lines)
+        ctx.audit(_TYPE, Reason("%(name)s is not registered", name=source), source=source, title=event.title)
         name = self._name_for(source, ctx)
         if alert := _refusal_of(name, ctx):
             again = {"source": alert.source, "type": _TYPE, "source_ref": name, "dedup_key": alert.dedup_key}
             ctx.submit(Event.parse(again | {"body": advice}, kind="state"))
         elif name == OTHERS:
-            ctx.raise_alert(_TYPE, name, "More unregistered machine sources are being refused", advice)
+            ctx.raise_alert(_TYPE, name, Reason("More unregistered machine sources are being refused"), advice)
         else:
-            ctx.raise_alert(_TYPE, name, f"Machine source {name} is not registered and is being refused", advice)
-        raise Refused(f'source: "{source}" starts with "{PREFIX}", so it is a machine and must be registered. {advice}')
+            title = Reason("Machine source %(name)s is not registered and is being refused", name=name)
+            ctx.raise_alert(_TYPE, name, title, advice)
+        raise Refused(
+            Reason(
+                'source: "%(name)s" starts with "%(prefix)s", so it is a machine and must be registered. %(advice)s',
+                name=source,
+                prefix=PREFIX,
+                advice=advice,
+            )
+        )
 
     def _name_for(self, source: str, ctx: Context[Any]) -> str:
         """The first few sources have an alert each, and the rest share one."""
@@ -88,7 +96,7 @@ class Registry(Processor):
 
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
         if alert:
-            ctx.close(alert, "nothing has been refused for 7 days", remark="no_longer_refused")
+            ctx.close(alert, Reason("nothing has been refused for 7 days"), remark="no_longer_refused")
 
     def on_start(self, ctx: Context[Any]) -> None:
         admitted = ctx.config.section(MachineSettings).machines.unregistered != "refuse"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hushbell import Call, Refused, Route, Severity, hookimpl, printable
+from hushbell import Call, Reason, Refused, Route, Severity, charset_of, hookimpl, printable
 from hushbell.cli import Client, json_option, local_time, print_json, with_client
 
 if TYPE_CHECKING:
@@ -19,13 +19,14 @@ _MOST_BYTES = 4 * 2**20
 _LINE = re.compile(r"(\S+?)[ \t]*+(?::\s|:$|：)(.*)")
 
 
-def _text(data: bytes, all_clear: str) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeError:
-        raise Refused("the round is not UTF-8 text") from None
+def _text(data: bytes, all_clear: str, content_type: str = "") -> str:
+    text = data.decode(charset_of(content_type), "replace")
+    if "\0" in text:  # as in UTF-16
+        raise Refused(Reason("the round is not UTF-8 text"))
     if not text.strip():
-        raise Refused(f"the input is empty, which is not a round; to say that all is clear, send {all_clear}")
+        raise Refused(
+            Reason("the input is empty, which is not a round; to say that all is clear, send %(text)s", text=all_clear)
+        )
     return text
 
 
@@ -33,15 +34,15 @@ def _json(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise Refused(f"the round is not valid JSON: {error}") from None
+        raise Refused(Reason("the round is not valid JSON: %(cause)s", cause=error)) from None
 
 
 async def post_round(call: Call) -> "Response":
     from starlette.responses import JSONResponse
 
-    body = _json(_text(call.body, '"conditions": []'))
+    body = _json(_text(call.body, '"conditions": []', call.request.headers.get("content-type", "")))
     if not isinstance(body, dict):
-        raise Refused('a round is a JSON object with "source" and "conditions"')
+        raise Refused(Reason('a round is a JSON object with "source" and "conditions"'))
     if call.caller and call.caller.source:
         body["source"] = call.caller.source
     answer = await call.hub.act("round", body)

@@ -4,10 +4,24 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
-from hushbell import NEVER, Alert, Context, Hub, Options, Processor, Refused, Task, action, hookimpl, mask_numbers
+from hushbell import (
+    NEVER,
+    Alert,
+    Context,
+    Hub,
+    Options,
+    Processor,
+    Reason,
+    Refused,
+    Task,
+    action,
+    hookimpl,
+    mask_numbers,
+)
 from hushbell_plugins.machines._text import BODY_KEPT, fingerprint
 from hushbell_plugins.machines.fingerprint import settings_of
 from hushbell_plugins.machines.settings import MachineSettings, MachineSource, identity_of
@@ -16,8 +30,11 @@ _TYPE = "self_check_failed"
 _SHOWN = 10
 _ADMITTED = ""  # stands in the state for the sources that the settings do not list
 _CHECKS = {
-    "open_set": ("The open alerts in memory differ from the store", "Restart; if this stays, resolve these alerts."),
-    "duplicates": ("Some open alerts should have been one", "Resolve all but the first of each group."),
+    "open_set": (
+        Reason("The open alerts in memory differ from the store"),
+        Reason("Restart; if this stays, resolve these alerts."),
+    ),
+    "duplicates": (Reason("Some open alerts should have been one"), Reason("Resolve all but the first of each group.")),
 }
 
 
@@ -43,7 +60,7 @@ class SelfCheck(Processor):
             if rules.get(name) != stored:
                 ctx.state.delete(name)
         for name, rule in rules.items():
-            if ctx.state.get(name) is None:
+            if ctx.state.get(name, (None, NEVER))[1] > ctx.now:  # new, or the clock has stepped back
                 ctx.state.set(name, [rule, ctx.now], ttl=NEVER)
 
     @action("self_check", Findings)
@@ -52,11 +69,15 @@ class SelfCheck(Processor):
         for check, lines in (("open_set", request.differences), ("duplicates", duplicates)):
             title, advice = _CHECKS[check]
             if lines:
-                more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
-                ctx.raise_alert(_TYPE, check, title, "\n".join([*lines[:_SHOWN], *more, advice]))
+                more = [Reason("and %(count)s more", count=len(lines) - _SHOWN)] if len(lines) > _SHOWN else []
+                ctx.raise_alert(_TYPE, check, title, _one_under_another([*lines[:_SHOWN], *more, advice]))
             else:
                 ctx.clear_alert(_TYPE, check)
         return {"differences": request.differences, "duplicates": duplicates}
+
+
+def _one_under_another(lines: list[str]) -> str:
+    return reduce(lambda first, rest: Reason("%(first)s\n%(rest)s", first=first, rest=rest), lines)
 
 
 def _groups(alerts: Iterable[Alert], likeness: Callable[[Alert], Hashable]) -> list[list[Alert]]:
@@ -96,7 +117,8 @@ def _roughly(alert: Alert, ctx: Context[Any]) -> str:
 
 def _describe(group: list[Alert]) -> str:
     ids = ", ".join(alert.id for alert in group[:_SHOWN]) + (", …" if len(group) > _SHOWN else "")
-    return f'{len(group)} alerts of {group[0].source:.100} are all "{group[0].title:.100}": {ids}'
+    figures = {"count": len(group), "name": group[0].source[:100], "title": group[0].title[:100], "ids": ids}
+    return Reason('%(count)s alerts of %(name)s are all "%(title)s": %(ids)s', **figures)
 
 
 async def check_regularly(hub: Hub) -> None:
