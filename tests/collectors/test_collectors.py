@@ -12,6 +12,7 @@ import uvloop
 
 from hushbell_plugins.collectors import _calls
 from hushbell_plugins.collectors._calls import Failed
+from hushbell_plugins.collectors._web import _asked_wait
 from hushbell_plugins.collectors.command import Command
 from hushbell_plugins.collectors.feed import Feed
 from hushbell_plugins.collectors.http import Http
@@ -76,6 +77,8 @@ def test_an_empty_feed_is_no_failure(mock):
         (Feed, lambda: (200, {}, b'<rss version="2.0"><channel><tit'), "not well-formed"),
         (Feed, lambda: (200, {}, itertools.repeat(b"x" * 4096)), r"over the limit of 100000 bytes \(max_bytes\)"),
         (Feed, lambda: (302, {"Location": "/again"}, b""), "more than 5 redirects"),
+        (Feed, lambda: (200, {}, b'{"version": "https://jsonfeed.org/version/1", "ite'), "not well-formed JSON"),
+        (Feed, lambda: (200, {}, b'{"items": []}'), "no JSON Feed; for an API"),
         (Http, lambda: (200, {}, b"<html>"), "not JSON"),
         (Http, lambda: (200, {}, b'{"data": [], "total": 0}'), 'no list at ""; the answer has data, total'),
         (Http, lambda: (200, {}, b'[{"name": "x"}]'), "item 1: title"),
@@ -216,3 +219,76 @@ def test_a_timeout_ends_the_command_and_its_children(tmp_path, ending, run):
             return True
 
     eventually(ended)
+
+
+def json_feed(*items):
+    return json.dumps({"version": "https://jsonfeed.org/version/1.1", "title": "t", "items": items}, ensure_ascii=False)
+
+
+def test_json_feed(mock):
+    feed = json_feed(
+        {"id": 3, "title": "a <b>", "content_html": "<p>One<![x]></p><script>x()</script>a &lt; b", "url": "/3"},
+        {"id": "2", "content_text": "Just <words>", "date_published": "2026-01-05T07:00:00-05:00", "title": None},
+        {"summary": "Short", "content_text": "Long", "external_url": "https://example.org/", "date_published": "soon"},
+        ["odd"],
+    )
+    server = mock(lambda seen: (200, {"Content-Type": "application/feed+json"}, b"\xef\xbb\xbf\n" + feed.encode()))
+    odd, nameless, untitled, full = collect(Feed, url=server.url)["items"]
+    assert full.items() >= {"id": "3", "title": "a <b>", "body": "One\na < b", "url": f"{server.url}/3"}.items()
+    assert untitled.items() >= {"id": "2", "title": "Just <words>", "at": "2026-01-05T12:00:00Z"}.items()
+    assert (nameless["body"], nameless["url"], "at" in nameless) == ("Short", "https://example.org/", False)
+    assert odd["title"] == '["odd"]'
+
+
+DOCUMENTS = [
+    (Feed, '<rss version="2.0"><channel><item><title>Grüße 报告</title></item></channel></rss>'),
+    (Feed, json_feed({"id": "1", "title": "Grüße 报告"})),
+    (Http, '[{"title": "Grüße 报告"}]'),
+]
+
+
+@pytest.mark.parametrize(("kind", "document"), DOCUMENTS)
+@pytest.mark.parametrize(
+    ("declared", "charset", "title"),
+    [
+        ("; charset=ISO-8859-1", "latin-1", "Grüße ??"),
+        ('; Charset="GB2312"', "gb18030", "Grüße 报告"),
+        ("; charset=latin-1", "utf-8-sig", "Grüße 报告"),
+        ("", "utf-8", "Grüße 报告"),
+        ("", "utf-16", "Grüße 报告"),
+        ("", "latin-1", "Gr\ufffd\ufffde ??"),
+        ("; charset=nonsense", "utf-8", "Grüße 报告"),
+        ("; charset=hex", "utf-8", "Grüße 报告"),
+    ],
+)
+def test_text_is_in_its_declared_charset_or_else_utf_8(mock, kind, document, declared, charset, title):
+    server = mock(lambda seen: (200, {"Content-Type": f"text/xml{declared}"}, document.encode(charset, "replace")))
+    assert collect(kind, url=server.url)["items"][0]["title"] == title
+
+
+def test_a_bad_byte_or_a_colour_loses_no_line_of_a_command():
+    lines = b'{"title": "f\xfcr"}\n\x1b[32m{"title": "green"}\x1b[0m\noops\noops'
+    titles = [item["title"] for item in python(f"import sys; sys.stdout.buffer.write({lines!r})")]
+    assert titles == ["f\ufffdr", "green", "An item cannot be read"]
+
+
+@pytest.mark.parametrize("kind", [Feed, Http])
+@pytest.mark.parametrize(
+    ("status", "asked", "wait"),
+    [
+        (429, "120", 120),
+        (403, "1.5", 1.5),
+        (503, "Fri, 01 Jan 2100 00:00:00 GMT", 86400),
+        (503, "Mon, 05 Jan 1998 00:00:00 GMT", 0),
+        (429, "9" * 400, 86400),
+        *((429, odd, 0) for odd in ("-5", "nan", "soon", "")),
+    ],
+)
+def test_retry_after_is_read(mock, kind, status, asked, wait):
+    with pytest.raises(Failed, match=f"answered {status}") as failure:
+        collect(kind, url=mock(lambda seen: (status, {"Retry-After": asked}, b"")).url)
+    assert failure.value.retry_after == wait
+
+
+def test_a_date_in_retry_after_counts_from_the_answers_own():
+    assert _asked_wait({"retry-after": "Mon, 05 Jan 1998 00:02:00 GMT", "date": "Mon Jan  5 00:00:00 1998"}) == 120

@@ -135,6 +135,17 @@ def test_a_long_backlog_gives_one_digest_for_each_max_hold(books, hushbell_chann
     assert [len(sent.firing) for sent in hushbell_channel.sent] == [4, 4, 2]
 
 
+@pytest.mark.parametrize("own", ["waiting", "true", "team-a"])
+def test_an_items_own_tag_backlog_decides_nothing(books, hushbell_channel, own):
+    b = books({"a": 1})
+    items = [{"id": name, "title": name, "tags": {"backlog": own}} for name in ("old", "older", "new")]
+    for listed, told in (2, []), (2, [["a/old", "a/older"]]), (3, [["a/new"]]):
+        b.router.act("collected", source="a", items=items[:listed])
+        b.clock.advance("5m")
+        assert [sorted(sent.firing) for sent in hushbell_channel.take()] == told
+    assert [alert.tags["backlog"] for alert in b.router.alerts] == [own.replace("waiting", "true")] * 2 + [own]
+
+
 def test_a_rule_can_record_backlogs_only(hushbell_router):
     rule = {"match": {"tags": {"backlog": ["waiting", "true"]}}, "channels": []}
     router = hushbell_router({"rules": [rule], "sources": {"a": {"collector": {"type": "command", "command": ["x"]}}}})

@@ -195,3 +195,30 @@ def test_probe_needs_no_server_and_health_fails_without_one(tmp_path, mock):
     assert (bad.returncode, bad.stderr) == (1, "Error: bad: the server answered 503 Service Unavailable\n")
     assert not (tmp_path / "hushbell-data").exists()
     assert run(tmp_path, "health", "--url", f"127.0.0.1:{free_port()}", "--token", "t").returncode == 1
+
+
+def test_retry_after_is_obeyed_across_a_restart_and_twins_and_declared_text_arrive(serve, mock):
+    twins = "".join(f"<item><guid>g</guid><title>{title}</title></item>" for title in "abc")
+    busy = mock(lambda seen: (429, {"Retry-After": "3600"}, b""))
+    steady = mock(lambda seen: (200, {}, f'<rss version="2.0"><channel>{twins}</channel></rss>'.encode()))
+    server = serve(f"""
+        sources.busy.collector = {{ type = "feed", url = "{busy.url}", every = "0.1s" }}
+        sources.steady.collector = {{ type = "feed", url = "{steady.url}", every = "0.1s" }}
+        sources.backup.token = "backup-token"
+    """)
+    eventually(lambda: [(row["failures"], row["taken"]) for row in server.items("sources")] == [(1, 0), (0, 3)])
+    server.stop()
+    asked = len(steady.requests)
+    server.start()
+    eventually(lambda: len(steady.requests) > asked + 5)
+    assert len(busy.requests) == 1
+    latin = {"Content-Type": "text/plain; charset=iso-8859-1"}
+    server.http.post("/ping/backup-token/fail", content="Kein Platz für Lager".encode("latin-1"), headers=latin)
+    alerts = server.items("alerts", state="open")
+    assert sorted(alert["title"] for alert in alerts if alert["source"] == "steady") == ["a", "b", "c"]
+    assert [alert["body"] for alert in alerts if alert["source"] == "backup"] == ["Kein Platz für Lager"]
+    health = server.cli("health")
+    assert (health.returncode, "backup: Job backup failed" in health.stdout) == (1, True), health
+    assert (
+        "busy: its collector fails: the server answered 429 Too Many Requests; it is left alone for 1h" in health.stdout
+    )

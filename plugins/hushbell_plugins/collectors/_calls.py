@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, SecretStr
 
-from hushbell import Collector, CollectorSettings, Event, HushbellError, format_duration, printable
+from hushbell import Collector, CollectorSettings, Event, Hub, HushbellError, Reason, format_duration, printable
 from hushbell_plugins.collectors._calendar import ONE_DAY
 
 MOST_ITEMS = 10_000
@@ -19,7 +19,11 @@ C = TypeVar("C", bound=CollectorSettings)
 
 
 class Failed(HushbellError):
-    """A source could not be listed. The text says why."""
+    """A source could not be listed. The text says why, and `retry_after` for how long it wants to be left alone."""
+
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
 
 
 class Zoned(Collector[C]):
@@ -43,7 +47,18 @@ async def backfill(collector: Collector[Any], day: date, zone: tzinfo) -> list[d
 
 def check_count(count: int) -> None:
     if count > MOST_ITEMS:
-        raise Failed(f"over the limit of {MOST_ITEMS} items a listing")
+        raise Failed(Reason("over the limit of %(count)s items a listing", count=MOST_ITEMS))
+
+
+def as_listing(failure: HushbellError, hub: Hub) -> dict[str, Any]:
+    """A failure as the action `collected` takes it."""
+    wait = failure.retry_after if isinstance(failure, Failed) else 0
+    return {"error": _cleaned(failure.reason, hub.redact(str(failure))), "retry_after": wait}
+
+
+def _cleaned(cause: str, clean: str) -> str:
+    """A cause that needed no cleaning stays a `Reason`."""
+    return cause if clean == cause else clean
 
 
 def _plain(items: Sequence[Event]) -> list[dict[str, Any]]:
@@ -59,13 +74,15 @@ async def _guarded(collector: Collector[Any], zone: tzinfo) -> AsyncIterator[Non
         async with asyncio.timeout(collector.settings.timeout):
             yield
     except TimeoutError:
-        raise Failed(f"no answer within {format_duration(collector.settings.timeout)} (timeout)") from None
+        timeout = format_duration(collector.settings.timeout)
+        raise Failed(Reason("no answer within %(timeout)s (timeout)", timeout=timeout)) from None
     except Exception as error:
-        cause = str(error) if isinstance(error, HushbellError) else f"{type(error).__name__}: {error}"
+        cause = given = error.reason if isinstance(error, HushbellError) else f"{type(error).__name__}: {error}"
         for secret in sorted(_secrets(collector.settings), key=len, reverse=True):
             cause = cause.replace(secret, "***") if len(secret) >= 4 else cause
         cause = re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", cause)
-        raise Failed(printable(cause[:1000]).encode(errors="replace").decode()) from None
+        cause = printable(cause[:1000]).encode(errors="replace").decode()
+        raise Failed(_cleaned(given, cause), error.retry_after if isinstance(error, Failed) else 0) from None
 
 
 def _secrets(value: object) -> Iterator[str]:

@@ -61,6 +61,35 @@ class Counts:
         last: float | None = self._heard.get(source)
         return last
 
+    def forget_future(self) -> None:
+        """After the clock has stepped back, a source was last heard no later than now."""
+        for source, last in self._heard.items():
+            if last > self._ctx.now:
+                self._heard.set(source, self._ctx.now, ttl=NEVER if source in self._config.sources else KEPT_FOR)
+
+    def note_silence(self, source: str, start: float, end: float) -> None:
+        """A time without events. Of those between the same two days the longest is kept."""
+        zone, silences = zone_of(self._config, source), self._ctx.state.part(f"silences/{source}")
+        days = f"{day_of(start, zone)}/{day_of(end, zone)}"
+        known_start, known_end = silences.get(days, (0, 0))
+        if end - start > known_end - known_start:
+            silences.set(days, [start, end], ttl=KEPT_FOR)
+
+    def silences(self, source: str) -> list[tuple[float, float]]:
+        return [(start, end) for _, (start, end) in self._ctx.state.part(f"silences/{source}").items()]
+
+    def note_outcome(self, source: str, *, failed: bool) -> None:
+        """Of a job's run or a collector's listing. A day is known by its last."""
+        days = self._ctx.state.part(f"failed/{source}")
+        today = day_of(self._ctx.now, zone_of(self._config, source)).isoformat()
+        if not failed:
+            days.delete(today)
+        elif not days.get(today):
+            days.set(today, True, ttl=KEPT_FOR)
+
+    def ended_in_failure(self, source: str, day: date) -> bool:
+        return bool(self._ctx.state.part(f"failed/{source}").get(day.isoformat()))
+
     def days(self, source: str) -> dict[date, Tally]:
         return {date.fromisoformat(day): Tally(*row) for day, row in self._ctx.state.part(f"days/{source}").items()}
 

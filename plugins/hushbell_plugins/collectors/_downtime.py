@@ -3,6 +3,7 @@
 A running server stamps the time now and then. A replay never does: there, a timer that is late gives it away.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from hushbell import NEVER, Context, Settings
@@ -37,6 +38,24 @@ def spans(ctx: Context[Any]) -> list[Span]:
     """Oldest first. The latest stays however old it is, since a yearly job's deadline may rest on it."""
     stored = ctx.state.get("downtime", [])
     return [(start, end) for start, end in stored[:-1] if end > ctx.now - KEPT_FOR] + [*map(tuple, stored[-1:])]
+
+
+def uptime(downtime: list[Span], start: float, end: float) -> Iterator[Span]:
+    """What is left of a time without the downtime in it."""
+    for gone, back in downtime:
+        if start < gone < end:
+            yield start, gone
+        if gone < end:
+            start = max(start, back)
+    if start < end:
+        yield start, end
+
+
+def forget_future(ctx: Context[Any]) -> None:
+    """After the clock has stepped back, downtime that ends later than now would excuse every source until then."""
+    stored = spans(ctx)
+    if stored and stored[-1][1] > ctx.now:
+        ctx.state.set("downtime", [(gone, min(back, ctx.now)) for gone, back in stored if gone < ctx.now], ttl=NEVER)
 
 
 def within(downtime: list[Span], start: float, end: float) -> float:

@@ -7,9 +7,10 @@ from datetime import datetime, tzinfo
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from hushbell import Event, Refused
+from hushbell import Event, Reason, Refused
 from hushbell_plugins.collectors._calls import Failed, check_count
 
+UNREADABLE_TITLE = Reason("An item cannot be read")
 _MILLISECONDS_FROM = 1e11  # as seconds, this is the year 5138
 
 
@@ -20,21 +21,24 @@ def read_items(records: Sequence[tuple[str, Any]], zone: tzinfo) -> list[Event]:
     the source or its mapping is broken.
     """
     check_count(len(records))
-    items, causes = [], []
+    items: list[Event] = []
+    unreadable: dict[str, Event] = {}
+    causes = []
     for place, fields in records:
         try:
             items.append(_item(fields, zone))
         except Refused as refusal:
-            causes.append(f"{place}: {refusal}")
-            items.append(_unreadable(fields, causes[-1]))
-    if causes and len(causes) == len(items):
+            causes.append(Reason("%(place)s: %(cause)s", place=place, cause=refusal.reason))
+            item = _unreadable(fields, causes[-1])
+            unreadable.setdefault(item.id, item)
+    if causes and not items:
         raise Failed(causes[0])
-    return items
+    return [*items, *unreadable.values()]
 
 
 def _item(fields: Any, zone: tzinfo) -> Event:
     if not isinstance(fields, dict):
-        raise Refused("it is not a JSON object")
+        raise Refused(Reason("it is not a JSON object"))
     if fields.get("at") not in (None, ""):
         fields = fields | {"at": _moment(fields["at"], zone)}
     return Event.parse(fields, kind="message")
@@ -43,10 +47,8 @@ def _item(fields: Any, zone: tzinfo) -> Event:
 def _unreadable(fields: Any, cause: str) -> Event:
     title = fields.get("title") if isinstance(fields, dict) else None
     name = hashlib.sha256(repr(fields).encode(errors="replace")).hexdigest()[:24]
-    body = f"{cause}\n{title}" if isinstance(title, str) else cause
-    return Event.parse(
-        {"id": f"unreadable-{name}", "type": "unreadable", "title": "An item cannot be read", "body": body}
-    )
+    body = Reason("%(first)s\n%(rest)s", first=cause, rest=title) if isinstance(title, str) else cause
+    return Event.parse({"id": f"unreadable-{name}", "type": "unreadable", "title": UNREADABLE_TITLE, "body": body})
 
 
 def _moment(value: object, zone: tzinfo) -> str:
@@ -67,4 +69,4 @@ def _moment(value: object, zone: tzinfo) -> str:
         except (ValueError, OverflowError):
             continue
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).isoformat()
-    raise Refused(f'at: expected a time such as "2026-01-05T12:00:00Z", not "{text:.40}"')
+    raise Refused(Reason('at: expected a time such as "2026-01-05T12:00:00Z", not "%(text)s"', text=text[:40]))

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from hushbell import NEVER
 from hushbell_plugins.collectors._calendar import day_of
 from hushbell_plugins.collectors._counts import Tally
-from hushbell_plugins.collectors._downtime import Span, within
+from hushbell_plugins.collectors._downtime import Span, uptime, within
 from hushbell_plugins.collectors._schedule import Schedule
 from hushbell_plugins.collectors._settings import KEPT_DAYS
 
-Status = Literal["ok", "gap", "off", "pending", "unknown", "backfilled", "unrecoverable", "accepted"]
+Status = Literal["ok", "gap", "off", "pending", "unknown", "backfilled", "unrecoverable", "accepted", "failed"]
 
 
 class Day(NamedTuple):
@@ -26,8 +28,11 @@ class Day(NamedTuple):
 
 @dataclass(frozen=True)
 class Judge:
+    """One source's record, at one moment. `silences` are those that raised `source_quiet` and have ended."""
+
     schedule: Schedule
     tallies: dict[date, Tally]
+    silences: list[Span]
     downtime: list[Span]
     since: float
     heard: float | None
@@ -50,10 +55,38 @@ class Judge:
                 status = "gap" if silence >= 1 or schedule.lag else "unknown"
             yield Day(day, events, status, silence)
 
-    def deadline(self, *, after_downtime: bool) -> float:
-        """For a period or a cron expression: when the source becomes quiet."""
+    def due(self, *, after_downtime: bool) -> float:
+        """For a period or a cron expression: when the next event is due."""
         last = max(self.since, self.heard or 0, self.downtime[-1][1] if after_downtime and self.downtime else 0)
-        return self.schedule.deadline(self.schedule.due_after(last))
+        return self.schedule.due_after(last)
+
+    def deadline(self, *, after_downtime: bool) -> float:
+        """When the source becomes quiet without that event."""
+        return self.schedule.deadline(self.due(after_downtime=after_downtime))
+
+    @cached_property
+    def overdue(self) -> list[Span]:
+        """The times without an event, while Hushbell was up, that passed a deadline. The last may end now."""
+        if self.schedule.expect.per_day:
+            return []
+        pauses = {*self.silences, (self.heard or 0, self.now)}
+        if not self.schedule.lag:  # a collected item's time is that of its publication, which may be a mere date
+            days = sorted(self.tallies.items())
+            pauses |= {(before.last, after.first) for (_, before), (_, after) in pairwise(days)}
+        past = [(start, end) for start, end in pauses if end <= self.now]  # the clock may have been fast
+        spans = {span for start, end in past for span in uptime(self.downtime, max(start, self.since), end)}
+        return sorted((start, end) for start, end in spans if self._missed(start, end, NEVER))
+
+    def _missed(self, start: float, end: float, due_before: float) -> bool:
+        due = self.schedule.due_after(start)
+        deadline = self.schedule.deadline(due)
+        return due < due_before and (deadline < end or deadline == end == self.now != self.heard)
+
+    def _has_hole(self, day: date) -> bool:
+        """Whether a day with events lacks one of several that were due. A day's only event may be late."""
+        start, end = self.schedule.bounds(day)
+        touching = [(max(gone, start - 1), back) for gone, back in self.overdue if gone < end and back > start]
+        return any(self._missed(gone, back, end) for gone, back in touching) and self.schedule.expects_several(day)
 
     def _status(self, day: date, events: int) -> Status:
         schedule = self.schedule
@@ -62,7 +95,7 @@ class Judge:
         if not schedule.calendar.expects(day):
             return "off"
         if events >= schedule.minimum:
-            return "ok"
+            return "gap" if self._has_hole(day) else "ok"
         start, end = schedule.bounds(day)
         if end <= self.since:
             return "unknown"

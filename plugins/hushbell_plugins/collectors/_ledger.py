@@ -8,12 +8,20 @@ source, nor downtime can let it lapse, and an unchanged listing costs no writes.
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from hushbell import NEVER, Context, Event, format_time
+from hushbell_plugins.collectors._items import UNREADABLE_TITLE
 from hushbell_plugins.collectors._settings import KEPT_FOR, SourcesSettings
 
 FIGURES = ("offered", "taken", "deferred", "already_seen", "overflow")
+
+
+class Holder(NamedTuple):
+    """What a mark knows of its item: the digest of its content, and whether other items have had the same id."""
+
+    digest: str | None
+    shared: bool
 
 
 def mark_of(item_id: str) -> str:
@@ -31,7 +39,9 @@ class Queue:
         return int(self._tail - self._head)
 
     def push(self, item: Event) -> None:
-        self._items.set(str(self._tail), item.to_json(), ttl=NEVER)
+        """Raises `Refused` for an item that could not be read back, and so would stop every round."""
+        Event.parse(fields := item.to_json())
+        self._items.set(str(self._tail), fields, ttl=NEVER)
         self._tail += 1
         self._save()
 
@@ -79,8 +89,23 @@ class Ledger:
                 self._listed.set(mark, True, ttl=NEVER)
             else:
                 self._listed.delete(mark)
-            if self._seen.get(mark):
-                self._mark(mark)
+            if value := self._seen.get(mark):
+                self._mark(mark, value)
+
+    def holder(self, item_id: str) -> Holder | None:
+        """`None` if the id is neither seen nor waiting. A mark may be a bare `True`, which knows nothing."""
+        mark = mark_of(item_id)
+        value = self._queued.get(mark) or self._seen.get(mark)
+        return None if not value else Holder(None, False) if value is True else Holder(*value)
+
+    def remember(self, holders: Mapping[str, Holder]) -> None:
+        """Add to the marks that exist; an id that has none gets none."""
+        for item_id, holder in holders.items():
+            if self.holder(item_id) not in (None, holder):
+                if self._queued.get(mark := mark_of(item_id)):
+                    self._queued.set(mark, list(holder), ttl=NEVER)
+                else:
+                    self._mark(mark, list(holder))
 
     def unknown(self, items: Iterable[Event]) -> list[Event]:
         """The items that are neither seen nor waiting, each once, oldest first."""
@@ -101,13 +126,16 @@ class Ledger:
     def take_next(self) -> None:
         """News and backlog alternate, so that neither waits for all of the other."""
         queues = [queue for queue in (self.news, self.backlog) if queue]
-        item = queues[self.get("taken", 0) % len(queues)].pop()
-        self._queued.delete(mark_of(item.id))
-        self.take(item)
+        queue = queues[self.get("taken", 0) % len(queues)]
+        self.take(queue.pop(), belated=queue is self.backlog)
 
-    def take(self, item: Event) -> None:
-        self._mark(mark_of(item.id))
-        self._ctx.submit(item)
+    def take(self, item: Event, *, belated: bool) -> None:
+        mark = mark_of(item.id)
+        self._mark(mark, self._queued.get(mark, True))
+        self._queued.delete(mark)
+        # Its title was stored as plain text while it waited.
+        title = UNREADABLE_TITLE if item.title == UNREADABLE_TITLE else item.title
+        self._ctx.submit(item.replace(title=title, belated=belated))
         self.tally(taken=1)
 
     def tally(self, **figures: int) -> None:
@@ -135,8 +163,8 @@ class Ledger:
             "waiting": self.waiting,
         }
 
-    def _mark(self, mark: str) -> None:
-        self._seen.set(mark, True, ttl=NEVER if self._listed.get(mark) else self._limits.seen_for)
+    def _mark(self, mark: str, value: Any) -> None:
+        self._seen.set(mark, value, ttl=NEVER if self._listed.get(mark) else self._limits.seen_for)
 
 
 def is_seen(item: Event, ctx: Context[Any]) -> bool:

@@ -1,12 +1,14 @@
 """The source-by-day table, and what backfills and operators have said about its gaps."""
 
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Any
 
-from hushbell import Context, Refused, format_time
+from hushbell import Context, Reason, Refused, format_time
 from hushbell_plugins.collectors import _downtime
-from hushbell_plugins.collectors._calendar import day_of
-from hushbell_plugins.collectors._judge import Day, Status
+from hushbell_plugins.collectors._alarms import JOB_FAILED, OWN, STUCK
+from hushbell_plugins.collectors._calendar import day_of, start_of
+from hushbell_plugins.collectors._judge import Day, Judge, Status
 from hushbell_plugins.collectors._ledger import Ledger
 from hushbell_plugins.collectors._settings import KEPT_FOR
 from hushbell_plugins.collectors._watch import Watch
@@ -24,7 +26,7 @@ class Report:
         ctx = self._ctx
         names = self._watch.counts.sources()
         if only is not None and only not in names:
-            raise Refused(f'source: unknown source "{only:.64}"')
+            raise Refused(Reason('source: unknown source "%(name)s"', name=only[:64]))
         today = day_of(ctx.now, ctx.config.timezone)
         days = [today - timedelta(days=back) for back in range(length - 1, -1, -1)]
         rows = [self._row(name, days) for name in names if only in (None, name)]
@@ -44,37 +46,51 @@ class Report:
 
     def require_gap(self, source: str, day: date) -> Status:
         if source not in self._watch.schedules:
-            raise Refused(f'source: nothing is expected of "{source:.64}"')
-        status: Status = next((each.status for each in self._judged(source) if each.day == day), "unknown")
+            raise Refused(Reason('source: nothing is expected of "%(name)s"', name=source[:64]))
+        judged = self._judged(source, self._watch.judge(source))
+        status: Status = next((each.status for each in judged if each.day == day), "unknown")
         if status not in (*OPEN, "backfilled", "accepted"):
-            raise Refused(f"day: {day} is no gap of {source}; its status is {status}")
+            figures = {"day": day, "name": source, "status": status}
+            raise Refused(Reason("day: %(day)s is no gap of %(name)s; its status is %(status)s", **figures))
         return status
 
     def mark(self, source: str, day: date, status: Status, note: str) -> None:
-        self._ctx.state.part(f"gaps/{source}").set(day.isoformat(), [status, note], ttl=KEPT_FOR)
-        self._ctx.audit(f"gap_{status}", f"{source}, {day}: {note}", source=source, day=day.isoformat())
+        self._ctx.state.part(f"gaps/{source}").set(day.isoformat(), [status, str(note)], ttl=KEPT_FOR)
+        reason = Reason("%(name)s, %(day)s: %(note)s", name=source, day=day, note=note)
+        self._ctx.audit(f"gap_{status}", reason, source=source, day=day.isoformat())
 
-    def _judged(self, source: str) -> list[Day]:
+    def _judged(self, source: str, judge: Judge) -> list[Day]:
         marks = self._ctx.state.part(f"gaps/{source}")
         days = []
-        for each in self._watch.judge(source).days():
+        for each in judge.days():
             marked = marks.get(each.day.isoformat(), [None])[0]
-            stands = each.status == ("ok" if marked == "backfilled" else "gap")
+            filled = each.status in ("ok", "gap") and each.events >= judge.schedule.minimum
+            stands = filled if marked == "backfilled" else each.status == "gap"
             days.append(each._replace(status=marked) if marked and stands else each)
         return days
 
     def _row(self, source: str, days: list[date]) -> Row:
         watch, schedule = self._watch, self._watch.schedules.get(source)
+        silences = []
         if schedule:
-            judged = {each.day: each for each in self._judged(source)}
+            judge = watch.judge(source)
+            judged = {each.day: each for each in self._judged(source, judge)}
+            silences = [
+                {"from": format_time(start), "to": None if end == judge.now != judge.heard else format_time(end)}
+                for start, end in judge.overdue
+                if end > start_of(days[0], schedule.zone)
+            ]
         else:
             judged = {day: Day(day, tally.events, "ok", 0) for day, tally in watch.counts.days(source).items()}
         cells = [
             self._cell(source, judged.get(day) or Day(day, 0, "pending" if schedule else "off", 0)) for day in days
         ]
-        heard, state = watch.counts.heard(source), self._state(source)
-        overdue = bool(schedule and not schedule.expect.per_day and watch.is_quiet(source))
         collected = Ledger(source, self._ctx).status()
+        collector_error = collected["last_error"] if collected["failures"] else None
+        failure = self._failing_jobs.get(source) if collector_error is None else collector_error
+        heard, state = watch.counts.heard(source), self._state(source, failing=failure is not None)
+        overdue = bool(schedule and not schedule.expect.per_day and watch.is_quiet(source))
+        troubled = overdue or state in ("calendar_out_of_date", "failing")
         return {
             "source": source,
             "state": state,
@@ -83,20 +99,32 @@ class Report:
             "days": cells,
             "older_gaps": sum(each.status in OPEN and each.day < days[0] for each in judged.values()),
             "waiting": collected["waiting"],
-            "collector_error": collected["last_error"] if collected["failures"] else None,
-            "ok": not (overdue or state == "calendar_out_of_date" or any(cell["status"] in OPEN for cell in cells)),
+            "silences": silences,
+            "collector_error": collector_error,
+            "failure": failure,
+            "ok": not (troubled or any(cell["status"] in OPEN for cell in cells)),
         }
 
+    @cached_property
+    def _failing_jobs(self) -> dict[str, str]:
+        """By source, the title of its open `job_failed` or `job_stuck`."""
+        alerts = (alert for alert in self._ctx.alerts if alert.type in (JOB_FAILED, STUCK))
+        return {alert.source_ref if alert.source == OWN else alert.source: str(alert.title) for alert in alerts}
+
     def _cell(self, source: str, day: Day) -> Row:
+        if day.status in ("ok", "off", "pending", "unknown") and self._watch.counts.ended_in_failure(source, day.day):
+            day = day._replace(status="failed")
         cell = {"day": day.day.isoformat(), "count": day.events, "status": day.status}
         if day.status in ("backfilled", "unrecoverable", "accepted"):
             cell["note"] = self._ctx.state.part(f"gaps/{source}").get(day.day.isoformat())[1]
         return cell
 
-    def _state(self, source: str) -> str:
+    def _state(self, source: str, *, failing: bool) -> str:
         watch, schedule = self._watch, self._watch.schedules.get(source)
         if schedule and schedule.runs_out <= self._ctx.now:
             return "calendar_out_of_date"
+        if failing:
+            return "failing"
         if watch.counts.heard(source) is None:
             return "never"
         return "unwatched" if schedule is None else "quiet" if watch.is_quiet(source) else "ok"

@@ -50,8 +50,10 @@ class Schedule:
 
     def due_after(self, moment: float) -> float:
         """When the event after one at `moment` is due; never, if the calendar runs out first."""
+        if moment == NEVER:
+            return NEVER
         if self.expect.cron:
-            return self._next_cron(self.expect.cron, moment)
+            return min(self._next_cron(line, moment) for line in self.expect.cron)
         left, day = self.expect.every or 0, day_of(moment, self.zone)
         while day <= self.calendar.until:
             end = self.bounds(day)[1]
@@ -63,6 +65,13 @@ class Schedule:
                 break
             moment, day = end, day + ONE_DAY
         return NEVER
+
+    def expects_several(self, day: date) -> bool:
+        """Whether a period or cron asks for more than one event on that day."""
+        if self.expect.cron:
+            start, end = self.bounds(day)
+            return self.due_after(self.due_after(start - 1)) < end
+        return (self.expect.every or NEVER) < 86400
 
     def deadline(self, due: float) -> float:
         return due + self.expect.leeway + self.lag

@@ -1,16 +1,18 @@
 """The keys that collection and health add to the settings."""
 
 from datetime import UTC, datetime, tzinfo
+from functools import reduce
 from typing import Annotated, Self
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from hushbell import Duration, Options, Settings, SourceSettings, Wait, Zone, format_duration
+from hushbell import Duration, Options, Reason, Settings, Severity, SourceSettings, Wait, Zone, format_duration
 from hushbell_plugins.collectors._calendar import BUILT_IN, Calendar, CalendarSettings
 
 KEPT_DAYS = 90
 KEPT_FOR = (KEPT_DAYS + 2) * 86400.0
+MOST_CRON_LINES = 100
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -28,19 +30,31 @@ def _cron(text: str) -> str:
     try:
         next(CronSim(expression, datetime(2000, 1, 1, tzinfo=UTC)))
     except (CronSimError, StopIteration) as error:
-        raise ValueError(f'{str(error).lower() or "it never comes"}; expected one such as "30 3 * * *"') from None
+        cause = str(error).lower() or "it never comes"
+        raise ValueError(f'{cause} in "{text:.60}"; expected one such as "30 3 * * *"') from None
     return expression
+
+
+def _cron_lines(value: object) -> tuple[str, ...]:
+    """A list of lines, or text with several, as in a crontab: blank ones and comments are passed over."""
+    given = value if isinstance(value, list | tuple) else str(value).splitlines()
+    lines = [line for each in given if (line := str(each).strip()) and not line.startswith("#")]
+    if not 1 <= len(lines) <= MOST_CRON_LINES:
+        raise ValueError(f'expected 1 to {MOST_CRON_LINES} lines such as "30 3 * * *"')
+    return tuple(map(_cron, lines))
 
 
 class Expect(Options):
     """A source's `expect` table."""
 
     every: Duration | None = Field(default=None, ge=1, le=366 * 86400)
-    cron: Annotated[str, AfterValidator(_cron)] | None = None
+    cron: Annotated[tuple[str, ...], BeforeValidator(_cron_lines)] | None = None
     per_day: int | None = Field(default=None, ge=1)
     grace: Duration | None = None
     calendar: str = "daily"
     timezone: Zone | None = None
+    severity: Severity = Severity.WARNING
+    as_source: bool = False
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -56,14 +70,19 @@ class Expect(Options):
         return self.every / 10 if self.every else 3600 if self.cron else 0
 
     def describe(self) -> str:
-        period = f"every {format_duration(self.every)}" if self.every else f'cron "{self.cron}"'
+        if self.per_day:
+            period = Reason("%(count)s a day", count=self.per_day)
+        elif self.every:
+            period = Reason("every %(period)s", period=format_duration(self.every))
+        else:
+            period = Reason("cron %(lines)s", lines=" + ".join(f'"{line}"' for line in self.cron or ()))
         parts = [
-            f"{self.per_day} a day" if self.per_day else period,
-            f"grace {format_duration(self.leeway)}" if self.leeway else "",
-            f"calendar {self.calendar}" if self.calendar != "daily" else "",
+            period,
+            Reason("grace %(length)s", length=format_duration(self.leeway)) if self.leeway else "",
+            Reason("calendar %(name)s", name=self.calendar) if self.calendar != "daily" else "",
             str(self.timezone or ""),
         ]
-        return ", ".join(filter(None, parts))
+        return reduce(lambda first, rest: Reason("%(first)s, %(rest)s", first=first, rest=rest), filter(None, parts))
 
 
 class ExpectingSource(SourceSettings):

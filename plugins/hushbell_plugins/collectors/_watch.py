@@ -1,18 +1,19 @@
 """Raising and clearing `source_quiet` and `calendar_out_of_date`."""
 
-from datetime import datetime
 from typing import Any
 
-from hushbell import NEVER, Context
+from hushbell import NEVER, Context, Reason
 from hushbell_plugins.collectors import _downtime
+from hushbell_plugins.collectors._alarms import QUIET, clear_alarm, raise_alarm
 from hushbell_plugins.collectors._counts import Counts
-from hushbell_plugins.collectors._judge import Day, Judge
+from hushbell_plugins.collectors._judge import Judge
 from hushbell_plugins.collectors._schedule import Schedule
 from hushbell_plugins.collectors._settings import expectations
+from hushbell_plugins.collectors._wording import quiet_body, quiet_title
 
 
 class Watch:
-    """For each source with an expectation it stores since when it is watched, whether it is quiet, and its timer."""
+    """For each source with an expectation it stores since when it is watched, since when it is quiet, and its timer."""
 
     def __init__(self, ctx: Context[Any]) -> None:
         self._ctx = ctx
@@ -22,6 +23,8 @@ class Watch:
 
     def start(self) -> None:
         ctx = self._ctx
+        _downtime.forget_future(ctx)
+        self.counts.forget_future()
         _downtime.notice(ctx, min((due for _, due in self._timers.items()), default=NEVER))
         if not self.schedules:
             ctx.state.delete("alive")
@@ -31,16 +34,19 @@ class Watch:
                 self._recover(source)
                 self._review_at(source, NEVER)
         for source in self.schedules:
-            if self._since.get(source) is None:
+            if self._since.get(source, NEVER) > ctx.now:
                 self._since.set(source, ctx.now, ttl=NEVER)
             self.review(source)
         self.review_calendars()
 
     def count(self, source: str, at: float, heard: float) -> None:
         """Events do not move a source's timer: it looks again when it fires."""
-        events = self.counts.add(source, at, heard)
         schedule = self.schedules.get(source)
-        if schedule and self.is_quiet(source) and (events >= schedule.minimum or not schedule.expect.per_day):
+        quiet = schedule and self.is_quiet(source)
+        if quiet:
+            self.counts.note_silence(source, self.counts.heard(source) or self._since.get(source), heard)
+        events = self.counts.add(source, at, heard)
+        if schedule and quiet and (events >= schedule.minimum or not schedule.expect.per_day):
             self.review(source, delivered=heard == self._ctx.now)
 
     def is_quiet(self, source: str) -> bool:
@@ -49,12 +55,11 @@ class Watch:
     def judge(self, source: str) -> Judge:
         ctx, counts = self._ctx, self.counts
         since = self._since.get(source, ctx.now)
-        return Judge(
-            self.schedules[source], counts.days(source), _downtime.spans(ctx), since, counts.heard(source), ctx.now
-        )
+        record = counts.days(source), counts.silences(source), _downtime.spans(ctx)
+        return Judge(self.schedules[source], *record, since, counts.heard(source), ctx.now)
 
     def review(self, source: str, *, delivered: bool = False) -> None:
-        """Neither downtime nor a calendar that has run out ends an alert: that would be a false all-clear."""
+        """Downtime, a clock that stepped back and a calendar that ran out end no alert: each is a false all-clear."""
         ctx = self._ctx
         _downtime.notice(ctx)
         judge = self.judge(source)
@@ -67,9 +72,9 @@ class Watch:
             days, again = [], judge.deadline(after_downtime=True)
             quiet, well = again <= ctx.now, judge.deadline(after_downtime=False) > ctx.now
         if quiet and not self.is_quiet(source):
-            self._quiet.set(source, True, ttl=NEVER)
-            ctx.raise_alert("source_quiet", source, f"Source {source} is quiet", _explain(judge, days))
-        elif well and (delivered or ctx.now < schedule.runs_out):
+            self._quiet.set(source, ctx.now, ttl=NEVER)
+            raise_alarm(QUIET, source, quiet_title(source, judge, days, ctx), quiet_body(judge, days), ctx)
+        elif well and (delivered or self._quiet.get(source, 0) <= ctx.now < schedule.runs_out):
             self._recover(source)
         self._review_at(source, again if again > ctx.now else NEVER)
 
@@ -82,8 +87,13 @@ class Watch:
                 ctx.clear_alert("calendar_out_of_date", name)
         for name, until in ended.items():
             if name not in known:
-                body = f"It ends on {until}. Later days are not judged until calendars.{name}.until is moved on."
-                ctx.raise_alert("calendar_out_of_date", name, f"Calendar {name} is out of date", body)
+                title = Reason("Calendar %(name)s is out of date", name=name)
+                body = Reason(
+                    "It ends on %(day)s. Later days are not judged until calendars.%(name)s.until is moved on.",
+                    day=until,
+                    name=name,
+                )
+                ctx.raise_alert("calendar_out_of_date", name, title, body)
         if known != list(ended):
             ctx.state.set("ended_calendars", list(ended), ttl=NEVER)
         ends = (schedule.runs_out for schedule in self.schedules.values() if schedule.runs_out > ctx.now)
@@ -99,14 +109,4 @@ class Watch:
     def _recover(self, source: str) -> None:
         if self.is_quiet(source):
             self._quiet.delete(source)
-            self._ctx.clear_alert("source_quiet", source)
-
-
-def _explain(judge: Judge, days: list[Day]) -> str:
-    expected = f"Expected: {judge.schedule.expect.describe()}."
-    if judge.heard is None:
-        return f"It has never produced an event. {expected}"
-    gaps = [day for day in days if day.status == "gap"]
-    if gaps:
-        return f"Events on {gaps[-1].day}: {gaps[-1].events}. {expected}"
-    return f"Last event: {datetime.fromtimestamp(judge.heard, judge.schedule.zone):%Y-%m-%d %H:%M %Z}. {expected}"
+            clear_alarm(QUIET, source, self._ctx)

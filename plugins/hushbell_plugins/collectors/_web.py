@@ -1,22 +1,25 @@
 """HTTP requests within a size limit. No error names the address, which may hold a secret."""
 
 import ssl
+import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from hushbell import CollectorSettings
+from hushbell import CollectorSettings, Reason, format_duration
 from hushbell_plugins.collectors._calls import Failed
 
 if TYPE_CHECKING:
     import httpx
 
 MOST_REDIRECTS = 5
+LONGEST_PAUSE = 86400.0
 
 
 def _web_address(url: SecretStr) -> SecretStr:
@@ -50,6 +53,10 @@ class Reply:
     response: "httpx.Response"
     content: bytes
 
+    @property
+    def content_type(self) -> str:
+        return str(self.response.headers.get("content-type", ""))
+
 
 class Session:
     """Credentials go only to the site that the settings name. All replies together may hold `max_bytes`."""
@@ -73,9 +80,8 @@ class Session:
                 elif response.is_success or (headers and response.status_code == 304):
                     return Reply(response, await self._content(response))
                 else:
-                    status = response.status_code
-                    raise Failed(f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".strip())
-        raise Failed(f"more than {MOST_REDIRECTS} redirects")
+                    raise _refusal(response)
+        raise Failed(Reason("more than %(count)s redirects", count=MOST_REDIRECTS))
 
     def _is_home(self, url: "httpx.URL") -> bool:
         home = self._home
@@ -86,9 +92,33 @@ class Session:
         async for part in response.aiter_bytes():
             self._read += len(part)
             if self._read > self._limit:
-                raise Failed(f"the answer is over the limit of {self._limit} bytes (max_bytes)")
+                raise Failed(Reason("the answer is over the limit of %(limit)s bytes (max_bytes)", limit=self._limit))
             parts.append(part)
         return b"".join(parts)
+
+
+def _refusal(response: "httpx.Response") -> Failed:
+    import httpx
+
+    status = f"{response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
+    if wait := min(max(0, _asked_wait(response.headers)), LONGEST_PAUSE):
+        message = Reason(
+            "the server answered %(status)s; it is left alone for %(wait)s (Retry-After)",
+            status=status,
+            wait=format_duration(round(wait)),
+        )
+        return Failed(message, wait)
+    return Failed(Reason("the server answered %(status)s", status=status))
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float:
+    """Retry-After is seconds or a date. A date counts from the answer's own, so that neither clock need be right."""
+    asked, sent = headers.get("retry-after", ""), parsedate_tz(headers.get("date", ""))
+    with suppress(ValueError, OverflowError):
+        if until := parsedate_tz(asked):
+            return mktime_tz(until) - (mktime_tz(sent) if sent else time.time())
+        return float(asked)
+    return 0
 
 
 @cache
@@ -110,6 +140,6 @@ async def session(url: str, headers: Mapping[str, SecretStr], max_bytes: int) ->
         async with httpx.AsyncClient(verify=_tls(), timeout=None, trust_env=proxied, headers=agent) as client:
             yield Session(client, home, headers, max_bytes)
     except httpx.ConnectError as error:
-        raise Failed(f"cannot connect: {error}") from None
+        raise Failed(Reason("cannot connect: %(cause)s", cause=error)) from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Failed(f"the request failed: {type(error).__name__}") from None
+        raise Failed(Reason("the request failed: %(cause)s", cause=type(error).__name__)) from None

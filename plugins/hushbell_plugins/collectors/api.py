@@ -5,7 +5,7 @@ import json
 from datetime import date
 from typing import Any
 
-from hushbell import Call, Hub, Refused, Route, hookimpl
+from hushbell import Call, Hub, Reason, Refused, Route, format_duration, hookimpl
 from hushbell_plugins.collectors import _calls
 from hushbell_plugins.collectors._report import OPEN
 from hushbell_plugins.collectors._settings import zone_of
@@ -19,7 +19,7 @@ def _object(call: Call) -> Answer:
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise Refused("the body must be a JSON object")
+        raise Refused(Reason("the body must be a JSON object"))
     return body
 
 
@@ -46,17 +46,31 @@ async def _backfill_source(hub: Hub, row: Answer) -> list[Answer]:
     """A fetch that fails leaves its day open, to be tried again."""
     source = row["source"]
     results: list[Answer] = []
-    collector, zone = hub.collectors.get(source), zone_of(hub.settings, source)
     for cell in row["days"]:
         if cell["status"] in OPEN:
             gap = {"source": source, "day": cell["day"]}
             try:
-                items = await _calls.backfill(collector, date.fromisoformat(cell["day"]), zone) if collector else None
-                answer = await hub.act("backfilled", gap | {"items": items})
+                answer = await hub.act("backfilled", gap | {"items": await _fetch(hub, source, cell["day"])})
                 results.append(gap | {"status": answer["status"], "taken": answer["taken"], "error": None})
             except (_calls.Failed, Refused) as failure:
                 results.append(gap | {"status": cell["status"], "taken": 0, "error": hub.redact(str(failure))})
     return results
+
+
+async def _fetch(hub: Hub, source: str, day: str) -> list[Answer] | None:
+    """A backfill and the regular listing obey each other's Retry-After."""
+    if source not in hub.collectors:
+        return None
+    if wait := (await hub.act("collector_turn", {"source": source}))["wait"]:
+        raise _calls.Failed(
+            Reason("it is left alone for %(wait)s more (Retry-After)", wait=format_duration(round(wait)))
+        )
+    try:
+        return await _calls.backfill(hub.collectors[source], date.fromisoformat(day), zone_of(hub.settings, source))
+    except _calls.Failed as failure:
+        if failure.retry_after:
+            await hub.act("collected", {"source": source, **_calls.as_listing(failure, hub)})
+        raise
 
 
 @hookimpl

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hushbell import (
+    NEVER,
     Alert,
     Context,
     Duration,
@@ -10,6 +11,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Verdict,
     format_duration,
     hookimpl,
@@ -22,7 +24,11 @@ _PASS = Pass()
 
 
 class Backlog(Processor):
-    """A source's items share one end of their hold, so a long backlog gives one digest for each `max_hold`."""
+    """Holds a collector's belated items once: whatever sends one through the chain again lets it go.
+
+    A source's items share one end of their hold, so a long backlog gives one digest for each `max_hold`. The tag is
+    for people's rules, and decides nothing here, since senders use that word too.
+    """
 
     name = "backlog"
     phase = "collect"
@@ -31,27 +37,27 @@ class Backlog(Processor):
         max_hold: Duration = 3600
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
-        if alert.tags.get(TAG) != HELD:
+        if ctx.event is None or not ctx.event.belated:
+            if ctx.note(alert) is not None:
+                ctx.set_note(alert, None)
+                if alert.tags.get(TAG) == HELD:
+                    ctx.tag(alert, TAG, RELEASED)
             return _PASS
         table, max_hold = ctx.config.sources.get(alert.source), ctx.settings.max_hold
         if table is None or table.collector is None:
             return _PASS
-        until = ctx.note(alert) or ctx.state.get(alert.source) or ctx.now + max_hold
-        if until <= ctx.now:
-            ctx.tag(alert, TAG, RELEASED)
-            return _PASS
+        until = min(ctx.state.get(alert.source, NEVER), ctx.now + max_hold)
         ctx.state.set(alert.source, until, ttl=until - ctx.now)
-        ctx.set_note(alert, until)
+        ctx.set_note(alert, True)
         setting = f"backlog.max_hold = {format_duration(max_hold)}"
-        return Hold(until=until, reason=f"an earlier item of its source, to be told with the rest ({setting})")
+        reason = Reason("an earlier item of its source, to be told with the rest (%(setting)s)", setting=setting)
+        return Hold(until=until, reason=reason)
 
 
 def release(source: str, ctx: Context[Any]) -> None:
     for alert in ctx.alerts:
-        if alert.source == source and alert.tags.get(TAG) == HELD:
-            ctx.tag(alert, TAG, RELEASED)
-            if alert.held:
-                ctx.rerun(alert)
+        if alert.source == source and alert.held and alert.held.by == Backlog.name:
+            ctx.rerun(alert)
 
 
 @hookimpl

@@ -28,6 +28,7 @@ BACKFILL_TIMEOUT = 3600
 _SIGNS = {
     "gap": ("!", "gap"),
     "unrecoverable": ("x", "unrecoverable gap"),
+    "failed": ("f", "ended in a failure"),
     "accepted": ("a", "accepted gap"),
     "backfilled": ("b", "backfilled"),
     "pending": ("~", "not over yet"),
@@ -100,7 +101,7 @@ sources = _ListByDefault("sources", [list_sources, probe], help="List the collec
 def health(
     client: Client, backfill: bool, accept: list[tuple[str, str]], comment: str, as_json: bool, **window: Any
 ) -> None:
-    """Show events by source and day. Exits with 1 on an open gap, an overdue source or an outdated calendar."""
+    """Show events by source and day. Exits with 1 on an open gap, a failing or overdue source, or an old calendar."""
     fetched = []
     if backfill:
         fetched = client.call("POST", "/api/v1/health/backfill", window, timeout=BACKFILL_TIMEOUT)["items"]
@@ -136,7 +137,7 @@ def _cell(cell: Row) -> str:
     count, status = cell["count"], cell["status"]
     if status == "ok" or (status == "off" and count):
         return str(count)
-    return f"{count if count or status not in ('off', 'unknown', 'pending') else ''}{_SIGNS[status][0]}"
+    return f"{count if count or status not in ('off', 'unknown', 'pending', 'failed') else ''}{_SIGNS[status][0]}"
 
 
 def _fetched(result: Row) -> str:
@@ -152,6 +153,8 @@ def _findings(row: Row) -> Iterator[str]:
         yield f"has never produced an event{expected}"
     elif row["state"] == "quiet":
         yield f"quiet; last event {local_time(row['last_event'])}{expected}"
+    for silence in [each for each in row.get("silences", ()) if each["to"]][-5:]:
+        yield f"silent from {local_time(silence['from'])} to {local_time(silence['to'])}"
     for status, advice in ("gap", "try --backfill"), ("unrecoverable", "close it with --accept SOURCE DAY"):
         if days := [cell["day"] for cell in row["days"] if cell["status"] == status]:
             yield f"{_SIGNS[status][1]} on {', '.join(days)}; {advice}"
@@ -159,6 +162,8 @@ def _findings(row: Row) -> Iterator[str]:
         yield f"open gaps before these days: {row['older_gaps']}; see --days {KEPT_DAYS}"
     if row["collector_error"]:
         yield f"its collector fails: {row['collector_error']}"
+    elif row.get("failure"):
+        yield row["failure"]
     if row["waiting"]:
         yield f"items waiting for a round: {row['waiting']}"
 

@@ -11,9 +11,10 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
-from hushbell import Collected, Collector, CollectorSettings, SettingsPath, hookimpl
+from hushbell import Collected, Collector, CollectorSettings, Reason, SettingsPath, hookimpl
 from hushbell_plugins.collectors._calls import Failed, Zoned, check_count
 from hushbell_plugins.collectors._items import read_items
+from hushbell_plugins.collectors._text import decode, uncoloured
 
 STDERR_KEPT = 2**16
 
@@ -54,13 +55,11 @@ class Command(Zoned[CommandSettings]):
     Settings = CommandSettings
 
     async def collect(self, cursor: Mapping[str, Any]) -> Collected:
-        try:
-            text = (await self._run()).decode("utf-8-sig")
-        except UnicodeError:
-            raise Failed("the output is not UTF-8 text") from None
+        text = decode(await self._run())
         lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
         check_count(len(lines))
-        return Collected(read_items([(f"line {number}", _fields(line)) for number, line in lines], self.zone))
+        records = [(Reason("line %(number)s", number=number), _fields(line)) for number, line in lines]
+        return Collected(read_items(records, self.zone))
 
     async def _run(self) -> bytes:
         settings, output = self.settings, _Output(self.settings.max_bytes)
@@ -74,11 +73,15 @@ class Command(Zoned[CommandSettings]):
                     os.killpg(process.get_pid(), signal.SIGKILL)
             process.close()
         if len(output.out) > settings.max_bytes:
-            raise Failed(f"the output is over the limit of {settings.max_bytes} bytes (max_bytes)")
+            raise Failed(
+                Reason("the output is over the limit of %(limit)s bytes (max_bytes)", limit=settings.max_bytes)
+            )
         if status:
-            last_words = output.errors.decode(errors="replace").strip().rpartition("\n")[2]
-            ending = f"exit status {status}" if status > 0 else f"ended by signal {-status}"
-            raise Failed(f"{ending}: {last_words}" if last_words else ending)
+            words = uncoloured(decode(output.errors)).strip().rpartition("\n")[2]
+            ending = Reason("exit status %(status)s", status=status)
+            if status < 0:
+                ending = Reason("ended by signal %(signal)s", signal=-status)
+            raise Failed(Reason("%(place)s: %(cause)s", place=ending, cause=words) if words else ending)
         return bytes(output.out)
 
     async def _start(self, output: _Output) -> asyncio.SubprocessTransport:
@@ -94,13 +97,14 @@ class Command(Zoned[CommandSettings]):
                 start_new_session=True,
             )
         except OSError as error:
-            raise Failed(f"cannot run {settings.command[0]}: {error.strerror}") from None
+            cause = Reason("cannot run %(program)s: %(cause)s", program=settings.command[0], cause=error.strerror)
+            raise Failed(cause) from None
         return process
 
 
 def _fields(line: str) -> Any:
     try:
-        return json.loads(line)
+        return json.loads(uncoloured(line))
     except (ValueError, RecursionError):
         return line
 

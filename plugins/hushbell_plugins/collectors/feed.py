@@ -1,20 +1,22 @@
-"""The collector of RSS and Atom feeds."""
+"""The collector of RSS, Atom and JSON feeds."""
 
 import asyncio
 import calendar
 import hashlib
 import io
+import re
 from collections.abc import Mapping
-from html.parser import HTMLParser
 from typing import Any
-from urllib.parse import urljoin
 
-from hushbell import Collected, Collector, Event, Severity, hookimpl
+from hushbell import Collected, Collector, Event, Reason, Severity, hookimpl
 from hushbell_plugins.collectors._calls import Failed, check_count
+from hushbell_plugins.collectors._entries import Entry, html_as_text
+from hushbell_plugins.collectors._json_feed import read_json_feed
+from hushbell_plugins.collectors._text import decode
 from hushbell_plugins.collectors._web import Reply, WebSettings, session
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
-_BLOCKS = {"p", "br", "div", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre"}
+_XML_CHARSET = re.compile(rb"""\s*<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})""")
 
 
 class FeedSettings(WebSettings):
@@ -38,77 +40,42 @@ class Feed(Collector[FeedSettings]):
         return Collected(await asyncio.to_thread(self._read, reply), {"address": address, **validators})
 
     def _read(self, reply: Reply) -> list[Event]:
-        import feedparser
-
-        # Given text or bytes, feedparser would try them as an address and as a file name.
-        content_type = {"content-type": reply.response.headers.get("content-type", "application/xml")}
-        feed = feedparser.parse(io.BytesIO(reply.content), response_headers=content_type)
-        if not feed.get("version"):
-            raise Failed("the answer is not an RSS or Atom feed")
-        if (
-            not feed.entries
-            and feed.bozo
-            and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe)
-        ):
-            raise Failed("the feed is not well-formed XML")
-        check_count(len(feed.entries))
+        declared = _XML_CHARSET.match(reply.content)
+        text = decode(reply.content, reply.content_type, declared[1].decode() if declared else "").lstrip()
+        entries = read_json_feed(text) if text.startswith("{") else _read_xml(text)
         base = str(reply.response.url.copy_with(userinfo=b"", query=None))
-        return [self._item(entry, base) for entry in reversed(feed.entries)]
-
-    def _item(self, entry: Any, base: str) -> Event:
-        body = _text(dict.get(entry, "summary_detail") or (entry.get("content") or [{}])[0])
-        link = entry.get("link", "")
-        title = " ".join(_text(entry.get("title_detail") or {}).split()) or " ".join(body.split())[:100]
-        # Feeds without ids often give all their items one link.
-        name = entry.get("id") or _digest(link, title, entry.get("published") or ("" if link else body))
-        published = dict.get(entry, "published_parsed") or dict.get(entry, "updated_parsed")
-        fields = {
-            "id": name if len(name) <= 500 else _digest(name),
-            "title": title or link or name,
-            "body": body,
-            "url": _absolute(base, link),
-            "at": calendar.timegm(published) if published and 1970 <= published[0] < 9000 else None,
-            "severity": self.settings.severity,
-        }
-        return Event.parse(fields, kind="message")
+        return [entry.as_item(base, self.settings.severity) for entry in reversed(entries)]
 
 
-def _absolute(base: str, link: str) -> str:
-    try:
-        url = urljoin(base, link) if link else ""
-    except ValueError:
-        return ""
-    return url if url.startswith(("http://", "https://")) else ""
+def _read_xml(text: str) -> list[Entry]:
+    import feedparser
+
+    # Given text or bytes, feedparser would try them as an address and as a file name. Given UTF-8, it guesses nothing.
+    content_type = {"content-type": "application/xml; charset=utf-8"}
+    feed = feedparser.parse(io.BytesIO(text.encode(errors="replace")), response_headers=content_type)
+    if not feed.get("version"):
+        raise Failed(Reason("the answer is not an RSS or Atom feed, nor a JSON Feed"))
+    if not feed.entries and feed.bozo and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe):
+        raise Failed(Reason("the feed is not well-formed XML"))
+    check_count(len(feed.entries))
+    return [_entry(entry) for entry in feed.entries]
 
 
-def _digest(*parts: str) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
-
-
-class _Words(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines = [""]
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag in _BLOCKS:
-            self.lines.append("")
-
-    def handle_data(self, data: str) -> None:
-        self.lines[-1] += data
+def _entry(entry: Any) -> Entry:
+    dated = dict.get(entry, "published_parsed") or dict.get(entry, "updated_parsed")
+    return Entry(
+        id=entry.get("id") or "",
+        title=_text(entry.get("title_detail") or {}),
+        body=_text(dict.get(entry, "summary_detail") or (entry.get("content") or [{}])[0]),
+        link=entry.get("link", ""),
+        published=entry.get("published") or "",
+        at=calendar.timegm(dated) if dated and 1970 <= dated[0] < 9000 else None,
+    )
 
 
 def _text(detail: Mapping[str, Any]) -> str:
     value = str(detail.get("value", ""))
-    if "html" not in detail.get("type", ""):
-        return value.strip()
-    words = _Words()
-    words.feed(value)
-    words.close()
-    return "\n".join(" ".join(line.split()) for line in words.lines if line.strip())
+    return html_as_text(value) if "html" in detail.get("type", "") else value.strip()
 
 
 @hookimpl

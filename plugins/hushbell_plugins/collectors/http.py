@@ -9,9 +9,10 @@ from urllib.parse import quote
 
 from pydantic import Field, model_validator
 
-from hushbell import Collected, Collector, Duration, Event, Options, Severity, hookimpl
+from hushbell import Collected, Collector, Duration, Event, Options, Reason, Severity, hookimpl
 from hushbell_plugins.collectors._calls import Failed, Zoned, check_count
 from hushbell_plugins.collectors._items import read_items
+from hushbell_plugins.collectors._text import decode
 from hushbell_plugins.collectors._web import Reply, WebAddress, WebSettings, session
 
 if TYPE_CHECKING:
@@ -92,15 +93,19 @@ class Http(Zoned[HttpSettings]):
                 check_count(len(found))
                 page = self._next_page(reply, answer, number) if items or settings.next else None
         if page is not None and whole:
-            raise Failed(f"there are more than {settings.max_pages} pages (max_pages; see also newest_first)")
-        return read_items([(f"item {n}", self._mapped(item)) for n, item in enumerate(found, 1)], self.zone)
+            most = settings.max_pages
+            raise Failed(Reason("there are more than %(count)s pages (max_pages; see also newest_first)", count=most))
+        records = [(Reason("item %(number)s", number=n), self._mapped(item)) for n, item in enumerate(found, 1)]
+        return read_items(records, self.zone)
 
     def _items(self, answer: Any) -> list[Any]:
         items = _find(answer, self.settings.items)
         if isinstance(items, list):
             return items
-        keys = f"; the answer has {', '.join(answer):.200}" if isinstance(answer, dict) and answer else ""
-        raise Failed(f'items: there is no list at "{self.settings.items}"{keys}')
+        cause = Reason('items: there is no list at "%(path)s"', path=self.settings.items)
+        if isinstance(answer, dict) and answer:
+            cause = Reason("%(cause)s; the answer has %(keys)s", cause=cause, keys=", ".join(answer)[:200])
+        raise Failed(cause)
 
     def _next_page(self, reply: Reply, answer: Any, number: int) -> "httpx.URL | None":
         settings, here = self.settings, reply.response.url
@@ -123,9 +128,9 @@ class Http(Zoned[HttpSettings]):
 
 def _json(reply: Reply) -> Any:
     try:
-        return json.loads(reply.content)
+        return json.loads(decode(reply.content, reply.content_type))
     except (ValueError, RecursionError):
-        raise Failed("the answer is not JSON") from None
+        raise Failed(Reason("the answer is not JSON")) from None
 
 
 def _find(value: Any, path: str) -> Any:

@@ -3,9 +3,9 @@
 import hmac
 import re
 import uuid
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field, SecretStr
+from pydantic import AfterValidator, Field, SecretStr
 
 from hushbell import (
     NEVER,
@@ -18,13 +18,16 @@ from hushbell import (
     NotFound,
     Options,
     Processor,
+    Reason,
     Refused,
     Route,
     action,
     format_duration,
     hookimpl,
 )
+from hushbell_plugins.collectors._alarms import JOB_FAILED, STUCK, clear_alarm, raise_alarm
 from hushbell_plugins.collectors._settings import expectation
+from hushbell_plugins.collectors._text import decode, uncoloured
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -41,12 +44,18 @@ class PingSettings(InputSettings):
     post_only: bool = False
 
 
+def _last_lines(log: str) -> str:
+    """The end of a job's output, which says why it failed."""
+    text = uncoloured(log).replace("\r\n", "\n").replace("\0", "\ufffd").rstrip()
+    return text if len(text) <= BODY_LIMIT else "…" + text[1 - BODY_LIMIT :]
+
+
 class Ping(Options):
     source: str
     signal: Literal["success", "start", "fail", "log"] = "success"
     status: int | None = Field(default=None, ge=0, le=255)
-    rid: str | None = None
-    body: str = Field(default="", max_length=BODY_LIMIT)
+    rid: str | None = Field(default=None, max_length=1000)
+    body: Annotated[str, AfterValidator(_last_lines)] = ""
 
 
 class Jobs(Processor):
@@ -62,17 +71,20 @@ class Jobs(Processor):
             elif run["deadline"] and ctx.now > run["deadline"]:
                 # The timer is late, so Hushbell was down and may have missed the job's last ping.
                 self._wait(source, run, ctx)
+            elif run["started"] > ctx.now:  # the clock has stepped back
+                ctx.state.set(source, {**run, "started": ctx.now}, ttl=NEVER)
 
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
         run = ctx.state.get(name)
-        ctx.state.set(name, run | {"deadline": None}, ttl=NEVER)
-        body = f"It started {format_duration(round(ctx.now - run['started']))} ago (expect.grace)."
-        ctx.raise_alert("job_stuck", name, f"Job {name} has not finished", body)
+        ctx.state.set(name, {**run, "deadline": None}, ttl=NEVER)
+        length = format_duration(round(ctx.now - run["started"]))
+        body = Reason("It started %(length)s ago (expect.grace).", length=length)
+        raise_alarm(STUCK, name, Reason("Job %(name)s has not finished", name=name), body, ctx)
 
     @action("ping", Ping)
     def ping(self, ping: Ping, ctx: Context[Any]) -> dict[str, Any]:
         if ping.source not in ctx.config.sources:
-            raise NotFound(f'source: "{ping.source:.64}" is not in the settings')
+            raise NotFound(Reason('source: "%(name)s" is not in the settings', name=ping.source[:64]))
         if ping.signal == "start":
             self._wait(ping.source, {"started": ctx.now, "rid": ping.rid}, ctx)
         elif ping.signal == "log":
@@ -88,26 +100,34 @@ class Jobs(Processor):
     def _wait(self, source: str, run: dict[str, Any], ctx: Context[Any]) -> None:
         expect = expectation(ctx.config, source)
         deadline = ctx.now + ((expect and expect.grace) or RUN_LIMIT)
-        ctx.state.set(source, run | {"deadline": deadline}, ttl=NEVER)
+        ctx.state.set(source, {**run, "deadline": deadline}, ttl=NEVER)
         ctx.set_timer(source, deadline)
 
     def _end(self, source: str, ctx: Context[Any]) -> None:
         ctx.state.delete(source)
         ctx.cancel_timer(source)
-        ctx.clear_alert("job_stuck", source)
+        clear_alarm(STUCK, source, ctx)
 
 
 def _outcome(ping: Ping, took: float | None) -> Event:
-    fields: dict[str, Any] = {"source": ping.source, "type": "job_failed", "kind": "state"}
+    fields: dict[str, Any] = {"source": ping.source, "type": JOB_FAILED, "kind": "state"}
     if ping.signal == "success" and not ping.status:
         return Event.parse(fields | {"resolved": True})
-    facts = [
-        f"Exit status {ping.status}." if ping.status else "",
-        f"It ran for {format_duration(took)}." if took else "",
-    ]
-    body = f"{' '.join(facts).strip()}\n{ping.body}".strip()
+    title = Reason("Job %(name)s failed", name=ping.source)
+    facts = _facts(ping.status, took)
+    body = facts or ping.body.strip()
+    if facts and ping.body:
+        body = Reason("%(first)s\n%(rest)s", first=facts, rest=ping.body)
     tags = {"exit_status": ping.status}
-    return Event.parse(fields | {"title": f"Job {ping.source} failed", "body": body, "severity": "error", "tags": tags})
+    return Event.parse(fields | {"title": title, "body": body, "severity": "error", "tags": tags})
+
+
+def _facts(status: int | None, took: float | None) -> str:
+    if not took:
+        return Reason("Exit status %(status)s.", status=status) if status else ""
+    if not status:
+        return Reason("It ran for %(length)s.", length=format_duration(took))
+    return Reason("Exit status %(status)s. It ran for %(length)s.", status=status, length=format_duration(took))
 
 
 def _text(status: int, text: str) -> "Response":
@@ -159,8 +179,7 @@ async def receive(call: Call) -> "Response":
         raise Refused("invalid uuid format") from None
     if settings.post_only and call.request.method != "POST":
         return _text(405, "only POST counts as a ping (inputs.ping.post_only)")
-    # A job's last lines say why it failed.
-    body = call.body[-BODY_LIMIT:].decode(errors="replace").replace("\0", "\ufffd")
+    body = _last_lines(decode(call.body, call.request.headers.get("content-type", "")))
     await call.hub.act("ping", {"source": source, "rid": rid, "body": body, **signal})
     return _text(200, "OK")
 

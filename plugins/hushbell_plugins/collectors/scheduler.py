@@ -27,10 +27,11 @@ async def _keep_collecting(hub: Hub, source: str, cursor: dict[str, Any], starte
     every, turn = collector.settings.every, 0
     while True:
         try:
-            listing = await _calls.collect(collector, cursor, zone)
-            cursor = (await _store(hub, "collected", {"source": source, **listing}))["cursor"]
+            if not (await _store(hub, "collector_turn", {"source": source}))["wait"]:
+                listing = await _calls.collect(collector, cursor, zone)
+                cursor = (await _store(hub, "collected", {"source": source, **listing}))["cursor"]
         except (_calls.Failed, Refused) as failure:
-            await _store(hub, "collected", {"source": source, "error": hub.redact(str(failure))})
+            await _store(hub, "collected", {"source": source, **_calls.as_listing(failure, hub)})
         # Counting from one start keeps sources of one period in the same rounds.
         turn = max(turn, int((time.monotonic() - started) / every)) + 1
         await asyncio.sleep(started + turn * every - time.monotonic())

@@ -6,20 +6,15 @@ from typing import Any
 from pydantic import Field
 
 import hushbell
-from hushbell import NEVER, Alert, Context, Event, Options, Processor, Refused, Time, action, hookimpl
+from hushbell import NEVER, Alert, Context, Event, Options, Processor, Reason, Refused, Time, action, hookimpl
 from hushbell_plugins.collectors import _downtime, _listings, _rounds, backlog
+from hushbell_plugins.collectors._alarms import JOB_FAILED, is_alarm
 from hushbell_plugins.collectors._ledger import Ledger, is_seen
 from hushbell_plugins.collectors._report import Report
 from hushbell_plugins.collectors._settings import KEPT_DAYS, ExpectingSource, SourcesSettings
 from hushbell_plugins.collectors._watch import Watch
 
 Answer = dict[str, Any]
-
-_DISCARDS = {
-    "already_seen": ("items passed over as already seen", "nothing is lost: each was stored when it was first taken"),
-    "deferred": ("items deferred to a later round", "yes, by themselves; {waiting} are waiting now"),
-    "overflow": ("items left at the source (collection.max_waiting)", "yes, as long as the source lists them"),
-}
 
 
 class Window(Options):
@@ -56,10 +51,12 @@ class Sources(Processor):
     def on_event(self, event: Event, ctx: Context[Any]) -> None:
         """A collected item has been counted already, on the day of its publication."""
         source = event.source
-        if source == "hushbell" or (event.id and source in ctx.config.sources and is_seen(event, ctx)):
+        if is_alarm(event) or (event.id and source in ctx.config.sources and is_seen(event, ctx)):
             return
-        now = ctx.now
-        self._watch(ctx).count(source, now, now)
+        now, watch = ctx.now, self._watch(ctx)
+        watch.count(source, now, now)
+        if event.type == JOB_FAILED and source in ctx.config.sources:
+            watch.counts.note_outcome(source, failed=not event.resolved)
 
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
         watch = self._watch(ctx)
@@ -72,6 +69,10 @@ class Sources(Processor):
                 watch.review(source)
             case "calendars", _, _:
                 watch.review_calendars()
+
+    @action("collector_turn", _listings.Turn)
+    def collector_turn(self, turn: _listings.Turn, ctx: Context[Any]) -> Answer:
+        return _listings.begin_turn(turn, self._watch(ctx), ctx)
 
     @action("collected", _listings.Listing)
     def collected(self, listing: _listings.Listing, ctx: Context[Any]) -> Answer:
@@ -98,8 +99,8 @@ class Sources(Processor):
     def accept_gap(self, gap: Gap, ctx: Context[Any]) -> Answer:
         report = Report(self._watch(ctx), ctx)
         if report.require_gap(gap.source, gap.day) == "backfilled":
-            raise Refused(f"day: {gap.day} of {gap.source} has been backfilled")
-        report.mark(gap.source, gap.day, "accepted", gap.comment or "accepted by an operator")
+            raise Refused(Reason("day: %(day)s of %(name)s has been backfilled", day=gap.day, name=gap.source))
+        report.mark(gap.source, gap.day, "accepted", gap.comment or Reason("accepted by an operator"))
         return {"source": gap.source, "day": gap.day.isoformat(), "status": "accepted"}
 
     @action("sources", Options)
@@ -117,12 +118,30 @@ class Sources(Processor):
                     "by": f"seen:{ledger.source}",
                     "what": what,
                     "count": figures[name],
-                    "recoverable": recoverable.format(waiting=ledger.waiting),
+                    "recoverable": recoverable,
                 }
-                for name, (what, recoverable) in _DISCARDS.items()
+                for name, (what, recoverable) in _discards(ledger).items()
                 if figures[name]
             ]
         return {"items": items}
+
+
+def _discards(ledger: Ledger) -> dict[str, tuple[str, str]]:
+    """By figure: what became of those items, and whether they can still be had."""
+    return {
+        "already_seen": (
+            Reason("items passed over as already seen"),
+            Reason("nothing is lost: each was stored when it was first taken"),
+        ),
+        "deferred": (
+            Reason("items deferred to a later round"),
+            Reason("yes, by themselves; %(count)s are waiting now", count=ledger.waiting),
+        ),
+        "overflow": (
+            Reason("items left at the source (collection.max_waiting)"),
+            Reason("yes, as long as the source lists them"),
+        ),
+    }
 
 
 def _ledgers(ctx: Context[Any]) -> list[Ledger]:
