@@ -12,6 +12,7 @@ import uvloop
 
 from hushbell_plugins.collectors import _calls
 from hushbell_plugins.collectors._calls import Failed
+from hushbell_plugins.collectors._entries import html_as_text
 from hushbell_plugins.collectors._web import _asked_wait
 from hushbell_plugins.collectors.command import Command
 from hushbell_plugins.collectors.feed import Feed
@@ -238,6 +239,11 @@ def test_json_feed(mock):
     assert untitled.items() >= {"id": "2", "title": "Just <words>", "at": "2026-01-05T12:00:00Z"}.items()
     assert (nameless["body"], nameless["url"], "at" in nameless) == ("Short", "https://example.org/", False)
     assert odd["title"] == '["odd"]'
+
+
+@pytest.mark.parametrize(("html", "text"), [("R&D", "R&D"), ("1 < 2 &amp", "1 < 2 &"), ("Hi " + "<a b='" * 999, "Hi")])
+def test_html_that_is_not_well_formed(html, text):
+    assert html_as_text(html) == text
 
 
 DOCUMENTS = [

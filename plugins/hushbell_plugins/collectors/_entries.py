@@ -38,8 +38,8 @@ class Entry(NamedTuple):
 
 def html_as_text(html: str) -> str:
     words = _Words()
-    words.feed(html)
-    words.close()
+    # A tag that never ends is dropped, as in a browser; `close` would retry it from each "<", in quadratic time.
+    words.feed(f"{html}<br>")
     lines = (" ".join("".join(pieces).split()) for pieces in words.lines)
     return "\n".join(filter(None, lines))
 
