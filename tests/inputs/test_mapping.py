@@ -42,6 +42,12 @@ def test_the_docs_example(tmp_path):
     }
 
 
+@pytest.mark.parametrize("charge", [None, "n/a"])
+def test_the_docs_example_does_not_take_an_unknown_charge_for_an_empty_battery(attempt, charge):
+    sample = json.dumps({"name": "ups1", "charge": charge})
+    assert json.loads(attempt(UPS.partition("\n")[2], sample).stdout)[0]["severity"] == "error"
+
+
 @pytest.mark.parametrize(
     ("title", "sample", "options", "expected"),
     [
