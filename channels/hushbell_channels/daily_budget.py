@@ -34,9 +34,13 @@ class DailyBudget(Limiter):
                 # The clock has stepped back: those sends were today's, and must not use up a day that is to come.
                 ctx.state.delete(day)
                 self.count(ctx, sends)
-        if self.status(ctx)["budget"] > 0:
+        left = self.status(ctx)["budget"]
+        # An edit is sent only if a whole fifth of the budget remains after it.
+        if (5 * (left - 1) >= (ctx.settings.daily_budget or 0)) if ctx.editing else left > 0:
             return None
         midnight = datetime.combine(ctx.local_now.date() + timedelta(days=1), time(), ctx.local_now.tzinfo)
+        if ctx.editing:
+            return Pause(midnight.timestamp(), Reason("daily_budget: the last fifth of today's sends is not for edits"))
         reason = Reason(
             "daily_budget: today's sends are used up (daily_budget = %(budget)s)", budget=ctx.settings.daily_budget
         )

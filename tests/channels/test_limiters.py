@@ -1,6 +1,7 @@
 """The token bucket and the daily budget, on the virtual clock."""
 
 import itertools
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -157,3 +158,16 @@ def test_sends_under_a_fast_clock_count_today_and_not_on_the_day_that_it_showed(
     budget.count(at(NOON + 2 * DAY), 1)
     assert budget.check(at(NOON)).until == NOON + DAY / 2
     assert budget.status(at(NOON + 2 * DAY)) == {"budget": 2}
+
+
+@pytest.mark.parametrize(("budget", "edits"), [(0, 0), (1, 0), (2, 1), (5, 4), (10, 8), (12, 9)])
+def test_edits_leave_the_last_fifth_of_a_budget_and_raise_no_alarm(budget, edits):
+    limiter = DailyBudget()
+    ring = contexts(limiter, daily_budget=budget)(NOON)
+    edit = replace(ring, editing=True)
+    for _ in range(edits):
+        assert limiter.check(edit) is None
+        limiter.count(edit, 1)
+    pause = limiter.check(edit)
+    assert (pause.until, pause.alarm) == (NOON + DAY / 2, None)
+    assert (limiter.check(ring) is None) == (budget > 0)

@@ -74,7 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
             for piece in [body] if isinstance(body, bytes) else body:
                 self.wfile.write(piece)
 
-    do_GET = do_POST = do_PUT = do_HEAD = answer
+    do_GET = do_POST = do_PUT = do_PATCH = do_HEAD = answer
 
     def log_message(self, *_):
         pass

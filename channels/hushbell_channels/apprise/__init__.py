@@ -21,6 +21,7 @@ from hushbell import (
     hookimpl,
 )
 from hushbell_channels._http import because
+from hushbell_channels.native import native_type
 
 if TYPE_CHECKING:
     from hushbell_channels.apprise._provider import Provider
@@ -51,6 +52,14 @@ class Apprise(Channel[AppriseSettings]):
     @property
     def abilities(self) -> Abilities:
         return self._provider.abilities
+
+    @property
+    def advice(self) -> list[str]:
+        name = native_type(self.settings.url.get_secret_value())
+        better = Reason(
+            'with type = "%(type)s" and the same url, it would keep one message for each problem', type=name
+        )
+        return [better] if name else []
 
     def send(self, notification: Notification) -> Outcome:
         """One attempt. It starts over without what may be to blame: a session that has ended, and then the picture."""

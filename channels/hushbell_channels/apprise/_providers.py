@@ -18,9 +18,9 @@ from msgspec.structs import replace
 from requests import PreparedRequest, Response
 
 from hushbell import Broken, Limits, Link, Notification, Outcome, Rate, Reason, Rejected, Retry, Sent, printable
+from hushbell_channels import _markup
 from hushbell_channels._http import because, is_loopback
 from hushbell_channels._links import runbook_link
-from hushbell_channels.apprise import _markup
 from hushbell_channels.apprise._provider import Provider, image_address, json_of, put_json, with_wait
 
 _LONGEST_ADDRESS = 2000

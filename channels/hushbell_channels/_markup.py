@@ -1,4 +1,4 @@
-"""Keeps senders' text from mentioning people, or passing for markup, where Apprise's text format does not.
+"""Keeps senders' text from mentioning people, or passing for markup, where a provider would read them in it.
 
 A zero-width space breaks the syntax and leaves the text looking as it did.
 """

@@ -1,0 +1,70 @@
+"""Reads the URL that Apprise takes. No error quotes it."""
+
+import logging
+import re
+from collections.abc import Collection
+from typing import Any
+from urllib.parse import unquote
+
+_YES_OR_NO = {"yes": True, "true": True, "on": True, "1": True, "no": False, "false": False, "off": False, "0": False}
+
+
+class ServiceUrl:
+    """An Apprise URL in parts. `known` are the options of its query that the channel honours; others are refused."""
+
+    def __init__(self, text: str, schemes: Collection[str], known: Collection[str], example: str) -> None:
+        self._example = example
+        self._parts = _parse(text)
+        if self._parts.get("schema") not in schemes:
+            raise self.unusable()
+        self.options: dict[str, str] = self._parts.get("qsd", {})
+        self.extras: dict[str, str] = self._parts.get("qsd+", {})  # the options written `+name=value`
+        for option in self.options:
+            if option not in known and option[:1] not in known and option != "verify":
+                name = f'the option "{option}"' if re.fullmatch("[a-z_2]{1,12}", option) else "one of its options"
+                raise ValueError(f'url: this type cannot honour {name}; remove it, or set type = "apprise"')
+        self.verify = self.flag("verify", default=True)
+
+    def __getitem__(self, name: str) -> str:
+        """A part under Apprise's name for it, or empty text."""
+        value = str(self._parts.get(name) or "")
+        return unquote(value) if name in ("user", "password") else value
+
+    @property
+    def server(self) -> str:
+        """The web address of the host, for a provider that people run themselves."""
+        port = f":{self['port']}" if self["port"] else ""
+        return f"{'https' if self['secure'] else 'http'}://{self['host']}{port}"
+
+    def flag(self, option: str, *, default: bool = False) -> bool:
+        value = _YES_OR_NO.get(self.options[option].lower()) if option in self.options else default
+        if value is None:
+            raise ValueError(f'url: the option "{option}" is yes or no')
+        return value
+
+    def target(self, noun: str) -> str:
+        """The one topic, chat or room. A post has one place, in which it is edited."""
+        targets: list[str] = self._parts.get("targets", [])
+        if len(targets) > 1:
+            raise ValueError(f"url: name one {noun}; for several, write a channel for each and name them in [groups]")
+        if not targets:
+            raise ValueError(f"url: it names no {noun}, as {self._example} does")
+        return targets[0]
+
+    def checked(self, value: str, pattern: str) -> re.Match[str]:
+        if found := re.fullmatch(pattern, value, re.ASCII):
+            return found
+        raise self.unusable()
+
+    def unusable(self) -> ValueError:
+        return ValueError(f"url: expected one such as {self._example}")
+
+
+def _parse(text: str) -> dict[str, Any]:
+    from apprise.plugins import url_to_dict
+
+    logging.getLogger("apprise").propagate = False  # its complaints quote the URL
+    try:
+        return {} if re.search(r"\s\w+://", text) else url_to_dict(text) or {}  # type: ignore[no-untyped-call]
+    except Exception:
+        return {}
