@@ -134,3 +134,8 @@ def test_the_rate_limit_is_waited_out(tmp_path, closing):
 def test_a_server_that_cannot_edit_is_named(mock):
     old = mock(lambda seen: (200, {}, json.dumps({"id": "abc"}).encode()))
     assert "needs ntfy 2.16" in channel(f"ntfy://127.0.0.1:{old.port}/ops").send(recovered(Sent(ref="x"))).detail
+
+
+def test_a_link_too_long_for_a_proxy_leaves_the_text(mock):
+    proxy = mock(lambda seen: 431 if "X-Click" in seen.headers else (200, {}, b'{"id": "abc"}'))
+    assert channel(f"ntfy://127.0.0.1:{proxy.port}/ops").send(ring(references=REFERENCES)).ref == "abc"

@@ -4,7 +4,20 @@ import json
 from base64 import b64encode
 from typing import Any
 
-from hushbell import Abilities, Broken, Channel, Limits, Link, Notification, Rate, Reason, Sent, Severity, hookimpl
+from hushbell import (
+    Abilities,
+    Broken,
+    Channel,
+    Limits,
+    Link,
+    Notification,
+    Rate,
+    Reason,
+    Rejected,
+    Sent,
+    Severity,
+    hookimpl,
+)
 from hushbell_channels.native._api import Api, Failed, Reply, dig, required
 from hushbell_channels.native._channel import ChatSettings, Native
 from hushbell_channels.native._text import address, with_links
@@ -116,8 +129,8 @@ def _encoded(text: str) -> str:
 
 def _failure(reply: Reply) -> Failed:
     code = reply.data.get("code")
-    if not isinstance(code, int):
-        return reply.failure()
+    if not isinstance(code, int):  # a proxy's answer; its 431 means that the links in the headers are too long
+        return reply.failure(kind=Rejected if reply.status == 431 else None)
     return reply.failure(str(code), kind=Broken if code in _BAD_TOPIC else None, wait=_WAITS.get(code))
 
 
