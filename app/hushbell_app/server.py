@@ -24,6 +24,7 @@ from hushbell._spec.settings import split_address
 from hushbell_app import logs, web
 from hushbell_app.http.app import input_app, main_app
 from hushbell_app.http.protocol import Protocol
+from hushbell_app.notices import notices
 
 log = structlog.get_logger()
 
@@ -79,6 +80,8 @@ def _use(config: Config) -> None:
     logs.configure(config.settings, config.scrub)
     for warning in config.registry.warnings:
         log.warning("A PLUGIN IS NOT LOADED", cause=warning)
+    for notice in notices(config):
+        log.warning("advice", text=str(notice))
 
 
 def _reload(service: Service, load: Callable[[], Config]) -> None:

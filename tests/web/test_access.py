@@ -7,10 +7,12 @@ import pytest
 
 from hushbell_app.web import sign_in_link, signing
 from hushbell_app.web.sign_in import Throttle
-from hushbell_app.web.site import _GUARDED
+from hushbell_app.web.site import GUARDED
 from support import eventually
 from support.mock import Mock
 
+_GUARDED = [f"{page.method} {page.path}" for page in GUARDED]
+_GUARDED += ["GET /silences", "POST /silences", "POST /silences/end", "GET /sources"]
 PUBLIC = "https://bell.example/alerts"
 
 

@@ -1,11 +1,14 @@
 """The pages' words and their Chinese catalogue stay in step."""
 
+import ast
 from importlib.resources import files
+from pathlib import Path
 
 from babel.messages.pofile import read_po
 from jinja2 import Environment
 
-from hushbell_app.web import links, silences
+PACKAGES = [Path(str(files(name))) for name in ("hushbell_app", "hushbell_plugins", "hushbell_locales")]
+OWN = ("pages.po", "commands.po", "silences.po")
 
 
 def catalogue(path):
@@ -13,15 +16,27 @@ def catalogue(path):
         return {each.id[0] if each.pluralizable else each.id: each.string for each in read_po(file) if each.id}
 
 
-def test_every_text_is_translated_once_and_none_is_left_over():
-    used = {*links._LABELS.values(), silences.SAY_WHAT}
+def in_templates():
     environment = Environment(extensions=["jinja2.ext.i18n"])
-    for template in files("hushbell_app.web").joinpath("templates").iterdir():
-        found = environment.extract_translations(template.read_text(encoding="utf-8"))
-        used |= {text if isinstance(text, str) else text[0] for _, _, text in found}
-    catalogues = {path.name: catalogue(path) for path in (files("hushbell_locales") / "translations/zh-CN").iterdir()}
-    own = catalogues.pop("pages.po")
-    assert used - own.keys() - catalogues["notifications.po"].keys() == set()
-    assert own.keys() - used == set()
-    # Catalogues are merged, so another wording here would change notifications.
-    assert [text for other in catalogues.values() for text in other if own.get(text, other[text]) != other[text]] == []
+    for template in (path for package in PACKAGES for path in package.rglob("*.html")):
+        for _, _, text in environment.extract_translations(template.read_text(encoding="utf-8")):
+            yield text if isinstance(text, str) else text[0]
+
+
+def in_reasons(*folders):
+    for module in (path for folder in folders for path in folder.rglob("*.py")):
+        for node in ast.walk(ast.parse(module.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Reason":
+                yield getattr(node.args[0], "value", None)
+
+
+def test_every_text_is_translated_once_and_none_is_left_over():
+    catalogues = {path.name: catalogue(path) for path in (PACKAGES[2] / "translations/zh-CN").iterdir()}
+    needed = {*in_templates(), *in_reasons(PACKAGES[0], PACKAGES[1] / "gates/silence")}
+    assert needed - {text for each in catalogues.values() for text in each} == set()
+    used = {*needed, *in_reasons(*PACKAGES)}
+    for name in OWN:
+        own = catalogues[name]
+        assert own.keys() - used == set()
+        # Catalogues are merged, so another wording here would change notifications.
+        assert [t for other in catalogues.values() for t in other if own.get(t, other[t]) != other[t]] == []

@@ -106,7 +106,7 @@ def test_a_failing_channel_is_not_called_told_and_keeps_its_secret(server, pages
 
 def test_sources_show_their_days_and_a_failing_collector(pages):
     eventually(lambda: re.search("Collectors filings feed .* Last error .*500", pages.words("/sources")))
-    assert "filings Never heard from 1 a day" in pages.words("/sources")
+    assert re.search("filings Failing .*1 a day the server answered 500", pages.words("/sources"))
     assert re.search(r'title="[-\d]{10} · Events · 1"', pages.get("/sources?q=FIRST").text)
     assert "hook-secret" not in pages.get("/sources").text
 
@@ -142,7 +142,7 @@ def test_paging_reaches_every_alert_once_worst_first(server, pages):
 
 def test_a_selection_is_silenced_marked_and_resolved(server, pages):
     *chosen, other = fire_all(server, [event("pick", name) for name in ("a*", "b", "c")])
-    assert "Silenced 2 alerts." in pages.submit("/alerts", do="silence", alert=chosen, **{"for": "4h"}).text
+    assert "Silenced 2 alerts for 4 h." in pages.submit("/alerts", do="silence", alert=chosen, **{"for": "4h"}).text
     assert pages.cards(source="pick", status="held") == chosen[::-1]
     assert pages.cards(source="pick", status="new") == [other]
     fire(server, "pick", "b")

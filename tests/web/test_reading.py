@@ -6,6 +6,7 @@ import pytest
 
 from hushbell._config.config import Config
 from hushbell._offline.simulation import Simulation
+from hushbell._store.history import SqlHistory
 from hushbell._store.store import Store
 from hushbell_app.web import history
 from hushbell_app.web.story import timeline
@@ -36,13 +37,14 @@ def test_a_search_in_steps_finds_each_entry_once(database, tmp_path, monkeypatch
     for number in range(30):
         run.submit({"title": "Needle" if number in needles else "Hay", "source_ref": str(number)})
     run.commit()
-    found, before = [], None
-    while before != 0:
+    found, before = [], ""
+    while before is not None:
         visit = SimpleNamespace(
-            service=SimpleNamespace(database=database),
+            hub=SimpleNamespace(history=SqlHistory(database)),
             field=lambda name: "needle" if name == "q" else "",
-            number=lambda name, before=before: before,
+            cursor=lambda name, before=before: before or None,
+            alert_id=lambda name: None,
         )
-        page = history._read(visit, history.VIEWS["events"])
-        found, before = found + [int(event.source_ref) for _, event in page["rows"]], page["following"]
+        page = history._read(visit, "events")
+        found, before = found + [int(event["source_ref"]) for event in page["rows"]], page["following"]
     assert found == needles

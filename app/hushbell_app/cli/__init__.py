@@ -2,12 +2,15 @@
 
 import os
 import sys
+from functools import cache
 from importlib import import_module
 
 import click
 
 from hushbell import HushbellError, Unavailable, printable
+from hushbell._plugins import clashes
 from hushbell._plugins.registry import Registry
+from hushbell_app import APP
 
 # By command, its module. Each is imported only when needed, so that `hushbell send` starts quickly.
 _COMMANDS = {
@@ -19,22 +22,29 @@ _COMMANDS = {
     "feedback": "feedback",
     "history": "history",
     "replay": "replay",
-    "silence": "silence",
     "test": "scenarios",
     "why": "why",
 }
+_installed = cache(Registry)
+
+
+def settle_commands(registry: Registry) -> tuple[dict[str, clashes.Claim], list[str]]:
+    """Who keeps each command's name, and the clashes. The claim to one of the app's own has no `thing`."""
+    own = [clashes.Claim(name, APP, True) for name in _COMMANDS]
+    return clashes.settle("commands", own + registry.claims("commands", lambda command: [command.name]))
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*_COMMANDS, *Registry().named("commands")})
+        return sorted(settle_commands(_installed())[0])
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        found: click.Command | None
-        if name in _COMMANDS:
+        found: click.Command | None = None
+        if name not in _COMMANDS or clashes.yields("commands", name):
+            claim = settle_commands(_installed())[0].get(name)
+            found = claim.thing if claim else None
+        if found is None and name in _COMMANDS:
             found = getattr(import_module(f"hushbell_app.cli.{_COMMANDS[name]}"), name)
-        else:
-            found = Registry().named("commands").get(name)
         return found
 
 

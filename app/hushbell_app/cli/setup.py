@@ -17,6 +17,13 @@ def load(config_path: Path | None) -> Config:
     return config
 
 
+def _advise(config: Config) -> None:
+    from hushbell_app.notices import notices
+
+    for notice in notices(config):
+        click.echo(f"Note: {printable(config.scrub(config.locales.word(notice, config.settings.language)))}", err=True)
+
+
 def starter_settings(*, quiet: bool) -> str:
     text = files("hushbell_app").joinpath("starter.toml").read_text(encoding="utf-8")
     return text.replace("# lasts = ", "lasts = ") if quiet else text
@@ -74,6 +81,7 @@ def check(file: Path | None, config_path: Path | None) -> None:
     click.echo(
         f"Channels: {', '.join(settings.channels)}. Rules: {len(settings.rules)}. Sources: {len(settings.sources)}."
     )
+    _advise(config)
 
 
 @click.command()
@@ -82,6 +90,7 @@ def check(file: Path | None, config_path: Path | None) -> None:
 def plugins(config_path: Path | None, as_json: bool) -> None:
     """List the plugins, their origin, and the order of the chain."""
     config = load(config_path)
+    _advise(config)
     enabled = {name: each.enabled for name, each in config.processor_settings["default"].items()}
     chain = [each.name for each in config.processors if each.process is not Processor.process]
     items = [

@@ -9,6 +9,7 @@ from hushbell import NotFound, parse_time, printable
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
 from hushbell_app.cli.operate import status_of
 from hushbell_app.cli.options import find_alert
+from hushbell_app.timers import pending_timers
 
 Step = tuple[str, str, str]
 _TIMERS = {
@@ -58,10 +59,9 @@ def _pending(story: dict[str, Any]) -> Iterator[str]:
     for each in story["queued"]:
         until = f" until {local_time(each['until'])}" if each["until"] else ""
         yield f"Waiting for {each['channel']}{until}: {each['reason']}"
-    for timer in story["timers"]:
+    for timer in pending_timers(story):
         what = _TIMERS.get((timer["by"], timer["name"]), f"{timer['by']} ({timer['name']})")
-        if not (story["acknowledged"] and timer["by"] == "escalation"):
-            yield f"At {local_time(timer['at'])}: {what}"
+        yield f"At {local_time(timer['at'])}: {what}"
 
 
 @click.command()

@@ -1,22 +1,17 @@
-"""The administrator's routes under `/api/v1`."""
+"""The routes under `/api/v1` that read the history and act on alerts."""
 
 import asyncio
 import time
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, Query
 
-from hushbell import NotFound, Page, Refused, Severity, Time
-from hushbell._runtime.service import Service
+from hushbell import NotFound, Page, Severity, Time
 from hushbell_app.http import discards
+from hushbell_app.http.access import VIEWER, Admin, Hub, Responder
 from hushbell_app.http.requests import read_object
 
 Json = dict[str, Any]
-
-
-async def _hub(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
 
 
 async def _paging(
@@ -29,12 +24,11 @@ async def _paging(
     return {"limit": limit, "cursor": cursor, "order": order, "since": since, "until": until}
 
 
-Hub = Annotated[Service, Depends(_hub)]
 Paging = Annotated[Json, Depends(_paging)]
 Body = Annotated[Json, Depends(read_object)]
 Word = str | None
 
-router = APIRouter(prefix="/api/v1")
+router = APIRouter(prefix="/api/v1", dependencies=[VIEWER])
 
 
 def _takes(**example: Any) -> Json:
@@ -132,77 +126,29 @@ def story(hub: Hub, alert_id: str) -> Json:
 
 
 @router.post("/alerts/{alert_id}/ack", summary="Acknowledge an alert", openapi_extra=_takes(comment="On it"))
-async def acknowledge(hub: Hub, alert_id: str, body: Body) -> Json:
-    return await hub.act("ack", body | {"alert_id": alert_id})
+async def acknowledge(hub: Hub, actor: Responder, alert_id: str, body: Body) -> Json:
+    return await hub.act("ack", body | {"alert_id": alert_id}, by=actor)
 
 
 @router.post("/alerts/{alert_id}/resolve", summary="Resolve an alert", openapi_extra=_takes(comment="Fixed"))
-async def resolve(hub: Hub, alert_id: str, body: Body) -> Json:
-    return await hub.act("resolve", body | {"alert_id": alert_id})
+async def resolve(hub: Hub, actor: Responder, alert_id: str, body: Body) -> Json:
+    return await hub.act("resolve", body | {"alert_id": alert_id}, by=actor)
 
 
 @router.post("/alerts/{alert_id}/release", summary="Tell a held alert now")
-async def release(hub: Hub, alert_id: str) -> Json:
-    return await hub.act("release", {"alert_id": alert_id})
-
-
-@router.post("/alerts/{alert_id}/silence", summary="Silence an alert's key", openapi_extra=_takes(**{"for": "1h"}))
-async def silence_alert(hub: Hub, alert_id: str, body: Body) -> Json:
-    alert = await asyncio.to_thread(hub.history.alert, alert_id)
-    if alert is None:
-        raise NotFound(f'no alert "{alert_id:.64}"')
-    length = {} if body.keys() & {"for", "ends_at", "daily", "weekdays"} else {"for": "1h"}
-    return await hub.act("silence", body | length | {"source": alert.source, "dedup_key": alert.dedup_key})
+async def release(hub: Hub, actor: Responder, alert_id: str) -> Json:
+    return await hub.act("release", {"alert_id": alert_id}, by=actor)
 
 
 @router.post(
     "/alerts/{alert_id}/feedback", summary="Mark an alert as false or real", openapi_extra=_takes(label="false_alarm")
 )
-async def feedback(hub: Hub, alert_id: str, body: Body) -> Json:
+async def feedback(hub: Hub, actor: Admin, alert_id: str, body: Body) -> Json:
     if await asyncio.to_thread(hub.history.alert, alert_id) is None:
         raise NotFound(f'no alert "{alert_id:.64}"')
     if isinstance(body.get("false_alarm"), bool):
         body["label"] = "false_alarm" if body.pop("false_alarm") else "real"
-    return await hub.act("feedback", body | {"alert_id": alert_id})
-
-
-@router.get("/silences", summary="List silences")
-async def silences(hub: Hub, state: Literal["active", "pending", "ended", "all"] | None = None) -> Json:
-    wanted = {None: ("active", "pending"), "all": ("active", "pending", "ended")}.get(state, (state,))
-    return {
-        "items": [each for each in (await hub.act("silences", {}))["items"] if each["state"] in wanted],
-        "next": None,
-    }
-
-
-@router.post(
-    "/silences",
-    status_code=201,
-    summary="Create a silence",
-    openapi_extra=_takes(match={"source": "nvr"}, **{"for": "1h"}),
-)
-async def create_silence(hub: Hub, body: Body) -> Json:
-    return await hub.act("silence", body)
-
-
-@router.delete("/silences/{silence_id}", summary="End a silence")
-async def end_silence(hub: Hub, silence_id: str) -> Json:
-    return await hub.act("end_silence", {"id": silence_id})
-
-
-@router.delete("/silences", summary="End the silences of one key")
-async def end_silences(hub: Hub, dedup_key: Word = None, source: Word = None) -> Json:
-    if not dedup_key:
-        raise Refused("dedup_key: name the key whose silences should end")
-    ended = [
-        await end_silence(hub, each["id"])
-        for each in (await silences(hub))["items"]
-        if each["origin"] == "operator" and each["match"].get("dedup_key") == dedup_key
-        if source is None or each["match"].get("source", source) == source
-    ]
-    if not ended:
-        raise NotFound(f'no silence has the dedup_key "{dedup_key:.100}"')
-    return {"items": ended, "next": None}
+    return await hub.act("feedback", body | {"alert_id": alert_id}, by=actor)
 
 
 @router.get("/channels", summary="List channels with their health")
@@ -211,5 +157,5 @@ async def channels(hub: Hub) -> Json:
 
 
 @router.post("/channels/{name}/test", summary="Send a test notification")
-async def test_channel(hub: Hub, name: str) -> Json:
+async def test_channel(hub: Hub, _: Admin, name: str) -> Json:
     return await hub.test_channel(name)

@@ -1,25 +1,26 @@
 """Assembling the ASGI applications: the main one, and one for each input with a port of its own."""
 
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Sequence
 from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.security import HTTPBearer
-from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from hushbell import HushbellError, Refused, Route
+from hushbell import HushbellError, Refused, Route, WebPage
+from hushbell._config.config import Config
+from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
 from hushbell_app import web
-from hushbell_app.http import api, events
-from hushbell_app.http.requests import as_json, endpoint, error_response, require_admin
+from hushbell_app.http import events
+from hushbell_app.http.addresses import claims_of, method_of, settle_addresses
+from hushbell_app.http.requests import endpoint, error_response
+from hushbell_app.web.site import page_route
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -38,25 +39,20 @@ def _base(service: Service) -> FastAPI:
     return app
 
 
-def _with_routes(app: FastAPI, service: Service, routes: Iterable[Route]) -> ASGIApp:
+def _serving(service: Service, claims: Sequence[Claim]) -> ASGIApp:
     """A post to a fixed path skips the framework's routing, which would cost more than the event does."""
+    app = _base(service)
+    pages = [claim for claim in claims if isinstance(claim.thing, WebPage)]
     direct: dict[str, Endpoint] = {}
-    for route in routes:
-        handle = endpoint(service, route)
-        extra = events.OPENAPI if route is events.ROUTE else {}
-        if route.access != "own":
-            extra = extra | {"security": [{"HTTPBearer": []}]}
-        for method in route.methods:
-            name = f"{method} {route.path}"
-            app.add_api_route(
-                route.path or "/",
-                handle,
-                methods=[method],
-                summary=route.summary,
-                operation_id=name,
-                openapi_extra=extra | _parameters(route),
-            )
-        if "POST" in route.methods and "{" not in route.path:
+    for claim in claims:
+        route, method = claim.thing, method_of(claim)
+        if not isinstance(route, Route):
+            app.router.routes.append(page_route(service, claim, pages) if isinstance(route, WebPage) else route)
+            continue
+        handle = endpoint(service, claim.plugin, route)
+        described: Any = {"summary": route.summary, "operation_id": f"{method} {route.path}"}
+        app.add_api_route(route.path or "/", handle, methods=[method], openapi_extra=_openapi(route), **described)
+        if method == "POST" and "{" not in route.path:
             direct.setdefault(route.path, handle)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
@@ -69,47 +65,32 @@ def _with_routes(app: FastAPI, service: Service, routes: Iterable[Route]) -> ASG
     return dispatch
 
 
-def _parameters(route: Route) -> dict[str, Any]:
-    names = [part[1:-1].partition(":")[0] for part in route.path.split("/") if part.startswith("{")]
-    listed = [{"name": name, "in": "path", "required": True, "schema": {"type": "string"}} for name in names]
-    return {"parameters": listed} if listed else {}
+def _openapi(route: Route) -> dict[str, Any]:
+    extra: dict[str, Any] = dict(events.OPENAPI) if route is events.ROUTE else {}
+    if route.access != "own":
+        extra["security"] = [{"HTTPBearer": []}]
+    if names := [part[1:-1].partition(":")[0] for part in route.path.split("/") if part.startswith("{")]:
+        extra["parameters"] = [{"name": n, "in": "path", "required": True, "schema": {"type": "string"}} for n in names]
+    return extra
+
+
+def _following_reloads(service: Service, build: Callable[[Config], ASGIApp]) -> ASGIApp:
+    built = lru_cache(maxsize=1)(build)
+    built(service.config)
+
+    async def current(scope: Scope, receive: Receive, send: Send) -> None:
+        await built(service.config)(scope, receive, send)
+
+    return current
 
 
 def main_app(service: Service) -> ASGIApp:
-    app = _base(service)
+    def build(config: Config) -> ASGIApp:
+        claims, _ = settle_addresses(config.registry)
+        return _under_public_path(_serving(service, claims), service, {_first_part(c.thing.path) for c in claims})
 
-    async def admin(request: Request) -> None:
-        require_admin(service, request)
-
-    guarded = [Depends(HTTPBearer(auto_error=False)), Depends(admin)]
-
-    @app.head("/healthz", include_in_schema=False)
-    @app.get("/healthz", summary="Whether the writer, the store and every lane work")
-    async def healthz() -> Response:
-        problems = service.problems()
-        role = "writer" if service.writer.engine else "follower"
-        return (
-            as_json({"status": "failing", "problems": problems}, 503)
-            if problems
-            else as_json({"status": "ok", "role": role})
-        )
-
-    @app.get("/metrics", summary="Metrics for Prometheus", dependencies=guarded)
-    async def metrics() -> Response:
-        return Response(service.observer.metrics(service.writer), media_type=CONTENT_TYPE_LATEST)
-
-    @app.get("/openapi.json", summary="This description", dependencies=guarded)
-    def openapi() -> Response:
-        return as_json(app.openapi())
-
-    app.include_router(api.router, dependencies=guarded)
-    registry = service.config.registry
-    inputs = [replace(r, path=each.prefix + r.path) for each in registry.all("inputs") for r in each.routes]
-    dispatch = _with_routes(app, service, [events.ROUTE, *registry.all("routes"), *inputs])
-    app.router.routes += web.page_routes(service)
     service.links = partial(web.links_for, service)
-    paths = [api.router.prefix, *(getattr(route, "path", "") for route in app.routes)]
-    return _under_public_path(dispatch, service, {_first_part(path) for path in paths})
+    return _following_reloads(service, build)
 
 
 def _first_part(path: str) -> str:
@@ -136,4 +117,9 @@ def _under_public_path(app: ASGIApp, service: Service, own: set[str]) -> ASGIApp
 
 
 def input_app(service: Service, name: str) -> ASGIApp:
-    return _with_routes(_base(service), service, service.config.registry.named("inputs")[name].routes)
+    def build(config: Config) -> ASGIApp:
+        offers = [each for each in config.registry.claims("inputs", lambda found: [found.name]) if each.name == name]
+        claims = [c for each in offers for r in each.thing.routes for c in claims_of(each.plugin, each.built_in, r)]
+        return _serving(service, claims)
+
+    return _following_reloads(service, build)

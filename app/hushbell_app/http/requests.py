@@ -11,16 +11,19 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from hushbell import Call, Caller, HushbellError, NotFound, Refused, Route, Unavailable
+from hushbell import Actor, Call, Caller, HushbellError, NotFound, Refused, Role, Route, Unavailable
 from hushbell._runtime.service import Service
 from hushbell._spec.event import MAX_REQUEST
 from hushbell._spec.reason import as_text
+from hushbell_app import failures
 
 BODY_TIMEOUT = 30.0
 MOST_BYTES_HELD = 8 * MAX_REQUEST
 STRANGERS_SHARE = 2 * MAX_REQUEST
 
 _OVERLOADED = "overloaded: too many requests are waiting"
+_TOKEN_NEEDED = "a valid token is needed: send it as `Authorization: Bearer TOKEN`"
+_STATUSES = {failures.Crashed: 500, Unavailable: 503, NotFound: 404}
 _encode = msgspec.json.Encoder(enc_hook=as_text).encode
 
 
@@ -28,14 +31,15 @@ def as_json(value: Any, status: int = 200, headers: Mapping[str, str] | None = N
     return Response(_encode(value), status, headers, "application/json")
 
 
-def error_response(error: Exception, shape: Callable[[int, str], Response] | None = None) -> Response:
+def error_response(error: Exception, shape: Callable[[int, str], Response | None] | None = None) -> Response:
     if isinstance(error, HTTPException):
         status, cause = error.status_code, error.detail
     else:
-        status = 503 if isinstance(error, Unavailable) else 404 if isinstance(error, NotFound) else 422
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
         cause = str(error)
     cause = cause.encode(errors="replace").decode()
-    response = shape(400 if status == 422 else status, cause) if shape else as_json({"error": cause}, status)
+    shaped = shape(400 if status == 422 else status, cause) if shape else None
+    response = shaped or as_json({"error": cause}, status)
     if status == 503:
         response.headers["Retry-After"] = "5"
     if status == 401:
@@ -53,23 +57,44 @@ def _header_token(request: Request) -> str | None:
     return value.strip() if scheme.lower() == "bearer" else None
 
 
-def _caller(service: Service, request: Request, *, in_query: bool) -> Caller | None:
+def actor_of(service: Service, request: Request) -> Actor | None:
+    """The person or token, of any role, that the request's header names."""
     token = _header_token(request)
+    return service.tokens.actor(token) if token else None
+
+
+def _admitted(service: Service, token: str | None, role: Role) -> Caller:
+    actor = service.tokens.actor(token) if token else None
+    if actor is None:
+        if token and service.identify(token):
+            raise HTTPException(403, "a source's token may only submit events")
+        raise HTTPException(401, _TOKEN_NEEDED)
+    if not actor.may(role):
+        raise HTTPException(403, f"this needs the role {role}, and {actor.name} is a {actor.role}")
+    return Caller(None, actor.name)
+
+
+def require(service: Service, request: Request, role: Role) -> Caller:
+    """The caller, if the request's header names an actor with that role."""
+    return _admitted(service, _header_token(request), role)
+
+
+def _known_token(service: Service, request: Request, route: Route) -> str | None:
+    """A valid token from the request's head. A route for the administrator takes none from the query."""
+    token = _header_token(request)
+    if token and (service.identify(token) or (route.access == "admin" and service.tokens.actor(token))):
+        return token
+    token = request.query_params.get("token") if route.access != "admin" else None
+    return token if token and service.identify(token) else None
+
+
+def _caller(service: Service, route: Route, token: str | None) -> Caller | None:
+    if route.access == "admin":
+        return _admitted(service, token, route.role or "admin")
     caller = service.identify(token) if token else None
-    if caller is None and in_query and (token := request.query_params.get("token")):
-        return service.identify(token)
+    if caller is None and route.access == "ingest":
+        raise HTTPException(401, _TOKEN_NEEDED)
     return caller
-
-
-def _require(caller: Caller | None, *, admin: bool) -> None:
-    if caller is None:
-        raise HTTPException(401, "a valid token is needed: send it as `Authorization: Bearer TOKEN`")
-    if admin and caller.source is not None:
-        raise HTTPException(403, "a source's token may only submit events")
-
-
-def require_admin(service: Service, request: Request) -> None:
-    _require(_caller(service, request, in_query=False), admin=True)
 
 
 class Bodies:
@@ -152,24 +177,31 @@ def _token_in_head(service: Service, route: Route, request: Request) -> bool:
         return False
 
 
-def endpoint(service: Service, route: Route) -> Callable[[Request], Awaitable[Response]]:
+def _answer(result: object) -> Response:
+    return result if isinstance(result, Response) else as_json(result)
+
+
+def endpoint(service: Service, plugin: str, route: Route) -> Callable[[Request], Awaitable[Response]]:
+    """A plugin's route behind the token check, the size limit and the guard."""
+
+    def shape(status: int, cause: str) -> Any:
+        return route.error and failures.attempt(plugin, route.error, status, cause, check=failures.a_response)
+
     async def handle(request: Request) -> Response:
         body = b""
         try:
-            caller = _caller(service, request, in_query=route.access != "admin")
-            if route.access != "own" and (caller or route.token is None):
-                _require(caller, admin=route.access == "admin")
+            token = _known_token(service, request, route)
+            caller = _caller(service, route, token) if token or route.token is None else None
             body = await BODIES.read(request, known=caller is not None or _token_in_head(service, route, request))
-            if caller is None and route.token and (token := route.token(request, body)):
-                caller = service.identify(token)
-            if route.access != "own":
-                _require(caller, admin=route.access == "admin")
-            result = await route.handler(Call(request, body, caller, service))
-            return result if isinstance(result, Response) else as_json(result)
+            if caller is None and route.token:
+                caller = _caller(service, route, failures.call(plugin, route.token, request, body))
+            call = Call(request, body, caller, service)
+            response: Response = await failures.wait_for(plugin, route.handler, call, check=_answer)
+            return response
         except (HushbellError, HTTPException) as error:
             if isinstance(error, Unavailable):
                 service.observer.unavailable.inc()
-            return error_response(error, route.error)
+            return error_response(error, shape)
         finally:
             BODIES.held -= len(body)
 

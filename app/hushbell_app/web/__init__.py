@@ -2,6 +2,5 @@
 
 from hushbell_app.web.links import links_for
 from hushbell_app.web.sign_in import sign_in_link
-from hushbell_app.web.site import page_routes
 
-__all__ = ["links_for", "page_routes", "sign_in_link"]
+__all__ = ["links_for", "sign_in_link"]

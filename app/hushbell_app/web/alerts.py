@@ -1,85 +1,92 @@
 """The page of open alerts, and what operators do to alerts."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from starlette.responses import Response
 
-from hushbell import NotFound, Refused, Severity
-from hushbell._runtime.service import Service
-from hushbell._state.records import Record
-from hushbell._store.rows import alert_number
-from hushbell_app.web import open_alerts
-from hushbell_app.web.open_alerts import ALSO_OPEN, STATUSES, A
-from hushbell_app.web.visit import Problem, Visit, off_loop
+from hushbell import Alert, NotFound, Reason, Refused
+from hushbell_app.web import cards
+from hushbell_app.web.buttons import plugin_buttons
+from hushbell_app.web.visit import PageVisit, Problem
 
 MOST_AT_ONCE = 1000
-_ACTIONS = ("ack", "resolve", "release", "silence", "false_alarm", "real")
+_FILTERS = {"q": "q", "source": "source", "rule": "rule", "zone": "gathering", "severity": "severity"}
+_MARKS = {"false_alarm": Reason("Marked as a false alarm."), "real": Reason("Marked as real.")}
+_ACTIONS = ("ack", "resolve", "release")
+_NOTHING = Reason("Nothing changed: no open alert was chosen.")
 
 
-def _filters(visit: Visit) -> list[Any]:
-    filters = open_alerts.matching(visit.field("q"))
-    columns = {"source": A.source, "rule": A.rule, "zone": A.gathering}
-    filters += [column == visit.field(name) for name, column in columns.items() if visit.field(name)]
-    if visit.field("severity"):
-        filters.append(A.severity == Severity.parse(visit.field("severity")).value)
-    if visit.field("status") in STATUSES:
-        filters.append(STATUSES[visit.field("status")])
-    if visit.field("under"):
-        filters.append(A.held_on == alert_number(visit.field("under")))
+def _filters(visit: PageVisit) -> dict[str, Any]:
+    filters: dict[str, Any] = {name: visit.field(field) for field, name in _FILTERS.items() if visit.field(field)}
+    if visit.field("status") in ("new", "held", "acknowledged"):
+        filters["status"] = visit.field("status")
+    if under := visit.alert_id("under"):
+        filters["held_on"] = under
+    if visit.field("post"):
+        filters["alert_id"] = visit.hub.history.mentioned(visit.field("post"))
     return filters
 
 
-async def page(visit: Visit) -> Response:
+async def page(visit: PageVisit) -> Response:
     def read() -> dict[str, Any]:
         filters = _filters(visit)
-        with visit.service.database.snapshot() as connection:
-            cards, following = open_alerts.listing(connection, filters, visit.number("after"), visit.now)
-            counts = open_alerts.counts(connection)
-        return {"cards": cards, "following": following, "counts": counts, "filtered": bool(filters)}
+        shown, following = cards.listing(visit, filters, visit.cursor("after"))
+        counts = cards.counts(visit.hub.history)
+        return {"cards": shown, "following": following, "counts": counts, "filtered": bool(filters)}
 
-    return await visit.render("alerts", **await off_loop(read))
+    return await visit.render("alerts", **await visit.read(read))
 
 
-def _chosen(visit: Visit) -> list[Record]:
-    numbers = [alert_number(each) for each in visit.fields.getlist("alert")]
-    choices: list[list[Any]] = [[A.number.in_(numbers)], [A.gathering.in_(visit.fields.getlist("zone")), ALSO_OPEN]]
-    with visit.service.database.snapshot() as connection:
-        found = {a.id: a for each in choices for a in open_alerts.read(connection, *each, limit=MOST_AT_ONCE + 1)}
-    if len(found) > MOST_AT_ONCE:
+def _chosen(visit: PageVisit) -> list[Alert]:
+    history, fields = visit.hub.history, visit.fields
+    pages = [
+        history.alerts(alert_id=fields.getlist("alert"), order="worst", limit=MOST_AT_ONCE),
+        history.alerts(gathering=fields.getlist("zone"), state="open", order="worst", limit=MOST_AT_ONCE),
+    ]
+    found = {alert.id: alert for each in pages for alert in each.items}
+    if len(found) > MOST_AT_ONCE or any(each.next for each in pages):
         raise Problem("too_many", 413)
     return list(found.values())
 
 
-async def act(visit: Visit) -> Response:
-    action = visit.field("do")
-    if action not in _ACTIONS:
-        raise Refused(f"do: expected one of {', '.join(_ACTIONS)}")
-    done = await apply(visit.service, action, await off_loop(_chosen, visit), length=visit.field("for") or "1h")
-    return visit.redirect(visit.back, done=action if done else "nothing", n=done)
+async def act(visit: PageVisit) -> Response:
+    action, buttons = visit.field("do"), plugin_buttons(visit.config)
+    if action not in (known := (*_ACTIONS, *buttons, *_MARKS)):
+        raise Refused(f"do: expected one of {', '.join(known)}")
+    alerts = await visit.read(_chosen, visit)
+    ids = [alert.id for alert in alerts if alert.state == "open"]
+    if action in _MARKS:
+        visit.require("admin")
+        await asyncio.gather(*(visit.act("feedback", {"alert_id": alert.id, "label": action}) for alert in alerts))
+        done: str = _MARKS[action] if alerts else _NOTHING
+    elif not ids:
+        done = _NOTHING
+    elif action in buttons:
+        length = {"for": visit.field("for")} if buttons[action].timed and visit.field("for") else {}
+        done = (await visit.act(action, {"alert_ids": ids, **length})).get("text") or Reason("Done.")
+    else:
+        return visit.redirect(visit.back, done=_done(action, await _apply(visit, action, ids)))
+    return visit.redirect(visit.back, done=done)
 
 
-async def apply(service: Service, action: str, alerts: Sequence[Record], length: str = "1h", comment: str = "") -> int:
+async def _apply(visit: PageVisit, action: str, ids: Sequence[str]) -> int:
     """Returns how many alerts it reached. One that has closed meanwhile is passed over."""
 
-    async def one(name: str, body: dict[str, Any], size: int = 1) -> int:
+    async def one(alert_id: str) -> int:
         try:
-            await service.act(name, body)
+            await visit.act(action, {"alert_id": alert_id})
         except NotFound:
             return 0
-        return size
+        return 1
 
-    still_open = [alert for alert in alerts if alert.state == "open"]
-    if action in ("false_alarm", "real"):
-        calls = [one("feedback", {"alert_id": alert.id, "label": action}) for alert in alerts]
-    elif action == "silence":
-        keys = defaultdict(list)
-        for alert in still_open:
-            keys[alert.source].append(alert.dedup_key)
-        matches = [({"source": s, "dedup_key": k if k[1:] else k[0]}, len(k)) for s, k in keys.items()]
-        calls = [one("silence", {"match": match, "for": length, "comment": comment}, size) for match, size in matches]
-    else:
-        calls = [one(action, {"alert_id": alert.id, "comment": comment}) for alert in still_open]
-    return sum(await asyncio.gather(*calls))
+    return sum(await asyncio.gather(*map(one, ids)))
+
+
+def _done(action: str, count: int) -> str:
+    if action == "release" or not count:
+        return Reason("Released.") if count else _NOTHING
+    if action == "ack":
+        return Reason("Acknowledged 1 alert.") if count == 1 else Reason("Acknowledged %(n)s alerts.", n=count)
+    return Reason("Resolved 1 alert.") if count == 1 else Reason("Resolved %(n)s alerts.", n=count)

@@ -5,17 +5,17 @@ from typing import Any
 from starlette.responses import Response
 
 from hushbell import Refused
-from hushbell_app.web.visit import Visit
+from hushbell_app.web.visit import PageVisit
 
 
-async def page(visit: Visit, tested: dict[str, Any] | None = None) -> Response:
-    return await visit.render("channels", channels=(await visit.service.act("channels", {}))["items"], tested=tested)
+async def page(visit: PageVisit, tested: dict[str, Any] | None = None) -> Response:
+    return await visit.render("channels", channels=(await visit.hub.act("channels", {}))["items"], tested=tested)
 
 
-async def test(visit: Visit) -> Response:
+async def test(visit: PageVisit) -> Response:
     name = visit.field("channel")
     try:
-        outcome = await visit.service.test_channel(name)
+        outcome = await visit.hub.test_channel(name)
     except Refused as refusal:
-        outcome = {"channel": name, "sent": False, "detail": str(refusal)}
+        outcome = {"channel": name, "sent": False, "detail": refusal.reason}
     return await page(visit, outcome)

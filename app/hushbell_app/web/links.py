@@ -5,13 +5,11 @@ from functools import lru_cache
 from babel.support import NullTranslations
 from starlette.responses import Response
 
-from hushbell import Link, Notification
+from hushbell import Alert, Link, Notification
 from hushbell._config.locales import Locales
 from hushbell._runtime.service import Service
-from hushbell._state.records import Record
 from hushbell_app.web import signing
-from hushbell_app.web.alerts import apply
-from hushbell_app.web.visit import Problem, Visit, off_loop
+from hushbell_app.web.visit import PageVisit, Problem
 
 _LABELS = {"ack": "Acknowledge", "silence": "Silence 1 h"}
 
@@ -36,24 +34,27 @@ def links_for(service: Service, notification: Notification) -> list[Link]:
     ]
 
 
-async def _read(visit: Visit) -> tuple[str, Record]:
+async def _read(visit: PageVisit) -> tuple[str, Alert]:
     signed = signing.ACTION.read(visit.secret, visit.request.path_params["signed"])
     if signed is None:
         raise Problem("link", 403)
     action, alert_id, language = signed
     visit.language = visit.config.locales.nearest(language) or visit.language
-    alert = await off_loop(visit.service.history.alert, alert_id)
+    alert = await visit.read(visit.hub.history.alert, alert_id)
     if alert is None:
         raise Problem("no_alert", 404)
     return action, alert
 
 
-async def confirm(visit: Visit) -> Response:
+async def confirm(visit: PageVisit) -> Response:
     action, alert = await _read(visit)
     return await visit.render("link", action=action, alert=alert, done=False)
 
 
-async def act(visit: Visit) -> Response:
+async def act(visit: PageVisit) -> Response:
     action, alert = await _read(visit)
-    done = await apply(visit.service, action, [alert], comment="by the link in a notification")
+    done = alert.state == "open"
+    if done:
+        target = {"alert_id": alert.id} if action == "ack" else {"alert_ids": [alert.id]}
+        await visit.hub.act(action, target | {"comment": "by the link in a notification"})
     return await visit.render("link", action=action, alert=alert, done=bool(done))

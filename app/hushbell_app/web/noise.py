@@ -3,47 +3,49 @@
 from collections import Counter
 from typing import Any
 
-import sqlalchemy as sa
 from starlette.responses import Response
 
-from hushbell._store import schema as t
+from hushbell import History
 from hushbell_app.http.discards import false_alarm_rates
 from hushbell_app.web.story import chain
-from hushbell_app.web.visit import Visit, off_loop
+from hushbell_app.web.visit import PageVisit
 
 PERIODS = {"24h": (24, 1), "7d": (28, 6), "30d": (30, 24)}  # bars, and hours in each
 _SOURCES, _RULES = 10, 30
 
-T, N = t.tallies.c, t.notifications.c
-_EVENTS = sa.cast(sa.func.coalesce(sa.func.sum(T["count"]), 0), sa.BigInteger)
+Tallies = dict[tuple[Any, ...], int]  # events by verdict, processor and source
 
 
-def _bars(connection: sa.Connection, starts: range) -> list[dict[str, int]]:
+def _bars(history: History, starts: range) -> list[dict[str, int]]:
     bars = [{"at": start * 3600, "events": 0, "sent": 0} for start in starts]
-    hour = (sa.cast(N.at, sa.BigInteger) // 3600).label("hour")
+    since = starts[0] * 3600
     by_hour = {
-        "events": sa.select(T.hour, _EVENTS).where(T.hour >= starts[0]).group_by(T.hour),
-        "sent": sa.select(hour, sa.func.count()).where(N.at >= starts[0] * 3600, N.status == "sent").group_by(hour),
+        "events": history.counts("tallies", ["hour"], since=since),
+        "sent": history.counts("notifications", ["hour"], since=since, status="sent", kind=("ring", "quiet")),
     }
-    for name, query in by_hour.items():
-        for when, count in connection.execute(query):
-            bars[min((when - starts[0]) // starts.step, len(bars) - 1)][name] += count
+    for name, counts in by_hour.items():
+        for (hour,), count in counts.items():
+            bars[min((hour - starts[0]) // starts.step, len(bars) - 1)][name] += count
     return bars
 
 
-def _stages(connection: sa.Connection, since: int, order: list[str]) -> list[tuple[str, int]]:
+def _stages(tallies: Tallies, order: list[str]) -> list[tuple[str, int]]:
     """How many events each processor stopped, in the chain's order, and then those that ended otherwise."""
     stopped = Counter(dict.fromkeys(order, 0))
-    query = sa.select(T.verdict, T.by, _EVENTS).where(T.hour >= since, T.verdict != "passed")
-    for verdict, by, count in connection.execute(query.group_by(T.verdict, T.by).order_by(T.verdict, T.by)):
-        stopped[by if by and verdict not in ("recorded", "refused") else f":{verdict}"] += count
+    for (verdict, by, _), count in sorted(tallies.items()):
+        if verdict != "passed":
+            stopped[by if by and verdict not in ("recorded", "refused") else f":{verdict}"] += count
     return list(stopped.items())
 
 
-def _noisiest(connection: sa.Connection, since: int) -> list[Any]:
-    passed = sa.cast(sa.func.sum(sa.case((T.verdict == "passed", T["count"]), else_=0)), sa.BigInteger)
-    query = sa.select(T.source, _EVENTS.label("events"), passed.label("passed")).where(T.hour >= since)
-    return list(connection.execute(query.group_by(T.source).order_by(sa.desc("events"), T.source).limit(_SOURCES)))
+def _noisiest(tallies: Tallies) -> list[dict[str, Any]]:
+    events: Counter[str] = Counter()
+    passed: Counter[str] = Counter()
+    for (verdict, _, source), count in tallies.items():
+        events[source] += count
+        passed[source] += count * (verdict == "passed")
+    worst = sorted(events, key=lambda source: (-events[source], source))[:_SOURCES]
+    return [{"source": source, "events": events[source], "passed": passed[source]} for source in worst]
 
 
 def _false_alarms(rates: list[dict[str, Any]]) -> list[tuple[str, Counter[str]]]:
@@ -53,19 +55,20 @@ def _false_alarms(rates: list[dict[str, Any]]) -> list[tuple[str, Counter[str]]]
     return sorted(by_rule.items(), key=lambda rule: (-rule[1]["false_alarms"], -rule[1]["alerts"]))[:_RULES]
 
 
-async def page(visit: Visit) -> Response:
+async def page(visit: PageVisit) -> Response:
     period = visit.field("period") if visit.field("period") in PERIODS else "24h"
     count, hours = PERIODS[period]
     end = int(visit.now // 3600) + 1
     since = end - count * hours
 
     def read() -> dict[str, Any]:
-        with visit.service.database.snapshot() as connection:
-            found = {
-                "bars": _bars(connection, range(since, end, hours)),
-                "stages": _stages(connection, since, chain(visit.config)),
-                "sources": _noisiest(connection, since),
-            }
-        return found | {"rules": _false_alarms(false_alarm_rates(visit.service.history, since * 3600, end * 3600))}
+        history = visit.hub.history
+        tallies = history.counts("tallies", ("verdict", "by", "source"), since=since * 3600)
+        return {
+            "bars": _bars(history, range(since, end, hours)),
+            "stages": _stages(tallies, chain(visit.config)),
+            "sources": _noisiest(tallies),
+            "rules": _false_alarms(false_alarm_rates(history, since * 3600, end * 3600)),
+        }
 
-    return await visit.render("noise", period=period, **await off_loop(read))
+    return await visit.render("noise", period=period, **await visit.read(read))

@@ -1,5 +1,6 @@
 """Rules, the chain and plugins, read-only, and what they would do with a sample event."""
 
+import re
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -7,28 +8,27 @@ from typing import Any
 from pydantic import BaseModel
 from starlette.responses import Response
 
-from hushbell import Notification, Refused, Rule, format_duration
+from hushbell import Notification, Reason, Refused, Rule, format_duration
 from hushbell._config.config import Config
 from hushbell._offline.simulation import Simulation
-from hushbell._state.journal import Changes, Journal, Snapshot
-from hushbell._store import rows
-from hushbell._store import schema as t
-from hushbell_app.web.silences import parse_tags
+from hushbell._state.codec import encode
+from hushbell._state.journal import Changes, Journal, Snapshot, StateRow
 from hushbell_app.web.story import chain, gates
-from hushbell_app.web.visit import Visit, off_loop
+from hushbell_app.web.visit import PageVisit
 
 _FOLLOWED_FOR = 2 * 3600
 _FIELDS = ("source", "type", "source_ref", "title", "severity", "kind")
 _RULES = 200
 
 
-class _OnlySilences:
-    """A storage with the operators' silences and nothing else, which keeps no change."""
+class _OnlyMuting:
+    """A storage with the state of the processors in the phase `mute` and nothing else, which keeps no change."""
 
-    def __init__(self, visit: Visit) -> None:
-        with visit.service.database.transaction() as connection:
-            found = connection.execute(t.state.select().where(t.state.c.space == "silence"))
-            self._rows = [rows.read_state(*row) for row in found]
+    def __init__(self, visit: PageVisit) -> None:
+        muting = [name for name, phase in visit.config.phases.items() if phase == "mute"]
+        self._rows: list[StateRow] = [
+            (name, key, encode(value), None) for name in muting for key, value in visit.hub.history.state(name).items()
+        ]
 
     def loading(self) -> AbstractContextManager[Snapshot]:
         return nullcontext(Snapshot((), self._rows))
@@ -37,12 +37,19 @@ class _OnlySilences:
         pass
 
 
-def _try(visit: Visit) -> dict[str, Any]:
+def _tags(text: str) -> dict[str, str]:
+    pairs = [re.fullmatch(r"([^=]+)=(.*)", part.strip()) for part in re.split("[,，]", text) if part.strip()]
+    if None in pairs:
+        raise Refused(Reason("tags: expected NAME=VALUE, with commas between several"))
+    return {pair[1].strip(): pair[2].strip() for pair in pairs if pair}
+
+
+def _try(visit: PageVisit) -> dict[str, Any]:
     fields = {name: visit.field(name) for name in _FIELDS if visit.field(name)}
     sent: list[Notification] = []
     journals: list[Journal] = []
-    run = Simulation(visit.config, visit.now, sent.append, on_journal=journals.append, storage=_OnlySilences(visit))
-    receipt = run.submit(fields | {"tags": parse_tags(visit.field("tags"))})
+    run = Simulation(visit.config, visit.now, sent.append, on_journal=journals.append, storage=_OnlyMuting(visit))
+    receipt = run.submit(fields | {"tags": _tags(visit.field("tags"))})
     run.run_until(visit.now + _FOLLOWED_FOR)
     run.commit()
     row = next(each for journal in journals for each in journal.events if each.receipt == receipt)
@@ -85,12 +92,12 @@ def _settings(config: Config) -> dict[str, Any]:
     return {"rules": rules, "in_chain": in_chain, "beside": processors}
 
 
-async def page(visit: Visit) -> Response:
+async def page(visit: PageVisit) -> Response:
     outcome, cause = None, ""
     if any(visit.field(name) for name in _FIELDS):
         try:
-            outcome = await off_loop(_try, visit)
+            outcome = await visit.read(_try, visit)
         except Refused as refusal:
-            cause = str(refusal)
-    values = await off_loop(_settings, visit.config)
+            cause = refusal.reason
+    values = await visit.read(_settings, visit.config)
     return await visit.render("rules", 422 if cause else 200, outcome=outcome, cause=cause, **values)

@@ -6,8 +6,10 @@ import secrets
 from starlette.responses import Response
 
 from hushbell._runtime.service import Service
+from hushbell._runtime.tokens import ADMINISTRATOR
+from hushbell_app.http.requests import actor_of
 from hushbell_app.web import signing
-from hushbell_app.web.visit import LANGUAGE_COOKIE, Visit
+from hushbell_app.web.visit import LANGUAGE_COOKIE, PageVisit
 
 
 class Throttle:
@@ -35,13 +37,23 @@ def sign_in_link(service: Service, url: str) -> str:
     return f"{url}/sign-in?key={signing.SIGN_IN.sign(service.tokens.admin, True)}"
 
 
-def _admit(visit: Visit) -> Response:
+def recognise(visit: PageVisit) -> None:
+    """Find out who the visitor is, from a token in the request's header or from the session's cookie."""
+    if actor := actor_of(visit.hub, visit.request):
+        visit.admit(actor, f"token {actor.name}")
+    elif session := signing.SESSION.read(
+        visit.secret, visit.request.cookies.get(signing.cookie_name(visit.secret), "")
+    ):
+        visit.admit(ADMINISTRATOR, session)
+
+
+def _admit(visit: PageVisit) -> Response:
     cookie = signing.SESSION.sign(visit.secret, secrets.token_urlsafe(12))
     name = signing.cookie_name(visit.secret)
     return visit.set_cookie(visit.redirect(visit.back), name, cookie, signing.SESSION.lifetime)
 
 
-async def page(visit: Visit) -> Response:
+async def page(visit: PageVisit) -> Response:
     if visit.session:
         return visit.redirect(visit.back)
     key = visit.field("key")
@@ -50,23 +62,22 @@ async def page(visit: Visit) -> Response:
     return await visit.render("sign_in", 403 if key else 200, trouble="link" if key else "", wait=0)
 
 
-async def submit(visit: Visit) -> Response:
+async def submit(visit: PageVisit) -> Response:
     address = visit.request.client.host if visit.request.client else ""
     if wait := _THROTTLE.wait(address, visit.now):
         response = await visit.render("sign_in", 429, trouble="wait", wait=wait)
         response.headers["Retry-After"] = str(wait)
         return response
-    caller = visit.service.identify(visit.field("token"))
-    if caller is not None and caller.source is None:
+    if visit.hub.tokens.actor(visit.field("token")) is ADMINISTRATOR:
         return _admit(visit)
     _THROTTLE.fail(address, visit.now)
     return await visit.render("sign_in", 403, trouble="token", wait=0)
 
 
-async def sign_out(visit: Visit) -> Response:
+async def sign_out(visit: PageVisit) -> Response:
     return visit.set_cookie(visit.redirect("sign-in"), signing.cookie_name(visit.secret), "", 0)
 
 
-async def choose_language(visit: Visit) -> Response:
+async def choose_language(visit: PageVisit) -> Response:
     language = visit.config.locales.nearest(visit.field("to")) or visit.language
     return visit.set_cookie(visit.redirect(visit.back), LANGUAGE_COOKIE, language, 365 * 86400)

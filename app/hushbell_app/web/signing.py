@@ -36,6 +36,7 @@ class Seal(NamedTuple):
 
 SESSION = Seal("session", 30 * 86400)
 SIGN_IN = Seal("sign-in", 15 * 60)
+DONE = Seal("done", 10 * 60)
 ACTION = Seal("action", 86400)
 
 

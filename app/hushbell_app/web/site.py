@@ -1,24 +1,21 @@
-"""The pages' routes, and the guard in front of them."""
+"""The app's own pages, and the checks in front of every page."""
 
 import hmac
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, cast
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
-from starlette.types import Scope
+from starlette.routing import Route
 
-from hushbell import HushbellError
+from hushbell import HushbellError, Reason, WebPage
+from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
-from hushbell_app.http.requests import error_response, require_admin
-from hushbell_app.web import alerts, channels, history, links, noise, rules, sign_in, signing, silences, sources, story
-from hushbell_app.web.visit import Problem, Visit
-
-Handler = Callable[[Visit], Awaitable[Response]]
+from hushbell_app import failures
+from hushbell_app.http.requests import error_response
+from hushbell_app.web import alerts, channels, files, history, links, noise, rules, sign_in, story
+from hushbell_app.web.visit import PageVisit, Problem, role_for
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -30,42 +27,38 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
-_OPEN: dict[str, Handler] = {
-    "GET /sign-in": sign_in.page,
-    "POST /sign-in": sign_in.submit,
-    "GET /language": sign_in.choose_language,
-    "GET /act/{signed}": links.confirm,
-    "POST /act/{signed}": links.act,
-}
-_GUARDED: dict[str, Handler] = {
-    "GET /": alerts.page,
-    "POST /alerts": alerts.act,
-    "GET /alerts/{id}": story.page,
-    "GET /noise": noise.page,
-    "GET /history": history.page,
-    "GET /silences": silences.page,
-    "POST /silences": silences.create,
-    "POST /silences/end": silences.end,
-    "GET /channels": channels.page,
-    "POST /channels": channels.test,
-    "GET /sources": sources.page,
-    "GET /rules": rules.page,
-    "POST /sign-out": sign_in.sign_out,
-}
 
 
-def _session(visit: Visit) -> str | None:
-    with suppress(HTTPException):
-        require_admin(visit.service, visit.request)
-        return "token"
-    cookie = visit.request.cookies.get(signing.cookie_name(visit.secret), "")
-    session: str | None = signing.SESSION.read(visit.secret, cookie)
-    return session
+def _own(address: str, handler: Callable[[PageVisit], Awaitable[Response]], **more: Any) -> WebPage:
+    method, path = address.split()
+    return WebPage(path, cast(Any, handler), cast(Any, method), **more)
 
 
-async def _answer(visit: Visit, handler: Handler, guarded: bool) -> Response:
-    posted = visit.request.method == "POST"
-    visit.session = _session(visit)
+OPEN = (  # these need no sign-in
+    _own("GET /sign-in", sign_in.page),
+    _own("POST /sign-in", sign_in.submit),
+    _own("GET /language", sign_in.choose_language),
+    _own("GET /act/{signed}", links.confirm),
+    _own("POST /act/{signed}", links.act),
+    _own("GET /static/{name}", files.static),
+)
+GUARDED = (
+    _own("GET /", alerts.page, title=Reason("Alerts"), icon="alerts", position=10),
+    _own("POST /alerts", alerts.act, role="responder"),
+    _own("GET /alerts/{id}", story.page),
+    _own("GET /pictures/{id}", files.picture),
+    _own("GET /noise", noise.page, title=Reason("Noise"), icon="noise", position=20),
+    _own("GET /history", history.page, title=Reason("History"), icon="history", position=30),
+    _own("GET /channels", channels.page, title=Reason("Channels"), icon="channels", position=50),
+    _own("POST /channels", channels.test),
+    _own("GET /rules", rules.page, title=Reason("Rules"), icon="rules", position=70),
+    _own("POST /sign-out", sign_in.sign_out, role="viewer"),
+)
+
+
+async def _answer(visit: PageVisit, plugin: str, page: WebPage) -> Response:
+    posted, guarded = visit.request.method == "POST", page not in OPEN
+    sign_in.recognise(visit)
     await visit.read_fields()
     if guarded and visit.session is None:
         return visit.redirect("sign-in", back=visit.here) if visit.here else visit.redirect("sign-in")
@@ -73,33 +66,27 @@ async def _answer(visit: Visit, handler: Handler, guarded: bool) -> Response:
         raise Problem("forged", 403)
     if posted and guarded and not hmac.compare_digest(visit.field("csrf").encode(), visit.csrf.encode()):
         raise Problem("forged", 403)
-    return await handler(visit)
+    if guarded:
+        visit.require(role_for(page))
+    response: Response = await failures.wait_for(plugin, page.handler, visit, check=failures.a_response)
+    return response
 
 
-def _route(service: Service, address: str, handler: Handler) -> Route:
+def page_route(service: Service, claim: Claim, pages: Sequence[Claim]) -> Route:
+    """The route that serves one of the `pages`."""
+    page: WebPage = claim.thing
+
     async def endpoint(request: Request) -> Response:
-        visit = Visit(service, request)
+        visit = PageVisit(service, request, claim.plugin, pages)
         try:
-            response = await _answer(visit, handler, address in _GUARDED)
+            response = await _answer(visit, claim.plugin, page)
         except Problem as problem:
-            response = await visit.render("problem", problem.status, name=problem.name, cause="")
+            response = await visit.explain(problem.status, name=problem.name)
         except (HushbellError, HTTPException) as error:
-            cause = error.detail if isinstance(error, HTTPException) else str(error)
-            response = await visit.render("problem", error_response(error).status_code, name="", cause=cause)
-        response.headers.update(_HEADERS)
+            cause = error.detail if isinstance(error, HTTPException) else error.reason
+            response = await visit.explain(error_response(error).status_code, cause=cause)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
         return response
 
-    method, path = address.split()
-    return Route(path, endpoint, methods=[method], include_in_schema=False)
-
-
-class _Static(StaticFiles):
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
-        response.headers.update(_HEADERS | {"Cache-Control": "no-cache"})
-        return response
-
-
-def page_routes(service: Service) -> list[BaseRoute]:
-    pages = [_route(service, address, handler) for address, handler in (_OPEN | _GUARDED).items()]
-    return [*pages, Mount("/static", _Static(directory=Path(__file__).parent / "static"))]
+    return Route(page.path or "/", endpoint, methods=[page.method], include_in_schema=False)

@@ -8,8 +8,9 @@ from starlette.responses import Response
 
 from hushbell import Processor, parse_time
 from hushbell._config.config import Config
-from hushbell_app.web import open_alerts
-from hushbell_app.web.visit import Problem, Visit, off_loop
+from hushbell_app.timers import pending_timers
+from hushbell_app.web import cards
+from hushbell_app.web.visit import PageVisit, Problem
 
 Row = dict[str, Any]
 
@@ -62,15 +63,14 @@ def timeline(story: Row) -> list[Step]:
     return joined
 
 
-async def page(visit: Visit) -> Response:
+async def page(visit: PageVisit) -> Response:
     def read() -> Row:
-        history, alert_id = visit.service.history, visit.request.path_params["id"]
+        history, alert_id = visit.hub.history, visit.request.path_params["id"]
         alert, story = history.alert(alert_id), history.story(alert_id)
         if alert is None or story is None:
             raise Problem("no_alert", 404)
-        card = open_alerts.Card(alert)
-        with visit.service.database.snapshot() as connection:
-            open_alerts.describe(connection, [card], visit.now)
-        return {"card": card, "story": story, "steps": timeline(story)}
+        card = cards.Card(alert)
+        cards.describe(visit, [card], ("badge", "action", "section"))
+        return {"card": card, "story": story, "steps": timeline(story), "timers": pending_timers(story)}
 
-    return await visit.render("story", gates=gates, **await off_loop(read))
+    return await visit.render("story", gates=gates, **await visit.read(read))

@@ -2,17 +2,34 @@
 
 import json
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
 from babel.dates import format_skeleton
-from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PackageLoader,
+    PrefixLoader,
+    StrictUndefined,
+    TemplateNotFound,
+    pass_context,
+)
 from jinja2.runtime import Context
 
-from hushbell import format_time, parse_time
+from hushbell import Reason, format_time, parse_time
+from hushbell._config.config import Config
 from hushbell._config.locales import Locales
+from hushbell_app import APP, failures
+
+OF_PLUGIN = "::"  # between a plugin's name and its template's
 
 _TIME = re.compile(r"\b(?:19[7-9]|2\d\d)\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z", re.ASCII)
 _UUID = re.compile(r"\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
@@ -44,7 +61,7 @@ def _clock(context: Context, moment: float | str, *, seconds: bool = False) -> s
 
 @pass_context
 def _readable(context: Context, reason: str) -> str:
-    """A stored reason, with local times and short ids."""
+    """A stored reason in the visitor's language, with local times and short ids."""
 
     def local(found: re.Match[str]) -> str:
         try:
@@ -52,7 +69,14 @@ def _readable(context: Context, reason: str) -> str:
         except ValueError:
             return found[0]
 
-    return _UUID.sub(r"\1", _TIME.sub(local, reason))
+    return _UUID.sub(r"\1", _TIME.sub(local, context["visit"].word(reason)))
+
+
+def _worded(value: Any, locales: Locales, language: str) -> Any:
+    """A reason, or a list of them, in a language."""
+    if isinstance(value, list):
+        return [locales.word(each, language) for each in value]
+    return locales.word(value, language)
 
 
 def _inline(value: Any) -> str:
@@ -64,10 +88,24 @@ def _inline(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-@lru_cache(maxsize=16)
-def environment(locales: Locales, language: str) -> Environment:
+def _pages_in(folders: Sequence[Path]) -> BaseLoader:
+    return FileSystemLoader([folder / "pages" for folder in reversed(folders)], encoding="utf-8-sig")
+
+
+def _loader(config: Config) -> BaseLoader:
+    """A plain name is the app's template if it has one, so no plugin can replace the layout or a page."""
+    own = {plugin.name: _pages_in(plugin.provides.get("locales", ())) for plugin in config.registry.plugins}
+    own[APP] = app = PackageLoader("hushbell_app.web")
+    return ChoiceLoader([PrefixLoader(own, OF_PLUGIN), app, _pages_in(config.locales.folders)])
+
+
+@lru_cache(maxsize=8)
+def environment(config: Config, language: str) -> Environment:
+    """A `Reason` that a template prints is worded in the language."""
+    locales = config.locales
     made = Environment(
-        loader=PackageLoader("hushbell_app.web"),
+        loader=_loader(config),
+        finalize=lambda value: locales.word(value, language) if isinstance(value, Reason) else value,
         extensions=["jinja2.ext.i18n"],
         autoescape=True,
         undefined=StrictUndefined,
@@ -79,6 +117,7 @@ def environment(locales: Locales, language: str) -> Environment:
     made.filters |= {
         "clock": _clock,
         "readable": _readable,
+        "worded": lambda value: _worded(value, locales, language),
         "inline": _inline,
         "seconds": _seconds,
         "rfc3339": lambda moment: format_time(_seconds(moment)),
@@ -87,3 +126,20 @@ def environment(locales: Locales, language: str) -> Environment:
     }
     made.tests["web_address"] = lambda text: bool(re.match(r"https?://", text, re.IGNORECASE))
     return made
+
+
+@lru_cache(maxsize=8)
+def words_of(config: Config, language: str) -> dict[str, dict[str, Any]]:
+    """By processor, what its template `processors/NAME.html` sets: the words in which the pages speak of it."""
+    templates = environment(config, language)
+    found = {}
+    for processor in config.processors:
+        with suppress(TemplateNotFound):
+            name = f"processors/{processor.name}.html"
+            templates.loader.get_source(templates, name)  # type: ignore[union-attr]
+            found[processor.name] = failures.attempt(processor.name, _set_by, templates, name, check=dict) or {}
+    return found
+
+
+def _set_by(templates: Environment, name: str) -> dict[str, Any]:
+    return vars(templates.get_template(name).module)

@@ -1,36 +1,45 @@
 """One request for a page: who asks, in which language, and how to answer."""
 
 import asyncio
+import hashlib
+import json
 import re
+import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
+from itertools import count
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from hushbell import HushbellError
+from hushbell import Actor, HushbellError, Role, WebPage
+from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
+from hushbell_app import APP, failures
 from hushbell_app.http.requests import BODIES
 from hushbell_app.web import signing
-from hushbell_app.web.templating import environment
+from hushbell_app.web.buttons import PluginButton, plugin_buttons
+from hushbell_app.web.templating import OF_PLUGIN, environment, words_of
+from hushbell_app.wording import translated
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 LANGUAGE_COOKIE = "hushbell_language"
 _MOST_FIELDS = 1100
-_OWN_PAGE = re.compile(r"(?:[a-z]+(?:/[a-z0-9]+)?)?(?:\?[!-~]*)?")
+_LONGEST_DONE = 500
+_OWN_PAGE = re.compile(r"(?:[\w-]+(?:/\w[\w.-]*)*)?(?:\?[!-~]*)?")
 # Few threads, and none of those that the API uses: many open tabs then slow only each other.
 _THREADS = ThreadPoolExecutor(3, "pages")
 
 
-async def off_loop(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    return await asyncio.get_running_loop().run_in_executor(_THREADS, partial(work, *args, **kwargs))
+def role_for(page: WebPage) -> Role:
+    return page.role or ("viewer" if page.method == "GET" else "admin")
 
 
 class Problem(HushbellError):
@@ -49,17 +58,30 @@ def _fields(encoded: bytes) -> QueryParams:
     return QueryParams([(name, value.replace("\0", "\ufffd")) for name, value in pairs])
 
 
-class Visit:
-    """Addresses in pages, redirects and cookies are all relative, so a proxy may put them under any path."""
+class PageVisit:
+    """The `Visit` protocol, with what the app's own pages and the layout need besides.
 
-    def __init__(self, service: Service, request: Request) -> None:
-        self.service, self.request, self.config = service, request, service.config
+    Addresses in pages, redirects and cookies are all relative, so a proxy may put them under any path.
+    `plugin` is the one whose page is asked for, and `pages` are all that are served.
+    """
+
+    def __init__(self, hub: Service, request: Request, plugin: str, pages: Sequence[Claim]) -> None:
+        self.hub, self.request, self.config = hub, request, hub.config
         self.now, self.zone = time.time(), self.config.settings.timezone
         self.path: str = request.scope["path"][1:]
         self.root = "../" * self.path.count("/") or "./"
         self.fields = QueryParams()
         self.session: str | None = None
         self.language = self._language()
+        self._plugin, self._pages, self._acts = plugin, pages, count()
+
+    def admit(self, actor: Actor, session: str) -> None:
+        """Until this is called, the visit has no `actor`."""
+        self.actor, self.session = actor, session
+
+    def require(self, role: Role) -> None:
+        if not self.actor.may(role):
+            raise Problem("role", 403)
 
     async def read_fields(self) -> None:
         encoded = self.request.scope["query_string"]
@@ -71,12 +93,22 @@ class Visit:
     def field(self, name: str) -> str:
         return self.fields.get(name, "").strip()
 
-    def number(self, name: str) -> int | None:
-        return int(self.field(name)) if re.fullmatch(r"[0-9]{1,18}", self.field(name)) else None
+    def cursor(self, name: str) -> str | None:
+        """A field that says where a listing goes on. What is no cursor means the start."""
+        return self.field(name) if re.fullmatch(r"[0-9]{1,18}", self.field(name)) else None
+
+    def alert_id(self, name: str) -> str | None:
+        if self.field(name) and not re.fullmatch(r"a[1-9][0-9]{0,17}", self.field(name)):
+            raise Problem("no_alert", 404)
+        return self.field(name) or None
+
+    def is_pruned(self, moment: float | None) -> bool:
+        """Whether what happened then may have left the history."""
+        return moment is not None and moment < self.now - self.config.settings.storage.retention
 
     @property
     def secret(self) -> str:
-        return self.service.tokens.admin
+        return self.hub.tokens.admin
 
     @cached_property
     def csrf(self) -> str:
@@ -91,21 +123,79 @@ class Visit:
     def back(self) -> str:
         return self.field("back") if _OWN_PAGE.fullmatch(self.field("back")) else ""
 
+    @cached_property
+    def once(self) -> str:
+        """What this page's forms carry, so that one that is sent twice can be told from a new one."""
+        return secrets.token_urlsafe(12)
+
+    @property
+    def done(self) -> str:
+        """What the last form did. It is signed, so that nobody can put words on a page with a link."""
+        return signing.DONE.read(self.secret, self.field("done")) or ""
+
     def with_fields(self, **changes: object) -> str:
-        kept = [pair for pair in self.fields.multi_items() if pair[0] not in (*changes, "done", "n", "csrf")]
+        kept = [pair for pair in self.fields.multi_items() if pair[0] not in (*changes, "done", "once", "csrf")]
         query = urlencode([*kept, *((name, value) for name, value in changes.items() if value)])
         return f"{self.path}?{query}" if query else self.path
 
-    async def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
-        def html() -> str:
-            page = environment(self.config.locales, self.language).get_template(f"{template}.html")
-            return page.render(values, visit=self, root=self.root)
+    def word(self, text: str) -> str:
+        return self.config.locales.word(text, self.language)
 
-        return HTMLResponse(await off_loop(html), status)
+    def title_of(self, event: Mapping[str, Any]) -> str:
+        return str(translated(event, self.language, self.config.locales).get("title") or event["title"])
+
+    def words(self, processor: str | None) -> Mapping[str, Any]:
+        return words_of(self.config, self.language).get(processor or "", {})
+
+    def entry(self, kind: str) -> str | None:
+        """A processor's label for a kind of audit entry."""
+        labels = (words.get("entries", {}).get(kind) for words in words_of(self.config, self.language).values())
+        return next(filter(None, labels), None)
+
+    @property
+    def buttons(self) -> Iterable[PluginButton]:
+        return plugin_buttons(self.config).values()
+
+    def navigation(self) -> list[WebPage]:
+        listed = [
+            claim.thing
+            for claim in self._pages
+            if claim.thing.title and claim.thing.method == "GET" and self.actor.may(role_for(claim.thing))
+            if failures.attempt(claim.plugin, claim.thing.shown, self.hub, check=bool)
+        ]
+        return sorted(listed, key=lambda page: page.position)
+
+    async def read(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.get_running_loop().run_in_executor(_THREADS, partial(work, *args, **kwargs))
+
+    async def act(self, name: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        return await self.hub.act(name, body, by=self.actor.name, once=self.next_once())
+
+    def next_once(self) -> str | None:
+        """A key for the form's next action: the same whenever the same form, filled in the same way, is sent."""
+        if self.request.method != "POST" or not self.field("once"):
+            return None
+        sent = [self.session, self.path, self.fields.multi_items(), next(self._acts)]
+        return "form:" + hashlib.sha256(json.dumps(sent).encode()).hexdigest()[:32]
+
+    def fill(self, plugin: str, template: str, values: Mapping[str, Any]) -> str:
+        """One of a plugin's templates, or else the app's or another plugin's of that name."""
+        names = [f"{plugin}{OF_PLUGIN}{template}.html", f"{template}.html"]
+        page = environment(self.config, self.language).select_template(names)
+        return page.render(values, visit=self, root=self.root)
+
+    async def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        return HTMLResponse(await self.read(self.fill, self._plugin, template, values), status)
+
+    async def explain(self, status: int, *, name: str = "", cause: str = "") -> Response:
+        """The page that says why a request failed."""
+        return HTMLResponse(await self.read(self.fill, APP, "problem", {"name": name, "cause": cause}), status)
 
     def redirect(self, page: str, **fields: object) -> Response:
+        if isinstance(done := fields.get("done"), str):
+            fields["done"] = signing.DONE.sign(self.secret, str(self.word(done))[:_LONGEST_DONE])
         query = ("&" if "?" in page else "?") + urlencode(fields) if fields else ""
-        return Response(status_code=303, headers={"Location": self.root + page + query})
+        return RedirectResponse(self.root + page + query, 303)
 
     def set_cookie(self, response: Response, name: str, value: str, lifetime: int) -> Response:
         """Without a path, a cookie belongs to the folder of the address that set it, which is the public root."""

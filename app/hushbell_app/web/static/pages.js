@@ -3,7 +3,9 @@
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
-const served = new Map(all("[data-live]").map((region) => [region.id, region.innerHTML]));
+// A form's `once` differs in every answer, which is no reason to draw a region again.
+const content = (region) => region.innerHTML.replace(/name="once" value="[^"]*"/g, "");
+const served = new Map(all("[data-live]").map((region) => [region.id, content(region)]));
 let newest = 0;
 let touchedAt = -Infinity;
 let toastTimer;
@@ -15,8 +17,8 @@ function toast(text) {
 }
 
 function replace(region, fresh) {
-  if (served.get(region.id) === fresh.innerHTML) return;
-  served.set(region.id, fresh.innerHTML);
+  if (served.get(region.id) === content(fresh)) return;
+  served.set(region.id, content(fresh));
   const kept = { checked: "input[type=checkbox][id]", open: "details[id]", value: "select[id]" };
   const states = Object.entries(kept).flatMap(([name, selector]) =>
     all(selector, region).map((element) => [element.id, name, element[name]]),
@@ -77,6 +79,8 @@ document.addEventListener("submit", async (event) => {
   form.ariaBusy = "true";
   const page = await load(form.action, { method: "POST", body });
   form.ariaBusy = null;
+  // Without an answer the form may have acted, so sending it again must count as the same time.
+  if (page && form.elements.once) form.elements.once.value = crypto.getRandomValues(new Uint32Array(3)).join("-");
   const problem = page?.getElementById("problem");
   toast((problem ?? page?.getElementById("toast") ?? byId("stale")).textContent.trim());
   if (page && !problem && form.id === "selection") selectAll(false);
@@ -106,7 +110,7 @@ for (const form of all("[data-preview]")) {
     clearTimeout(typing);
     typing = setTimeout(() => {
       const address = new URL(form.action);
-      address.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+      address.search = new URLSearchParams([...new FormData(form)].filter(([name, value]) => value && name !== "once"));
       history.replaceState(null, "", address);
       load(address);
     }, 250);
@@ -126,7 +130,7 @@ async function poll(seconds) {
 
 const here = new URL(location);
 if (here.searchParams.has("done")) {
-  for (const name of ["done", "n"]) here.searchParams.delete(name);
+  here.searchParams.delete("done");
   history.replaceState(null, "", here);
 }
 toast(byId("toast").textContent.trim());

@@ -1,26 +1,21 @@
-"""Listing, previewing, creating and ending silences."""
+"""The Silences page: listing, previewing, creating and ending silences."""
 
 import glob
 from datetime import datetime
 from typing import Any
 
-import msgspec
 from starlette.responses import Response
 
-from hushbell import Match, Refused
-from hushbell_app.web import open_alerts
-from hushbell_app.web.open_alerts import OPEN, A
-from hushbell_app.web.visit import Visit, off_loop
+from hushbell import Alert, Match, Reason, Refused, Severity, Visit, WebPage
 
-SAY_WHAT = "Say what to silence. For everything, choose the severity Critical."
 _TEXTS = ("source", "type", "source_ref", "title")
-_EXAMINED, _PREVIEWED, _LISTED = 500, 8, 100
+_ROUNDS, _EXAMINED, _PREVIEWED, _LISTED = 4, 500, 8, 100
 
 
-def parse_tags(text: str) -> dict[str, str]:
+def _tags(text: str) -> dict[str, str]:
     pairs = [part.partition("=") for part in text.replace("，", ",").split(",") if part.strip()]
     if not all(name.strip() and equals for name, equals, _ in pairs):
-        raise Refused("tags: expected NAME=VALUE, with commas between several")
+        raise Refused(Reason("tags: expected NAME=VALUE, with commas between several"))
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
@@ -31,7 +26,7 @@ def _pattern(text: str) -> object:
 
 def _match(visit: Visit) -> dict[str, Any]:
     match: dict[str, Any] = {name: _pattern(visit.field(name)) for name in _TEXTS if visit.field(name)}
-    if tags := parse_tags(visit.field("tags")):
+    if tags := _tags(visit.field("tags")):
         match["tags"] = {name: _pattern(value) for name, value in tags.items()}
     if visit.field("max_severity") in ("info", "warning", "error", "critical"):
         match["max_severity"] = visit.field("max_severity")
@@ -40,9 +35,9 @@ def _match(visit: Visit) -> dict[str, Any]:
 
 def _moment(visit: Visit, name: str) -> float:
     try:
-        return datetime.fromisoformat(visit.field(name)).replace(tzinfo=visit.zone).timestamp()
+        return datetime.fromisoformat(visit.field(name)).replace(tzinfo=visit.hub.settings.timezone).timestamp()
     except (ValueError, OverflowError):
-        raise Refused(f"{name}: expected a date and a time") from None
+        raise Refused(Reason("%(field)s: expected a date and a time", field=name)) from None
 
 
 def _schedule(visit: Visit) -> dict[str, Any]:
@@ -56,29 +51,33 @@ def _schedule(visit: Visit) -> dict[str, Any]:
 
 
 def _preview(visit: Visit) -> dict[str, Any] | None:
-    """SQL narrows the open set to alerts that hold the literal parts; the silence's own matching decides."""
+    """A search narrows the open set to alerts that hold the literal parts; the silence's own matching decides."""
     if not (fields := _match(visit)):
         return None
     match = Match.model_validate(fields)
-    texts = [*(visit.field(name) for name in _TEXTS), *parse_tags(visit.field("tags")).values()]
-    parts = [msgspec.json.encode(part).decode()[1:-1] for text in texts for part in text.split("*") if part]
-    narrowed: list[Any] = [A.doc.contains(part[:200], autoescape=True) for part in parts[:20]]
-    if isinstance(fields.get("source"), str):
-        narrowed.insert(0, A.source == fields["source"])
-    if match.max_severity:
-        narrowed.append(A.severity <= match.max_severity.value)
-    with visit.service.database.snapshot() as connection:
-        examined = open_alerts.read(connection, OPEN, *narrowed, limit=_EXAMINED + 1)
-    found = [alert for alert in examined[:_EXAMINED] if match.matches(alert)]
-    return {"alerts": found[:_PREVIEWED], "count": len(found), "more": len(examined) > _EXAMINED}
+    texts = [*map(visit.field, ("source", "source_ref", "title")), *_tags(visit.field("tags")).values()]
+    narrowed: dict[str, Any] = {
+        "q": " ".join(word[:200] for word in " ".join(texts).replace("*", " ").split()),
+        "source": fields["source"] if isinstance(fields.get("source"), str) else None,
+        "severity": [each for each in Severity if each <= match.max_severity] if match.max_severity else None,
+    }
+    found: list[Alert] = []
+    cursor = None
+    for _ in range(_ROUNDS):
+        page = visit.hub.history.alerts(state="open", order="worst", limit=_EXAMINED, cursor=cursor, **narrowed)
+        found += filter(match.matches, page.items)
+        if (cursor := page.next) is None or len(found) >= _EXAMINED:
+            break
+    shown = [alert.in_language(visit.language) for alert in found[:_PREVIEWED]]
+    return {"alerts": shown, "count": len(found), "more": cursor is not None}
 
 
 async def page(visit: Visit, cause: str = "") -> Response:
     try:
-        preview = await off_loop(_preview, visit)
+        preview = await visit.read(_preview, visit)
     except Refused as refusal:
-        preview, cause = None, str(refusal)
-    items = (await visit.service.act("silences", {}))["items"]
+        preview, cause = None, refusal.reason
+    items = (await visit.hub.act("silences", {}))["items"]
     items.sort(key=lambda each: ("active", "pending", "ended").index(each["state"]))
     values = {"silences": items[:_LISTED], "total": len(items), "preview": preview, "cause": cause}
     return await visit.render("silences", 422 if cause else 200, **values)
@@ -87,15 +86,22 @@ async def page(visit: Visit, cause: str = "") -> Response:
 async def create(visit: Visit) -> Response:
     try:
         if not (match := _match(visit)):
-            raise Refused(visit.config.locales.translations(visit.language).gettext(SAY_WHAT))
+            raise Refused(Reason("Say what to silence. For everything, choose the severity Critical."))
         options = {"channels": visit.fields.getlist("channels") or None, "discard": bool(visit.field("discard"))}
         body = {"match": match, "comment": visit.field("comment"), **options, **_schedule(visit)}
-        await visit.service.act("silence", body)
+        await visit.act("silence", body)
     except Refused as refusal:
-        return await page(visit, str(refusal))
-    return visit.redirect("silences", done="created")
+        return await page(visit, refusal.reason)
+    return visit.redirect("silences", done=Reason("The silence is created."))
 
 
 async def end(visit: Visit) -> Response:
-    await visit.service.act("end_silence", {"id": visit.field("silence")})
-    return visit.redirect("silences", done="ended")
+    await visit.act("end_silence", {"id": visit.field("silence")})
+    return visit.redirect("silences", done=Reason("The silence has ended."))
+
+
+PAGES = [
+    WebPage("/silences", page, title=Reason("Silences"), icon="moon", position=40),
+    WebPage("/silences", create, "POST", role="responder"),
+    WebPage("/silences/end", end, "POST", role="responder"),
+]

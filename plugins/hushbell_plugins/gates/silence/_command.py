@@ -1,6 +1,8 @@
 """`hushbell silence`."""
 
 import json
+import re
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 from urllib.parse import quote
@@ -9,7 +11,6 @@ import click
 
 from hushbell import NotFound, Refused, printable
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
-from hushbell_app.cli.options import PAIR, find_alert
 
 _FIELDS = ("source", "type", "source_ref", "dedup_key", "title", "min_severity", "max_severity")
 
@@ -32,6 +33,27 @@ def silence() -> None:
     """
 
 
+def _pairs(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, str]]:
+    if not all(text.find("=") > 0 for text in texts):
+        raise click.BadParameter("expected NAME=VALUE")
+    return [text.partition("=")[::2] for text in texts]
+
+
+def _key_of(client: Client, name: str, source: str | None) -> dict[str, str]:
+    """The source and key of the alert with this id or key. Without such an alert, the name is taken for a key."""
+    found: list[dict[str, Any]] = []
+    if source is None and re.fullmatch(r"a\d+", name):
+        with suppress(NotFound):
+            found = [client.call("GET", f"/api/v1/alerts/{name}")]
+    found = found or list(client.listing("/api/v1/alerts", 100, dedup_key=name, source=source))
+    if not found:
+        click.echo("No alert has this key yet; the silence will cover one that comes.", err=True)
+        return {"dedup_key": name}
+    if len(sources := sorted({alert["source"] for alert in found})) > 1:
+        raise Refused(f"this key is used by several sources ({', '.join(sources)}); name one with --source")
+    return {"source": found[0]["source"], "dedup_key": found[0]["dedup_key"]}
+
+
 def _match(pairs: list[tuple[str, str]]) -> dict[str, Any]:
     match: dict[str, Any] = {}
     for name, text in pairs:
@@ -45,7 +67,14 @@ def _match(pairs: list[tuple[str, str]]) -> dict[str, Any]:
 
 @silence.command()
 @click.argument("name", metavar="[ALERT]", required=False)
-@click.option("--match", "pairs", type=PAIR, multiple=True, help="A field or a tag, as in source=nvr or host=web-*.")
+@click.option(
+    "--match",
+    "pairs",
+    metavar="NAME=VALUE",
+    callback=_pairs,
+    multiple=True,
+    help="A field or a tag, as in source=nvr or host=web-*.",
+)
 @click.option("--all", "everything", is_flag=True, help="Silence every alert.")
 @click.option("--source", help="Only this source.")
 @click.option("--for", "length", help="How long.  [default: 1h]")
@@ -72,12 +101,7 @@ def add(
     if not (name or pairs or everything or fields["source"]):
         raise Refused("name an alert, or give --match, --source or --all")
     if name:
-        try:
-            alert = find_alert(client, name, fields["source"])
-            fields |= {"source": alert["source"], "dedup_key": alert["dedup_key"]}
-        except NotFound:
-            fields["dedup_key"] = name
-            click.echo("No alert has this key yet; the silence will cover one that comes.", err=True)
+        fields |= _key_of(client, name, fields["source"])
     timed = fields["ends_at"] or fields["daily"] or fields["weekdays"]
     fields |= {
         "for": length or (None if timed else "1h"),

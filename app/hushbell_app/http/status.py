@@ -1,0 +1,27 @@
+"""The routes about the server itself."""
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from hushbell_app.http.access import VIEWER, Hub
+from hushbell_app.http.requests import as_json
+
+router = APIRouter()
+
+
+@router.head("/healthz", include_in_schema=False)
+@router.get("/healthz", summary="Whether the writer, the store and every lane work")
+async def healthz(hub: Hub) -> Response:
+    if problems := hub.problems():
+        return as_json({"status": "failing", "problems": problems}, 503)
+    return as_json({"status": "ok", "role": "writer" if hub.writer.engine else "follower"})
+
+
+@router.get("/metrics", summary="Metrics for Prometheus", dependencies=[VIEWER])
+async def metrics(hub: Hub) -> Response:
+    return Response(hub.observer.metrics(hub.writer), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/openapi.json", summary="This description", dependencies=[VIEWER])
+def openapi(request: Request) -> Response:
+    return as_json(request.app.openapi())

@@ -1,0 +1,113 @@
+"""Alerts as the pages show them: cards, with zone events and held children folded, and with plugins' parts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from markupsafe import Markup
+
+from hushbell import Alert, History, PagePart
+from hushbell_app import failures
+from hushbell_app.web.visit import PageVisit
+
+PAGE = 30
+FOLDED = 8
+BARS = 20
+
+
+@dataclass
+class Card:
+    """An alert, or with `zone` a zone event that its worst member stands for.
+
+    `heard` are the channels that took a notification, and `waiting` those for which one is only queued.
+    """
+
+    alert: Alert
+    zone: bool = False
+    folded: list["Card"] = field(default_factory=list)
+    size: int = 0
+    unacknowledged: int = 0
+    bars: Sequence[int] = (0,)
+    heard: Sequence[str] = ()
+    waiting: Sequence[str] = ()
+    feedback: str | None = None
+    parts: dict[str, list[Markup]] = field(default_factory=lambda: defaultdict(list))
+
+
+def counts(history: History) -> Counter[int | str]:
+    """Open alerts by severity, by status, and in `all`."""
+    found: Counter[int | str] = Counter()
+    groups = history.counts("alerts", ("severity", "held", "acknowledged"), state="open")
+    for (severity, held, acknowledged), count in groups.items():
+        statuses = {"all": True, "new": not (held or acknowledged), "held": held, "acknowledged": acknowledged}
+        found[int(severity)] += count
+        found.update({name: count for name, fits in statuses.items() if fits})
+    return found
+
+
+def listing(visit: PageVisit, filters: Mapping[str, Any], cursor: str | None) -> tuple[list[Card], str | None]:
+    """A page of cards, and where the next begins. Filters unfold, so that nothing that fits is hidden."""
+    history, wanted = visit.hub.history, filters or {"alone": True}
+    page = history.alerts(state="open", order="worst", limit=PAGE + 1, cursor=cursor, **wanted)
+    cards = [Card(alert) for alert in page.items]
+    if not filters:
+        cards += [Card(alert, zone=True) for alert in history.gatherings(limit=PAGE + 1, cursor=cursor).items]
+        cards.sort(key=lambda card: -int(history.cursor_after(card.alert)))
+    following = history.cursor_after(cards[PAGE - 1].alert) if len(cards) > PAGE else None
+    describe(visit, cards[:PAGE], ("badge", "action"))
+    return cards[:PAGE], following
+
+
+def describe(visit: PageVisit, cards: list[Card], places: Sequence[str]) -> None:
+    """Fill in all that a card shows besides its alert."""
+    history, ids = visit.hub.history, [card.alert.id for card in cards]
+    bars, marks, heard = (
+        history.activity(ids, visit.now - 3600, visit.now, BARS),
+        history.marks(ids),
+        history.heard(ids),
+    )
+    for card in cards:
+        alert = card.alert = card.alert.in_language(visit.language)
+        card.bars, card.feedback, card.heard = bars.get(alert.id, (0,)), marks.get(alert.id), heard.get(alert.id, ())
+        if alert.state == "open" and not visit.is_pruned(alert.told_at):
+            card.waiting = [channel for channel in getattr(alert, "told", ()) if channel not in card.heard]
+    _fold(visit, "gathering", {c.alert.gathering.id: c for c in cards if c.zone and c.alert.gathering})
+    _fold(visit, "held_on", {card.alert.id: card for card in cards if not card.zone})
+    inner = {each.alert.id: each for card in cards for each in card.folded}
+    for (alert_id,), size in history.counts("alerts", ["held_on"], state="open", held_on=list(inner)).items():
+        inner[alert_id].size = size
+    _add_parts(visit, cards, places)
+
+
+def _fold(visit: PageVisit, by: str, cards: dict[str, Card]) -> None:
+    history = visit.hub.history
+    sizes = history.counts("alerts", (by, "acknowledged"), state="open", **{by: list(cards)})
+    for (key, acknowledged), size in sizes.items():
+        cards[key].size += size
+        cards[key].unacknowledged += 0 if acknowledged else size
+    for key in {key for key, _ in sizes}:
+        members = history.alerts(state="open", order="worst", limit=FOLDED, **{by: key}).items
+        cards[key].folded = [Card(alert.in_language(visit.language)) for alert in members]
+
+
+def _add_parts(visit: PageVisit, cards: list[Card], places: Sequence[str]) -> None:
+    """A part that fails is missing from every card. A zone event's form names no one alert, so it gets no actions."""
+    for plugin in visit.config.registry.plugins:
+        for part in plugin.provides.get("pages", ()):
+            if isinstance(part, PagePart) and part.place in places:
+                some = [card for card in cards if not (card.zone and part.place == "action")]
+                alerts, fill = tuple(card.alert for card in some), partial(_filled, visit, plugin.name, part, some)
+                for card, html in failures.attempt(plugin.name, part.read, visit, alerts, check=fill) or ():
+                    card.parts[part.place].append(html)
+
+
+def _filled(
+    visit: PageVisit, plugin: str, part: PagePart, cards: list[Card], values: Mapping[str, Mapping[str, Any]]
+) -> list[tuple[Card, Markup]]:
+    return [
+        (card, Markup(visit.fill(plugin, part.template, {"alert": card.alert, **values[card.alert.id]})))
+        for card in cards
+        if card.alert.id in values
+    ]

@@ -1,0 +1,48 @@
+"""The Sources page, and the lines that `hushbell audit` shows about seen sets."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from starlette.responses import Response
+
+from hushbell import Hub, Reason, Refused, Visit, WebPage, hookimpl
+
+DAYS = 14
+_SHOWN = 100
+
+
+async def _ask(hub: Hub, action: str, body: dict[str, Any]) -> dict[str, Any]:
+    """The processor that answers may be switched off."""
+    try:
+        return await hub.act(action, body)
+    except Refused as refusal:
+        return {"cause": refusal.reason}
+
+
+async def page(visit: Visit) -> Response:
+    health = await _ask(visit.hub, "health", {"days": DAYS})
+    collectors = [each for each in (await _ask(visit.hub, "sources", {})).get("items", ()) if each["collector"]]
+    found = [each for each in health.get("sources", ()) if visit.field("q").lower() in each["source"].lower()]
+    found.sort(key=lambda each: ({"ok": 1, "unwatched": 2}.get(each["state"], 0), each["ok"]))
+    values = {"days": health.get("days", ()), "cause": health.get("cause", ""), "collectors": collectors}
+    return await visit.render("sources", sources=found[:_SHOWN], total=len(found), **values)
+
+
+async def seen_sets(hub: Hub, since: float, until: float) -> Sequence[Mapping[str, Any]]:
+    return list((await _ask(hub, "seen_audit", {"since": since, "until": until})).get("items", ()))
+
+
+@hookimpl
+def hushbell_pages() -> list[WebPage]:
+    return [WebPage("/sources", page, title=Reason("Sources"), icon="grid", position=60)]
+
+
+@hookimpl
+def hushbell_locales() -> list[Path]:
+    return [Path(__file__).parent]
+
+
+@hookimpl
+def hushbell_discards() -> list[Any]:
+    return [seen_sets]

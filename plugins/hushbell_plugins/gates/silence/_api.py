@@ -1,0 +1,81 @@
+"""The routes of silences."""
+
+import asyncio
+import json
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse, Response
+
+from hushbell import Call, NotFound, Reason, Refused, Route
+
+Answer = dict[str, Any]
+
+_STATES = ("active", "pending", "ended")
+
+
+def _fields(call: Call) -> Answer:
+    try:
+        fields = json.loads(call.body.decode("utf-8-sig") or "{}")
+    except (ValueError, RecursionError) as error:
+        raise HTTPException(400, f"the body is not valid JSON: {error}") from None
+    if isinstance(fields, dict):
+        return fields
+    raise Refused("the body must be a JSON object")
+
+
+async def _act(call: Call, name: str, body: Answer) -> Answer:
+    return await call.hub.act(name, body, by=call.caller.actor if call.caller else None)
+
+
+async def _in_states(call: Call, states: tuple[str, ...]) -> list[Answer]:
+    return [each for each in (await call.hub.act("silences", {}))["items"] if each["state"] in states]
+
+
+async def silences(call: Call) -> Answer:
+    state = call.request.query_params.get("state")
+    if state not in (None, "all", *_STATES):
+        raise Refused("state: Input should be 'active', 'pending', 'ended' or 'all'")
+    wanted = _STATES[:2] if state is None else _STATES if state == "all" else (state,)
+    return {"items": await _in_states(call, wanted), "next": None}
+
+
+async def create(call: Call) -> Response:
+    return JSONResponse(await _act(call, "silence", _fields(call)), 201)
+
+
+async def silence_alert(call: Call) -> Answer:
+    body, alert_id = _fields(call), call.request.path_params["alert_id"]
+    alert = await asyncio.to_thread(call.hub.history.alert, alert_id)
+    if alert is None:
+        raise NotFound(Reason('no alert "%(id)s"', id=alert_id[:64]))
+    length = {} if body.keys() & {"for", "ends_at", "daily", "weekdays"} else {"for": "1h"}
+    return await _act(call, "silence", body | length | {"source": alert.source, "dedup_key": alert.dedup_key})
+
+
+async def end(call: Call) -> Answer:
+    return await _act(call, "end_silence", {"id": call.request.path_params["silence_id"]})
+
+
+async def end_for_key(call: Call) -> Answer:
+    key, source = (call.request.query_params.get(name) for name in ("dedup_key", "source"))
+    if not key:
+        raise Refused(Reason("dedup_key: name the key whose silences should end"))
+    ended = [
+        await _act(call, "end_silence", {"id": each["id"]})
+        for each in await _in_states(call, _STATES[:2])
+        if each["origin"] == "operator" and each["match"].get("dedup_key") == key
+        if source is None or each["match"].get("source", source) == source
+    ]
+    if not ended:
+        raise NotFound(Reason('no silence has the dedup_key "%(key)s"', key=key[:100]))
+    return {"items": ended, "next": None}
+
+
+ROUTES = [
+    Route(["GET"], "/api/v1/silences", silences, "List silences; takes state", role="viewer"),
+    Route(["POST"], "/api/v1/silences", create, "Create a silence", role="responder"),
+    Route(["DELETE"], "/api/v1/silences", end_for_key, "End the silences of one dedup_key", role="responder"),
+    Route(["DELETE"], "/api/v1/silences/{silence_id}", end, "End a silence", role="responder"),
+    Route(["POST"], "/api/v1/alerts/{alert_id}/silence", silence_alert, "Silence an alert's key", role="responder"),
+]

@@ -1,0 +1,255 @@
+"""The gate that holds what a silence covers, and the actions that make and end silences.
+
+A stored silence has its `schedule`, `created_by`, `extra` and `updated_at`. It is marked `timed` if it was given a
+length from its making, `pressed` if the button made it, and `over` once such a length has run out.
+"""
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from hushbell import (
+    NEVER,
+    Alert,
+    Context,
+    Drop,
+    Hold,
+    MatchIndex,
+    NotFound,
+    Pass,
+    Processor,
+    Reason,
+    Refused,
+    Verdict,
+    action,
+    format_time,
+)
+from hushbell_plugins.gates.silence._button import Scope, described, scopes
+from hushbell_plugins.gates.silence._requests import NewSilence, SilenceId, SilenceSettings, Wanted, completed, dump
+from hushbell_plugins.gates.silence._schedule import Schedule
+
+ENDED_KEPT_FOR = 5 * 86400
+MOST_SILENCES = 100_000
+BUTTON_LENGTH = 3600.0
+
+Stored = dict[str, Any]
+
+
+class Silence(Processor):
+    """Holds an alert until the last silence that covers it ends."""
+
+    name = "silence"
+    phase = "mute"
+
+    def __init__(self) -> None:
+        self._index: MatchIndex[tuple[str, Schedule]] = MatchIndex()
+
+    def on_start(self, ctx: Context[Any]) -> None:
+        for name, schedule in _configured(ctx).items():
+            self._index.add(name, schedule.match, (name, schedule))
+        for name, stored in ctx.state.items():
+            if (fields := _after_step_back(stored, ctx.now)) != stored["schedule"]:
+                _save(name, stored | {"schedule": fields, "updated_at": ctx.now}, ctx)
+            if fields.get("ends_at", NEVER) > ctx.now:
+                schedule = Schedule.model_validate(fields)
+                self._index.add(name, schedule.match, (name, schedule))
+
+    def process(self, alert: Alert, ctx: Context[Any]) -> Verdict:
+        matching = self._index.find(alert)
+        if not matching:
+            return Pass()
+        zone = ctx.config.timezone
+        covering = [(end, name, each) for name, each in matching if (end := each.covers_until(ctx.now, zone))]
+        whole = [entry for entry in covering if entry[2].channels is None]
+        if not covering:
+            return Pass()
+        # The alert comes through again at each end, so the last covering silence is the one that releases it.
+        until, name, schedule = max(whole) if whole else min(covering)
+        channels = None if whole else ctx.config.expand([c for _, _, each in covering for c in each.channels or ()])
+        reason = _reason(name, schedule, until, channels)
+        # What is no news has nothing to announce, so it can be held, which lets an escalation wait for the end.
+        announces = alert.is_news if whole else not alert.escalated
+        if announces and all(each.discard for _, _, each in whole or covering):
+            return Drop(Reason("%(reason)s, with discard = true", reason=reason), channels)
+        return Hold(until=until, reason=reason, channels=channels)
+
+    def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
+        """It comes early if the clock has stepped back. A length has then run out, but a fixed end is yet to come."""
+        stored = ctx.state.get(name)
+        end = stored["schedule"].get("ends_at", NEVER) if stored else ctx.now
+        if stored and stored.get("timed"):
+            fields = _ended(stored["schedule"], ctx.now) if end > ctx.now else stored["schedule"]
+            _save(name, stored | {"schedule": fields, "over": True}, ctx)
+            if end > ctx.now:
+                _rerun([Schedule.model_validate(fields)], ctx, only_held=True)
+        elif end > ctx.now:
+            if end != NEVER:
+                ctx.set_timer(name, end)
+            return
+        self._index.remove(name)
+
+    @action("silence", NewSilence, button=Reason("Silence 1 h"))
+    def create(self, request: NewSilence, ctx: Context[Any]) -> dict[str, Any]:
+        if request.alert_ids is not None:
+            return self._press(request, ctx)
+        schedule = completed(request, ctx)
+        replaced = [] if request.id is None else [self._stored(request.id, ctx)]
+        self._check_room(1 - len(replaced))
+        name = request.id or _new_id(ctx)
+        timed = {"timed": True} if request.length is not None and request.starts_at is None else {}
+        stored = self._keep(name, schedule, {"created_by": request.created_by, "extra": request.extra, **timed}, ctx)
+        _audit_creation(name, schedule, ctx)
+        for each in (*replaced, schedule):
+            _rerun([each], ctx)
+        return _listed(name, stored, ctx)
+
+    @action("end_silence", SilenceId)
+    def end(self, request: SilenceId, ctx: Context[Any]) -> dict[str, Any]:
+        schedule, stored = self._stored(request.id, ctx), ctx.state.get(request.id)
+        if schedule.ends_at is None or schedule.ends_at > ctx.now:
+            self._index.remove(request.id)
+            ctx.cancel_timer(request.id)
+            _rerun([schedule], ctx, only_held=schedule.discard)
+            ctx.audit("silence_ended", Reason("ended early"), id=request.id)
+            stored = stored | {"schedule": _ended(stored["schedule"], ctx.now), "updated_at": ctx.now}
+            _save(request.id, stored, ctx)
+        return _listed(request.id, stored, ctx)
+
+    @action("silences", Wanted)
+    def listing(self, request: Wanted, ctx: Context[Any]) -> dict[str, Any]:
+        configured = [(name, {"schedule": dump(schedule)}) for name, schedule in _configured(ctx).items()]
+        if request.id is not None:
+            one = ctx.state.get(request.id) or dict(configured).get(request.id)
+            return {"items": [_listed(request.id, one, ctx)] if one else [], "next": None}
+        stored = sorted(ctx.state.items(), key=lambda entry: -entry[1]["updated_at"])
+        return {"items": [_listed(name, each, ctx) for name, each in stored + configured], "next": None}
+
+    def _stored(self, name: str, ctx: Context[Any]) -> Schedule:
+        if name in _configured(ctx):
+            raise Refused(Reason("%(id)s stands in the settings file; remove it there", id=name))
+        stored = ctx.state.get(name)
+        if stored is None:
+            raise NotFound(Reason('no silence "%(id)s"', id=name[:64]))
+        return Schedule.model_validate(stored["schedule"])
+
+    def _check_room(self, more: int) -> None:
+        if more and len(self._index) + more > MOST_SILENCES:
+            raise Refused(Reason("over the limit of %(count)s silences", count=MOST_SILENCES))
+
+    def _keep(self, name: str, schedule: Schedule, stored: Stored, ctx: Context[Any]) -> Stored:
+        stored = stored | {"schedule": dump(schedule), "updated_at": ctx.now}
+        _save(name, stored, ctx)
+        if schedule.ends_at is None:
+            ctx.cancel_timer(name)
+        else:
+            ctx.set_timer(name, schedule.ends_at)
+        self._index.add(name, schedule.match, (name, schedule))
+        return stored
+
+    def _press(self, request: NewSilence, ctx: Context[Any]) -> dict[str, Any]:
+        """A silence that an earlier press made for the same alerts is lengthened, and never shortened."""
+        alerts = [alert for name in dict.fromkeys(request.alert_ids or ()) if (alert := ctx.alerts.get(name))]
+        length = request.length or BUTTON_LENGTH
+        asked = {"for": length, "comment": request.comment}
+        wanted = [
+            (completed(NewSilence.model_validate(asked | {"match": each.match}), ctx), self._pressed(each, ctx))
+            for each in scopes(alerts)
+        ]
+        self._check_room(sum(earlier is None for _, earlier in wanted))
+        marks: Stored = {"created_by": getattr(ctx, "actor", ""), "extra": {}, "timed": True, "pressed": True}
+        for schedule, earlier in wanted:
+            if earlier is None:
+                name = _new_id(ctx)
+                self._keep(name, schedule, marks, ctx)
+                _audit_creation(name, schedule, ctx)
+            elif (earlier[1].ends_at or NEVER) < (schedule.ends_at or NEVER):
+                name, longer = earlier[0], earlier[1].model_copy(update={"ends_at": schedule.ends_at})
+                self._keep(name, longer, ctx.state.get(name), ctx)
+                ctx.audit("silence_extended", Reason("until %(time)s", time=format_time(ctx.now + length)), id=name)
+        _rerun([schedule for schedule, _ in wanted], ctx)
+        return {"items": [alert.id for alert in alerts], "text": described(alerts, length)}
+
+    def _pressed(self, scope: Scope, ctx: Context[Any]) -> tuple[str, Schedule] | None:
+        """The button's silence with this scope, though some of the alerts that it was made for may have closed."""
+        for name, schedule in self._index.find(scope.alerts[0]):
+            if ctx.state.get(name, {}).get("pressed"):
+                match = schedule.match.to_json()
+                keys = match.get("dedup_key")
+                if isinstance(keys, list):
+                    still = [key for key in keys if ctx.alerts.by_key(match["source"], key)]
+                    match["dedup_key"] = still if still[1:] else still[0]
+                if scope.match in (match, schedule.match.to_json()):
+                    return name, schedule
+        return None
+
+
+def _rerun(schedules: Sequence[Schedule], ctx: Context[Any], *, only_held: bool = False) -> None:
+    index: MatchIndex[Schedule] = MatchIndex()
+    for number, schedule in enumerate(schedules):
+        index.add(str(number), schedule.match, schedule)
+    for alert in ctx.alerts if schedules else ():
+        if (alert.held or not only_held) and index.find(alert):
+            ctx.rerun(alert)
+
+
+def _audit_creation(name: str, schedule: Schedule, ctx: Context[Any]) -> None:
+    ctx.audit("silence_created", schedule.comment or Reason("no comment"), id=name, match=schedule.match.to_json())
+
+
+def _configured(ctx: Context[Any]) -> dict[str, Schedule]:
+    silences = ctx.config.section(SilenceSettings).silences
+    return {f"settings-{n}": each.in_zone(ctx.config.timezone) for n, each in enumerate(silences, 1)}
+
+
+def _new_id(ctx: Context[Any]) -> str:
+    """Shaped as a UUID, which Alertmanager's clients need, and yet the same in every replay."""
+    counter = ctx.state.part("counter")
+    number = counter.get("next", 1)
+    counter.set("next", number + 1, ttl=NEVER)
+    return str(uuid.UUID(bytes=hashlib.sha256(f"{number} {ctx.now}".encode()).digest()[:16], version=4))
+
+
+def _reason(name: str, schedule: Schedule, until: float, channels: Sequence[str] | None) -> str:
+    time = format_time(until)
+    if channels:
+        reason = Reason(
+            "silenced on %(channels)s by %(id)s until %(time)s", channels=", ".join(channels), id=name, time=time
+        )
+    else:
+        reason = Reason("silenced by %(id)s until %(time)s", id=name, time=time)
+    return Reason("%(reason)s (%(comment)s)", reason=reason, comment=schedule.comment) if schedule.comment else reason
+
+
+def _ended(schedule: dict[str, Any], now: float) -> dict[str, Any]:
+    return schedule | {"starts_at": min(schedule.get("starts_at", 0), now - 0.001), "ends_at": now}
+
+
+def _after_step_back(stored: Stored, now: float) -> dict[str, Any]:
+    """The schedule, such that what had begun has still begun, and what had ended stays ended."""
+    schedule: dict[str, Any] = stored["schedule"]
+    start, end = schedule.get("starts_at", 0), schedule.get("ends_at", NEVER)
+    if end > now and (stored.get("over") or end <= stored["updated_at"]):
+        return _ended(schedule, now)
+    return schedule | {"starts_at": now} if now < start <= stored["updated_at"] else schedule
+
+
+def _save(name: str, stored: Stored, ctx: Context[Any]) -> None:
+    left = max(stored["schedule"].get("ends_at", NEVER) - ctx.now, 0)
+    ctx.state.set(name, stored, ttl=left + ENDED_KEPT_FOR)
+
+
+def _listed(name: str, stored: Stored, ctx: Context[Any]) -> dict[str, Any]:
+    schedule = Schedule.model_validate(stored["schedule"])
+    over = schedule.ends_at is not None and schedule.ends_at <= ctx.now
+    times = {"starts_at": schedule.starts_at, "ends_at": schedule.ends_at, "updated_at": stored.get("updated_at")}
+    return {
+        "id": name,
+        "state": "ended" if over else "active" if schedule.covers_until(ctx.now, ctx.config.timezone) else "pending",
+        "origin": "operator" if "updated_at" in stored else "settings",
+        **schedule.model_dump(mode="json"),
+        **{key: None if value is None else format_time(value) for key, value in times.items()},
+        "match": schedule.match.to_json(),
+        "created_by": stored.get("created_by", ""),
+        "extra": stored.get("extra", {}),
+    }
