@@ -16,7 +16,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from hushbell import Event
-from hushbell._alerts.intake import default_key
+from hushbell._alerts.identity import default_key
 from hushbell._config.config import Config
 from hushbell._config.files import overlay
 from hushbell._offline.replay import Replay, read_lines

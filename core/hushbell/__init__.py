@@ -1,7 +1,7 @@
 """Hushbell's public API: all that a plugin may import, with `hushbell.cli` and `hushbell.testing`."""
 
 from hushbell._spec.actor import Acted, Actor, Directory, Role
-from hushbell._spec.alert import Alert, Gathering, Held
+from hushbell._spec.alert import Alert, Gathering, Held, Standing
 from hushbell._spec.channel import (
     Abilities,
     Channel,
@@ -126,6 +126,7 @@ __all__ = [
     "SettingsPath",
     "Severity",
     "SourceSettings",
+    "Standing",
     "State",
     "Task",
     "Time",

@@ -66,7 +66,7 @@ class RecordingChannel:
     def _send(self, notification: Notification) -> Outcome:
         self.attempts.append(notification)
         planned = self._outcomes.get(notification.channel)
-        return planned.pop(0) if planned else Sent()
+        return planned.pop(0) if planned else Sent(ref=notification.post_id)
 
 
 class Router:
@@ -105,7 +105,7 @@ class Router:
         return receipt
 
     def act(self, action: str, body: Mapping[str, Any] | None = None, /, **fields: Any) -> dict[str, Any]:
-        """Run an action, such as `ack`, `silence` or `outage`."""
+        """Run an action, such as `ack`, `silence`, `outage` or `clock_step`. `by` names its actor."""
         answer = self._simulation.act(action, {**(body or {}), **fields})
         self._simulation.commit()
         self.clock.now = self._simulation.now
@@ -116,7 +116,7 @@ class Router:
         self.act("restart", {"for": downtime})
 
     def reload(self, settings: Mapping[str, Any] | None = None) -> None:
-        """Go on with other settings, and with all that was stored."""
+        """Go on with other settings, and with all that was stored. As in the server, waiting channels try again."""
         self._simulation.reload(self._configure(settings))
         self._simulation.commit()
 
@@ -133,7 +133,7 @@ class Router:
     def _read(self, journal: Journal) -> None:
         for row in journal.audit:
             self.audit.append({name: getattr(row, name) for name in row.__struct_fields__})
-            if self._strict and row.kind in ("pipeline_degraded", "template_failed"):
+            if self._strict and row.kind in ("pipeline_degraded", "template_failed", "plugin_mistake"):
                 raise AssertionError(f"{row.kind}: {row.reason}")
 
 

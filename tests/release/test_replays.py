@@ -1,5 +1,6 @@
 """The release's scenarios and seeded timelines still give what they gave."""
 
+import re
 from difflib import unified_diff
 
 import pytest
@@ -28,6 +29,11 @@ def templates_are_read_once():
         yield
 
 
+def corrected(text):
+    """The release named its own alerts in English in a Chinese list of what an alert also covers."""
+    return re.sub("同时涵盖.*", lambda line: re.sub(r"Channel (\w+) is down", r"渠道 \1 不可用", line[0]), text)
+
+
 def same(aspect, frozen, today):
     lines = list(unified_diff(frozen[aspect], today[aspect], "the release", "today", n=2, lineterm=""))
     if lines:
@@ -39,5 +45,5 @@ def test_a_replay_gives_what_the_release_gave(replay):
     frozen, today = replay["record"], play(replay)
     same("notifications", frozen, today)
     same("verdicts", frozen, today)
-    same("texts", frozen, today)
+    same("texts", {"texts": list(map(corrected, frozen["texts"]))}, today)
     same("reasons", frozen, today)

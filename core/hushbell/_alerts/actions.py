@@ -1,4 +1,4 @@
-"""What operators can do: the core's actions, and those that processors bring."""
+"""What actors can do: the core's actions on alerts, and those that processors bring."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -6,131 +6,200 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from hushbell._alerts.acknowledgements import Acknowledgements
 from hushbell._alerts.chain import Chain
+from hushbell._alerts.context import Ending
 from hushbell._alerts.lifecycle import Lifecycle
-from hushbell._alerts.runner import PluginFailed, Runner, Slot
-from hushbell._delivery.planner import Planner
-from hushbell._spec.channel import Pause
+from hushbell._alerts.runner import Slot
+from hushbell._plugins.guard import PluginFailed
+from hushbell._spec.actor import OPERATOR, Acted
 from hushbell._spec.errors import NotFound, Refused, explain
+from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.options import Options, suggest
-from hushbell._state.codec import encode
-from hushbell._state.memory import storable
+from hushbell._spec.reason import Reason
+from hushbell._spec.times import Duration
+from hushbell._state.cause import Cause
+from hushbell._state.codec import Answer, encode, pack_answer, unpack_answer
+from hushbell._state.plugin_state import storable
 from hushbell._state.records import Record
+from hushbell._state.world import World
 
-Answer = dict[str, Any]
+ONCE_FOR = 7 * 86400.0
+Handler = tuple[type[Options], Callable[[Any, Cause], Answer]]
 
 
 class Target(Options):
-    """An open alert, by its id or by its key."""
+    """An open alert by its id or its key, or with `alert_ids` those of several that are still open."""
 
     alert_id: str | None = None
+    alert_ids: list[str] | None = None
     dedup_key: str | None = None
     source: str | None = None
     comment: str = Field(default="", max_length=1000)
 
 
+class Acknowledgement(Target):
+    length: Duration | None = Field(default=None, alias="for", gt=0)
+
+
+class Note(Target):
+    text: str = Field(min_length=1, max_length=4000)
+
+
 class Feedback(Options):
-    alert_id: str
-    label: Literal["false_alarm", "real"]
+    """A `label` of `None` takes the mark back."""
+
+    alert_id: str = Field(pattern=r"^a[1-9][0-9]{0,17}$")
+    label: Literal["false_alarm", "real"] | None
 
 
-class Named(Options):
-    name: str
+def _done(action: str, count: int) -> Reason:
+    return {
+        "ack": Reason("Acknowledged: %(count)s.", count=count),
+        "unack": Reason("No longer acknowledged: %(count)s.", count=count),
+        "resolve": Reason("Resolved: %(count)s.", count=count),
+        "release": Reason("Told now: %(count)s.", count=count),
+        "note": Reason("Noted on: %(count)s.", count=count),
+    }[action]
+
+
+def _checked_answer(answer: Any) -> Answer:
+    return unpack_answer(storable(pack_answer(dict(answer))))
 
 
 class Actions:
-    def __init__(self, runner: Runner, chain: Chain, lifecycle: Lifecycle, planner: Planner) -> None:
-        self._runner, self._chain, self._lifecycle, self._planner = runner, chain, lifecycle, planner
-        self._world = runner.world
-        self._known: dict[str, tuple[type[Options], Callable[[Any], Answer]]] = {}
-        for slot in runner.slots.values():
-            for method in dir(slot.make):
-                if marked := getattr(getattr(slot.make, method), "hushbell_action", None):
-                    self._known[marked[0]] = (marked[1], partial(self._by_plugin, slot, method))
-        self._known |= {
-            "ack": (Target, self._acknowledge),
-            "resolve": (Target, self._resolve),
-            "release": (Target, self._release),
-            "feedback": (Feedback, self._feedback),
-            "channels": (Options, self._channels),
-            "test_channel": (Named, self._test_channel),
-        }
+    """`others` are the core's actions that are not about alerts."""
 
-    def run(self, name: str, body: Mapping[str, Any]) -> Answer:
+    def __init__(
+        self, world: World, lifecycle: Lifecycle, chain: Chain, acks: Acknowledgements, others: Mapping[str, Handler]
+    ) -> None:
+        self._world, self._lifecycle, self._chain, self._acknowledgements = world, lifecycle, chain, acks
+        self._runner = lifecycle.runner
+        own: dict[str, Handler] = {
+            "ack": (Acknowledgement, partial(self._on_alerts, "ack", self._acknowledge)),
+            "unack": (Target, partial(self._on_alerts, "unack", self._unacknowledge)),
+            "note": (Note, partial(self._on_alerts, "note", self._note)),
+            "resolve": (Target, partial(self._on_alerts, "resolve", self._resolve)),
+            "release": (Target, partial(self._on_alerts, "release", self._release)),
+            "feedback": (Feedback, self._feedback),
+            **others,
+        }
+        self._known = {name: own[name] for name, owner in world.config.actions.items() if owner is None}
+        for name, owner in world.config.actions.items():
+            if owner and (slot := self._runner.slots.get(owner[0])):
+                body = getattr(slot.make, owner[1]).hushbell_action[1]
+                self._known[name] = body, partial(self._by_plugin, name, slot, owner[1])
+
+    def run(self, name: str, body: Mapping[str, Any], cause: Cause, once: str | None) -> Answer:
+        memory, mark = self._world.memory, once and f"{name}/{once}"
+        if mark and (earlier := memory.copy("_once", mark)) is not None:
+            return unpack_answer(earlier)
         if name not in self._known:
             raise Refused(f'action: unknown action "{name:.50}"{suggest(name, self._known)}')
         model, handler = self._known[name]
         try:
-            if b"\\u0000" in encode(body).replace(b"\\\\", b""):
+            if b"\\u0000" in encode([body, cause.actor, once]).replace(b"\\\\", b""):
                 raise Refused("text cannot hold a NUL character")
             request = model.model_validate(dict(body))
         except ValidationError as error:
             raise Refused(explain(error)) from None
-        except (TypeError, UnicodeError, RecursionError):
+        except (TypeError, UnicodeError, RecursionError, OverflowError):
             raise Refused("the action must be JSON in valid Unicode") from None
-        return handler(request)
-
-    def _by_plugin(self, slot: Slot, method: str, request: Options) -> Answer:
-        if slot.off_everywhere:
-            raise Refused(f"the processor {slot.name} is switched off")
-        try:
-            check = lambda answer: dict(storable(answer))  # noqa: E731
-            answer: Answer = self._runner.call(slot, method, None, request, check=check)
-        except PluginFailed as failure:
-            raise Refused(failure.cause) from None
+        answer = handler(request, cause)
+        if mark:
+            memory.put("_once", mark, encode(pack_answer(answer)), self._world.now + ONCE_FOR)
         return answer
 
-    def _find(self, target: Target) -> Record:
+    def takes(self, name: str, key: str) -> bool:
+        """Whether an action's body has a key of its own by this name."""
+        fields = self._known[name][0].model_fields if name in self._known else {}
+        return any((info.alias or each) == key for each, info in fields.items())
+
+    def _by_plugin(self, name: str, slot: Slot, method: str, request: Options, cause: Cause) -> Answer:
+        if slot.off_everywhere:
+            raise Refused(Reason("the processor %(name)s is switched off", name=slot.name))
+        try:
+            answer: Answer = self._runner.call(slot, method, None, cause, request, check=_checked_answer)
+        except PluginFailed as failure:
+            raise Refused(failure.cause) from None
+        self._runner.notify("on_action", None, Acted(name, cause.actor or OPERATOR), cause)
+        return answer
+
+    def _on_alerts(self, name: str, act: Callable[[Record, Any, Cause], bool], target: Target, cause: Cause) -> Answer:
+        alerts, changed = self._find(target), []
+        for alert in alerts:
+            if alert.state == "open" and act(alert, target, cause):
+                changed.append(alert.id)
+                if name != "unack":  # which says so itself, as it also happens unasked
+                    self._runner.notify("on_action", alert, Acted(name, cause.actor or OPERATOR, alert), cause)
+        return (
+            alerts[0].to_json() if target.alert_ids is None else {"items": changed, "text": _done(name, len(changed))}
+        )
+
+    def _find(self, target: Target) -> list[Record]:
         alerts = self._world.alerts
+        if target.alert_ids is not None:
+            return list(filter(None, map(alerts.get, dict.fromkeys(target.alert_ids))))
         if target.alert_id:
-            found = [alerts.get(target.alert_id)]
+            found = list(filter(None, [alerts.get(target.alert_id)]))
         elif target.dedup_key and target.source:
-            found = [alerts.by_key(target.source, target.dedup_key)]
+            found = list(filter(None, [alerts.by_key(target.source, target.dedup_key)]))
         elif target.dedup_key:
-            found = [alert for alert in alerts if alert.dedup_key == target.dedup_key]
+            found = alerts.in_any_source(target.dedup_key)
         else:
-            raise Refused("give an alert_id or a dedup_key")
+            raise Refused(Reason("give an alert_id or a dedup_key"))
         if len(found) > 1:
-            sources = ", ".join(sorted(alert.source for alert in found if alert))
-            raise Refused(f"source: this key is open in several sources ({sources:.200}); name one")
-        if not found or found[0] is None:
-            raise NotFound(f'no open alert "{target.alert_id or target.dedup_key:.100}"')
-        return found[0]
+            sources = ", ".join(sorted(alert.source for alert in found))[:200]
+            raise Refused(Reason("source: this key is open in several sources (%(names)s); name one", names=sources))
+        if not found:
+            raise NotFound(Reason('no open alert "%(name)s"', name=f"{target.alert_id or target.dedup_key:.100}"))
+        return found
 
-    def _acknowledge(self, target: Target) -> Answer:
-        alert = self._find(target)
+    def _acknowledge(self, alert: Record, request: Acknowledgement, cause: Cause) -> bool:
+        return self._acknowledgements.begin(alert, cause, request.length, request.comment)
+
+    def _unacknowledge(self, alert: Record, target: Target, cause: Cause) -> bool:
         if not alert.acknowledged:
-            self._world.alerts.change(alert, acknowledged=True)
-            self._world.audit("acknowledged", "operator", target.comment or "no more repeats, and no escalation", alert)
-        return alert.to_json()
+            return False
+        self._acknowledgements.end(alert, cause, target.comment or Reason("the acknowledgement was taken back"))
+        return True
 
-    def _resolve(self, target: Target) -> Answer:
-        alert = self._find(target)
-        self._lifecycle.close(alert, "resolved", "operator", target.comment or "resolved by hand", "by_operator")
-        return alert.to_json()
+    def _note(self, alert: Record, note: Note, cause: Cause) -> bool:
+        self._world.audit("note", cause.actor or OPERATOR, note.text, alert)
+        return True
 
-    def _release(self, target: Target) -> Answer:
-        alert = self._find(target)
+    def _resolve(self, alert: Record, target: Target, cause: Cause) -> bool:
+        """Hushbell knows when its own alerts' causes end, so one of those is only put away until it is raised again."""
+        actor = cause.actor or OPERATOR
+        if alert.source == OWN_SOURCE:
+            usual = Reason("dismissed by hand; no recovery is told until its cause has ended")
+            self._lifecycle.close(alert, Ending("expired", actor, target.comment or usual), cause)
+            self._world.dismiss(alert)
+        else:
+            reason, named = target.comment or Reason("resolved by hand"), {"actor": actor} if actor != OPERATOR else {}
+            self._lifecycle.close(alert, Ending("resolved", actor, reason, "by_operator", values=named), cause)
+        return True
+
+    def _release(self, alert: Record, target: Target, cause: Cause) -> bool:
         held = alert.held
-        if held is None and not alert.is_news:
-            raise Refused(f"alert {alert.id} is not held")
-        channels = ", ".join(self._chain.release(alert)) or "no channel that had not been told"
-        self._world.audit("released", "operator", f"released by hand, to {channels}", alert, held_by=held and held.by)
-        return alert.to_json()
+        if held is None and not (alert.is_news or self._chain.has_news(alert)):
+            if target.alert_ids is None:
+                raise Refused(Reason("alert %(id)s is not held", id=alert.id))
+            return False
+        channels = ", ".join(self._chain.release(alert, cause)) or Reason("no channel")
+        reason = Reason("released by hand, to %(channels)s", channels=channels)
+        self._world.audit("released", cause.actor or OPERATOR, reason, alert, held_by=held and held.by)
+        return True
 
-    def _feedback(self, request: Feedback) -> Answer:
-        self._world.journal.feedback[request.alert_id] = (self._world.now, request.label)
+    def _feedback(self, request: Feedback, cause: Cause) -> Answer:
+        world = self._world
+        world.journal.feedback[request.alert_id] = (world.now, request.label)
+        world.audit_id("marked", cause.actor or OPERATOR, _MARKS[request.label], request.alert_id)
         return request.model_dump()
 
-    def _channels(self, _: Options) -> Answer:
-        return {"items": [self._planner.status(name) for name in self._world.config.channels], "next": None}
 
-    def _test_channel(self, request: Named) -> Answer:
-        channels = self._world.config.channels
-        if request.name not in channels:
-            raise NotFound(f'unknown channel "{request.name:.64}"{suggest(request.name, channels)}')
-        message = self._planner.test_message(request.name)
-        if isinstance(message, Pause):
-            raise Refused(message.reason)
-        self._world.audit("channel_test", "operator", f"a test was sent to {request.name}")
-        return {"notification": encode(message).decode()}
+_MARKS = {
+    "false_alarm": Reason("marked as a false alarm"),
+    "real": Reason("marked as real"),
+    None: Reason("the mark was taken back"),
+}

@@ -1,203 +1,206 @@
-"""Running alerts through the processors and acting on their verdicts."""
+"""Running alerts through the processors, and acting on their verdicts."""
 
-from typing import Any, Literal
+from collections.abc import Iterable
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from hushbell._alerts.context import names, record, seconds
-from hushbell._alerts.lifecycle import Lifecycle
-from hushbell._alerts.runner import RETRY_AFTER, PluginFailed, Runner
+from hushbell._alerts.lifecycle import Lifecycle, is_news_on
+from hushbell._alerts.runner import RETRY_AFTER, Step
+from hushbell._alerts.runs import Decision, Party, Run, Stop, checked, said
+from hushbell._delivery.limits import duration_for_time
+from hushbell._delivery.outbox import Outbox
+from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.alert import Held
+from hushbell._spec.reason import Reason, pack
 from hushbell._spec.times import NEVER
-from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
-from hushbell._state.records import Record
-
-
-class Decision(Struct, frozen=True, gc=False):
-    verdict: Literal["passed", "held", "merged", "dropped", "recorded", "refused"]
-    by: str | None
-    reason: str
-
-
-def _checked(verdict: Any) -> Verdict:
-    if not isinstance(verdict, Verdict):
-        raise TypeError(f"process must return Pass(), Hold(), Merge() or Drop(), not {verdict!r:.60}")
-    if not isinstance(verdict.reason, str) or "\0" in verdict.reason:
-        raise TypeError("a verdict's reason must be text")
-    verdict.reason.encode()  # half a surrogate pair must fail this call, not the commit
-    if isinstance(verdict, Merge):
-        return verdict
-    if isinstance(verdict, Hold):
-        if verdict.until is None and (verdict.channels is not None or not verdict.on):
-            raise TypeError("a Hold needs `until` or `on`")
-        until = NEVER if verdict.until is None else seconds(verdict.until)
-        verdict = replace(verdict, until=until, on=[record(each) for each in verdict.on])
-    if isinstance(verdict, Hold | Drop) and verdict.channels is not None:
-        verdict = replace(verdict, channels=frozenset(names(verdict.channels)))
-    checked: Verdict = verdict
-    return checked
-
-
-class _Run:
-    """One alert's way through the chain."""
-
-    __slots__ = ("alert", "failure", "muted", "repeat", "stop", "trail")
-
-    def __init__(self, alert: Record, repeat: bool, trail: list[str]) -> None:
-        self.alert, self.repeat, self.trail = alert, repeat, trail
-        self.muted: dict[str, tuple[str, Hold | Drop]] = {}
-        self.stop: tuple[str, Hold | Merge | Drop] | None = None
-        self.failure: PluginFailed | None = None
+from hushbell._state.cause import Cause
+from hushbell._state.plugin_state import looks_like_a_duration
+from hushbell._state.records import Record, as_shown
+from hushbell._state.world import World
 
 
 class Chain:
-    def __init__(self, runner: Runner, lifecycle: Lifecycle) -> None:
-        self._runner, self._lifecycle, self._world = runner, lifecycle, runner.world
-        self._slots = runner.having["process"]
-        self._place = {slot.name: number for number, slot in enumerate(self._slots)}
+    def __init__(self, world: World, outbox: Outbox, lifecycle: Lifecycle) -> None:
+        self._world, self._outbox, self._lifecycle, self._runner = world, outbox, lifecycle, lifecycle.runner
+        self._phases = world.config.phases
+        self._names = [slot.name for slot in self._runner.having["process"]]
+        self._place = {name: number for number, name in enumerate(self._names)}
+        self._labellers = [step for step in self._runner.steps("process", "default") if self._labels(step)]
+        self._steps: dict[str, list[Step]] = {}
 
-    def take_event(self, alert: Record, trail: list[str], failure: PluginFailed | None) -> Decision:
-        run = _Run(alert, True, trail)
-        run.failure = self._runner.notify("observe", alert, alert) or failure
-        self._walk(run)
-        return self._conclude(run)
-
-    def run_again(self, wanted: dict[str, bool]) -> None:
-        """Alerts of one gathering go as one, from the processor that gathered them on."""
-        alerts = sorted(filter(None, map(self._world.alerts.get, wanted)), key=lambda each: each.number)
-        groups: dict[str, list[_Run]] = {}
-        for alert in alerts:
-            name = alert.gathering.id if alert.gathering else alert.id
-            groups.setdefault(name, []).append(_Run(alert, wanted[alert.id], []))
-        for runs in groups.values():
-            gathering = runs[0].alert.gathering
-            split = self._place.get(gathering.by, len(self._slots)) + 1 if gathering else len(self._slots)
-            for run in runs:
-                self._walk(run, range(split) if gathering else None)
-            self._walk_together([run for run in runs if not (run.stop or run.failure)], split)
-            for run in runs:
-                self._conclude_again(run)
-
-    def _walk(self, run: _Run, places: range | None = None) -> None:
+    def label(self, run: Run, cause: Cause) -> bool:
+        """The phase before the rule is chosen. Returns whether it changed what a rule can match."""
+        if not self._labellers:
+            return False
         alert = run.alert
-        if run.failure or alert.state != "open" or self._world.router.records_only(alert):
-            return
-        steps = self._runner.steps("process", alert.rule)
-        if places is not None:
-            steps = [step for step in steps if self._place[step[0].name] in places]
-        for by, verdict in self._runner.each("process", steps, alert, alert, _checked):
-            if isinstance(verdict, Pass):
-                run.trail.append(f"{by}: {verdict.reason}")
-            elif isinstance(verdict, PluginFailed):
+        tags, severity = alert.tags, alert.severity
+        self._walk(run, self._labellers, cause)
+        return alert.state == "open" and (alert.tags is not tags or alert.severity != severity)
+
+    def take_event(self, run: Run, cause: Cause) -> Decision:
+        """An event's alert, labelled and with its rule, is shown to the observers and goes through the rest."""
+        alert = run.alert
+        run.failure = self._runner.notify("observe", alert, alert, cause) or run.failure
+        if not (run.stop or run.failure) and self._is_told_at_all(alert):
+            self._walk(run, self._steps_of(alert.rule), cause)
+        return self._conclude(run, cause)
+
+    def run_again(self, wanted: dict[str, bool], cause: Cause) -> None:
+        """Alerts by id, each with whether to tell it though it has been told. Those of one gathering go as one."""
+        for party in self._parties(wanted):
+            for run in party.members:
+                if self.label(run, cause):
+                    self._lifecycle.choose_rule(run.alert)
+            for runs, places in party.legs(self._names):
+                for run in (each for each in runs if each.goes_on and self._is_told_at_all(each.alert)):
+                    steps = self._steps_of(run.alert.rule)
+                    if len(places) < len(self._names):
+                        steps = [step for step in steps if self._place[step[0].name] in places]
+                    self._walk(run, steps, cause)
+            for run in party.members:
+                self._conclude_again(run, cause)
+
+    def bypass(self, alert: Record, failure: PluginFailed, cause: Cause, *, repeat: bool = True) -> Decision:
+        """The default group hears at once. The alert's own route follows later, even if the plugin still fails."""
+        self._hold(alert, None, cause)
+        route, default = self._lifecycle.route(alert), self._world.router.default_channels(alert)
+        if not self._lifecycle.tell(alert, default, default if repeat else (), cause):
+            self._lifecycle.tell(alert, route, route if repeat else (), cause)
+        if alert.state == "open" and any(name not in alert.queued for name in route):
+            self._world.timers.set("_core/wake", alert.timers.get("_core/wake", self._world.now + RETRY_AFTER), alert)
+        reason = Reason("pipeline_degraded: %(cause)s; sent to the default group", cause=failure.cause)
+        return Decision("passed", failure.plugin, reason)
+
+    def has_news(self, alert: Record) -> bool:
+        return any(is_news_on(name, alert, as_shown(alert).severity) for name in self._lifecycle.route(alert))
+
+    def release(self, alert: Record, cause: Cause) -> list[str]:
+        """Tell an alert now, whatever the processors say. If it is no news, it rings again."""
+        held, route = alert.held, self._lifecycle.route(alert)
+        self._hold(alert, None, cause)
+        if held and alert.told_at is not None:  # what the hold postponed is still due when it would have ended
+            self._world.timers.set("_core/wake", held.until or self._world.now + RETRY_AFTER, alert)
+        return self._lifecycle.tell(alert, route, () if self.has_news(alert) else route, cause)
+
+    def _labels(self, step: Step) -> bool:
+        return self._phases[step[0].name] == "label"
+
+    def _steps_of(self, rule: str) -> list[Step]:
+        if rule not in self._steps:
+            self._steps[rule] = [step for step in self._runner.steps("process", rule) if not self._labels(step)]
+        return self._steps[rule]
+
+    def _is_told_at_all(self, alert: Record) -> bool:
+        return alert.state == "open" and not self._world.router.records_only(alert)
+
+    def _parties(self, wanted: dict[str, bool]) -> Iterable[Party]:
+        parties: dict[str, Party] = {}
+        for alert in sorted(filter(None, map(self._world.alerts.get, wanted)), key=lambda each: each.number):
+            gathering, end = alert.gathering, len(self._names)
+            party = Party(self._place.get(gathering.by, end) + 1 if gathering else end)
+            parties.setdefault(gathering.id if gathering else alert.id, party).members.append(
+                Run(alert, wanted[alert.id])
+            )
+        return parties.values()
+
+    def _walk(self, run: Run, steps: list[Step], cause: Cause) -> None:
+        for by, verdict in self._runner.each("process", steps, run.alert, run.alert, cause, checked):
+            if isinstance(verdict, PluginFailed):
                 run.failure = verdict
                 return
+            if not isinstance(verdict, Stop):
+                run.trail.append(said(by, verdict.reason))
             elif self._stops(run, by, verdict):
                 return
 
-    def _walk_together(self, runs: list[_Run], first: int) -> None:
-        for place, slot in enumerate(self._slots[first:], first):
-            for run in runs:
-                self._walk(run, range(place, place + 1))
-            if all(run.stop or run.failure for run in runs):
-                return
-            for run in runs:
-                if run.stop:
-                    run.trail.append(f"{slot.name}: would stop it alone, but it is told with the others")
-                    run.stop = None
-
-    def _stops(self, run: _Run, by: str, verdict: Hold | Merge | Drop) -> bool:
-        if isinstance(verdict, Hold):
-            alerts = self._world.alerts
-            on = [o for o in map(record, verdict.on) if o.state == "open" and not alerts.waits_on(o, run.alert)]
-            if seconds(verdict.until or 0) <= self._world.now or (verdict.on and not on):
-                run.trail.append(f"{by}: its hold has ended, or would wait in a circle: {verdict.reason}")
+    def _stops(self, run: Run, by: str, stop: Stop) -> bool:
+        world = self._world
+        if stop.verdict == "held":
+            on = tuple(each for each in stop.on if each.state == "open" and not world.alerts.waits_on(each, run.alert))
+            if stop.until <= world.now or (stop.on and not on):
+                if looks_like_a_duration(stop.until, world.now):
+                    world.mistake(by, duration_for_time(by, "Hold(until=)", stop.until))
+                ended = Reason("its hold has ended, or would wait in a circle: %(reason)s", reason=stop.reason)
+                run.trail.append(said(by, ended))
                 return False
-            verdict = replace(verdict, on=on)
-        if not isinstance(verdict, Merge) and verdict.channels is not None:
-            run.muted |= dict.fromkeys(verdict.channels, (by, verdict))
-            run.trail.append(f"{by}: {verdict.reason}")
-            return False
-        run.stop = by, verdict
-        return True
+            stop = replace(stop, on=on)
+        if stop.channels is None:
+            run.stop = by, stop
+            return True
+        for name in stop.channels:
+            run.muted.setdefault(name, (by, stop))
+        run.trail.append(said(by, stop.reason))
+        return False
 
-    def _conclude_again(self, run: _Run) -> None:
-        before = run.alert.held
-        decision = self._conclude(run)
-        if decision.verdict == "passed" or run.alert.held != before:
+    def _conclude_again(self, run: Run, cause: Cause) -> None:
+        alert = run.alert
+        before = alert.held
+        decision, held = self._conclude(run, cause), alert.held
+        other_parent = before and held and before.on and held.on and before.by == held.by
+        if decision.verdict == "passed" or (held != before and not other_parent):
             by = decision.by or (before.by if before else "core")
-            kind = "announced" if decision.verdict == "passed" else "released" if not run.alert.held else "held"
-            self._world.audit(kind, by, decision.reason, run.alert, trail=run.trail, rule=run.alert.rule)
+            kind = "announced" if decision.verdict == "passed" else "held" if held else "released"
+            self._world.audit(kind, by, decision.reason, alert, trail=list(map(pack, run.trail)), rule=alert.rule)
 
-    def _conclude(self, run: _Run) -> Decision:
+    def _conclude(self, run: Run, cause: Cause) -> Decision:
         alert = run.alert
         if alert.state != "open":
-            return Decision("recorded", None, "a processor closed the alert")
+            return Decision("recorded", None, Reason("a processor closed the alert"))
         if run.failure:
-            return self.bypass(alert, run.failure, repeat=run.repeat)
+            return self.bypass(alert, run.failure, cause, repeat=run.repeat)
         if run.stop:
-            return self._stop(alert, *run.stop)
-        self._hold(alert, None)
-        ends = [seconds(v.until or 0) for _, v in run.muted.values() if isinstance(v, Hold)]
-        if ends:
-            self._world.timers.set("_core/wake", min(ends), alert)
-        route = self._lifecycle.route(alert)
-        open_to = [name for name in route if name not in run.muted]
-        if alert.enriched and not open_to:
-            open_to = [name for name in self._world.router.channels(alert) if name not in run.muted]
-        told = self._lifecycle.tell(alert, open_to, run.repeat and not alert.acknowledged, run.muted)
-        if told:
-            return Decision("passed", None, f'rule "{alert.rule}" sends it to {", ".join(told)}')
+            return self._stop(alert, *run.stop, cause)
+        self._hold(alert, None, cause)
+        route = open_to = self._lifecycle.route(alert)
+        if run.muted:
+            if ends := [stop.until for _, stop in run.muted.values() if stop.verdict == "held"]:
+                self._world.timers.set("_core/wake", min(ends), alert)
+            open_to = [name for name in route if name not in run.muted]
+            if alert.enriched and not open_to:
+                open_to = [name for name in self._world.router.channels(alert) if name not in run.muted]
+        taken_over = alert.queued.keys() - run.queued.keys() if alert.queued is not run.queued else ()
+        again = [name for name in open_to if name not in taken_over] if run.repeat and not alert.acknowledged else ()
+        if told := self._lifecycle.tell(alert, open_to, again, cause, run.muted):
+            run.trail += self._world.router.explain(alert)
+            reason = Reason('rule "%(rule)s" sends it to %(channels)s', rule=alert.rule, channels=", ".join(told))
+            return Decision("passed", None, reason)
         return self._untold(run, route)
 
-    def _untold(self, run: _Run, route: list[str]) -> Decision:
+    def _untold(self, run: Run, route: list[str]) -> Decision:
         alert = run.alert
+        if not route and self._world.router.records_only(alert):
+            return Decision("recorded", None, Reason('rule "%(rule)s" names no channel', rule=alert.rule))
         if not route:
-            cause = (
-                "names no channel"
-                if self._world.router.records_only(alert)
-                else "has no channel whose min_severity it reaches"
-            )
-            return Decision("recorded", None, f'rule "{alert.rule}" {cause}')
+            reason = Reason('rule "%(rule)s" has no channel whose min_severity it reaches', rule=alert.rule)
+            return Decision("recorded", None, reason)
         for name in route:
             if name in run.muted:
-                by, verdict = run.muted[name]
-                return Decision("held" if isinstance(verdict, Hold) else "dropped", by, verdict.reason)
+                by, stop = run.muted[name]
+                return Decision(stop.verdict, by, stop.reason)
         if alert.acknowledged:
-            return Decision("merged", "ack", "the alert is acknowledged")
-        return Decision("merged", None, "every channel of its route has been told")
+            return Decision("merged", "ack", Reason("the alert is acknowledged"))
+        return Decision("merged", None, Reason("every channel of its route has been told"))
 
-    def bypass(self, alert: Record, failure: PluginFailed, *, repeat: bool = True) -> Decision:
-        """The default group hears at once. The alert's own route follows later, even if the plugin still fails."""
-        self._hold(alert, None)
-        route = self._lifecycle.route(alert)
-        if not self._lifecycle.tell(alert, self._world.router.default_channels(alert), repeat):
-            self._lifecycle.tell(alert, route, repeat)
-        if alert.state == "open" and any(name not in alert.told for name in route):
-            self._world.timers.set("_core/wake", alert.timers.get("_core/wake", self._world.now + RETRY_AFTER), alert)
-        return Decision("passed", failure.name, f"pipeline_degraded: {failure.cause}; sent to the default group")
-
-    def release(self, alert: Record) -> list[str]:
-        """Tell a held alert now, whatever the processors say."""
-        self._hold(alert, None)
-        return self._lifecycle.tell(alert, self._lifecycle.route(alert), False)
-
-    def _stop(self, alert: Record, by: str, verdict: Hold | Merge | Drop) -> Decision:
-        if isinstance(verdict, Hold):
-            until = None if verdict.until == NEVER else seconds(verdict.until or 0)
-            self._hold(alert, Held(by, verdict.reason, until, tuple(other.id for other in verdict.on)))
-            return Decision("held", by, verdict.reason)
-        if self._runner.event is None or (alert.held and alert.held.by == by and isinstance(verdict, Drop)):
-            self._hold(alert, None)
+    def _stop(self, alert: Record, by: str, stop: Stop, cause: Cause) -> Decision:
+        if stop.verdict == "held":
+            until, on = None if stop.until == NEVER else stop.until, tuple(other.id for other in stop.on)
+            packed = pack(stop.reason) if isinstance(stop.reason, Reason) else None
+            self._hold(alert, Held(by, str(stop.reason), until, on, self._phases[by], stop.watching, packed), cause)
+        elif cause.event is None or (alert.held and alert.held.by == by and stop.verdict == "dropped"):
+            self._hold(alert, None, cause)
         elif alert.held and self._place.get(alert.held.by, -1) < self._place[by]:
             self._world.rerun(alert)  # the gate that held it has just let it pass
-        if isinstance(verdict, Merge):
-            return Decision("merged", by, verdict.reason)
-        if not self._runner.keep_alive:
-            self._world.audit("dropped", by, verdict.reason, alert)
-        return Decision("dropped", by, verdict.reason)
+        if stop.verdict == "dropped" and not cause.keep_alive:
+            self._world.audit("dropped", by, stop.reason, alert)
+        return Decision(stop.verdict, by, stop.reason)
 
-    def _hold(self, alert: Record, held: Held | None) -> None:
-        if alert.held != held:
-            self._world.alerts.hold(alert, held)
-            self._world.timers.set("_core/hold", held.until if held and held.until else NEVER, alert)
+    def _hold(self, alert: Record, held: Held | None, cause: Cause) -> None:
+        before = alert.held
+        if before == held:
+            return
+        self._world.alerts.hold(alert, held)
+        self._world.timers.set("_core/hold", held.until if held and held.until else NEVER, alert)
+        if alert.queued and any(each and each.phase == "mute" for each in (before, held)):
+            self._outbox.alert_changed(alert)
+        if held and not before:
+            self._runner.notify("on_hold", alert, alert, cause)

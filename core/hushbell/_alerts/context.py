@@ -1,35 +1,70 @@
-"""The `Context` that processors get. It checks each effect at once and applies it after the call."""
+"""The `Context` that processors get. It checks each effect at once, and the effects apply after the call."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from sys import intern
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol
 
-from hushbell._spec.alert import Alert, Gathering
+from msgspec import Struct
+
+from hushbell._alerts import summons
+from hushbell._alerts.recoveries import Recoveries
+from hushbell._delivery.items import Notice
+from hushbell._delivery.limits import duration_for_time
+from hushbell._delivery.outbox import Outbox
+from hushbell._spec.alert import Alert, Gathering, Standing
 from hushbell._spec.event import Event, Severity
-from hushbell._spec.times import NEVER
-from hushbell._state.codec import encode
-from hushbell._state.memory import PluginState, storable, storable_key
-from hushbell._state.records import Record, join_key
+from hushbell._spec.reason import Reason, pack
+from hushbell._spec.settings import Rule, Settings
+from hushbell._state.cause import Cause
+from hushbell._state.open_set import OpenView
+from hushbell._state.plugin_state import (
+    PluginState,
+    copy_of,
+    looks_like_a_duration,
+    storable,
+    storable_events,
+    storable_key,
+    storable_text,
+    storable_time,
+)
+from hushbell._state.records import Record
+from hushbell._state.routing import Pointer
+from hushbell._state.world import World
 
-if TYPE_CHECKING:
-    from hushbell._alerts.runner import Runner
 
-_LATEST = 2.5e11  # anything later could not be written as a date
+class Ending(Struct, frozen=True, gc=False):
+    """How an alert closes. With `by`, that is audited."""
+
+    state: Literal["resolved", "expired"]
+    by: str = ""
+    reason: str = ""
+    remark: str | None = None
+    unreported: bool = False
+    values: Mapping[str, Any] = {}
 
 
-def seconds(moment: float | datetime) -> float:
-    if not isinstance(moment, datetime):
-        if not moment >= 0:
-            raise ValueError(f"{moment} is not a time")
-        return float(moment) if moment < _LATEST else NEVER
-    if moment.tzinfo is None:
-        raise ValueError("a datetime needs a time zone; start from ctx.local_now")
-    return seconds(moment.timestamp())
+class Effects(Protocol):
+    """The effects that call processors in their turn. `Lifecycle` carries them out."""
+
+    recoveries: Recoveries
+
+    def close(self, alert: Record, ending: Ending, cause: Cause) -> list[str]: ...
+
+    def take_over(self, alert: Record, channels: list[str], cause: Cause) -> None: ...
+
+
+class Draft:
+    """What the running call has asked for so far, and the parts of the engine that it will apply to."""
+
+    def __init__(self, world: World, outbox: Outbox, lifecycle: Effects) -> None:
+        self.world, self.outbox, self.lifecycle, self.alerts = world, outbox, lifecycle, OpenView(world.alerts)
+        self.effects: list[tuple[Callable[..., object], tuple[Any, ...]]] = []
+        self.notes: dict[str, Any] = {}
 
 
 def names(given: Collection[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+    return [storable_key(each) for each in ([given] if isinstance(given, str) else given)]
 
 
 def record(alert: Alert) -> Record:
@@ -38,119 +73,184 @@ def record(alert: Alert) -> Record:
     return alert
 
 
-class PluginContext:
-    def __init__(self, name: str, runner: "Runner", rule: str, settings: Any) -> None:
-        self._name, self._runner, self._world = name, runner, runner.world
-        self.config = runner.world.config.settings
-        self.state = PluginState(runner.world.memory, name)
-        self.alerts = runner.world.alerts
-        self.settings = settings
-        self.rule = runner.world.router.rules[rule]
+class PluginContext(Struct, frozen=True, gc=False):
+    """One is made for each call, so it holds little."""
+
+    settings: Any
+    state: PluginState
+    rule: Rule
+    _name: str
+    event: Event | None
+    keep_alive: bool
+    _cause: Cause
+    _draft: Draft
 
     @property
     def now(self) -> float:
-        return self._world.now
+        return self._draft.world.now
 
     @property
     def local_now(self) -> datetime:
-        return datetime.fromtimestamp(self._world.now, self.config.timezone)
+        return datetime.fromtimestamp(self.now, self.config.timezone)
 
     @property
-    def event(self) -> Event | None:
-        return self._runner.event
+    def config(self) -> Settings:
+        return self._draft.world.config.settings
 
     @property
-    def keep_alive(self) -> bool:
-        return self._runner.keep_alive
+    def alerts(self) -> OpenView:
+        return self._draft.alerts
+
+    @property
+    def actor(self) -> str | None:
+        return self._cause.actor
 
     def note(self, alert: Alert) -> Any:
-        notes = self._runner.notes
-        if notes and alert.id in notes:
-            return notes[alert.id]
-        return alert.notes.get(self._name)  # type: ignore[attr-defined]
-
-    def set_note(self, alert: Alert, value: Any) -> None:
-        if value is None and self.note(alert) is None:
-            return
-        value = self._runner.notes[alert.id] = storable(value)
-        self._later(self.alerts.put, record(alert), "notes", self._name, value)
+        notes = self._draft.notes
+        value = notes[alert.id] if notes and alert.id in notes else alert.notes.get(self._name)  # type: ignore[attr-defined]
+        return value if value is None or type(value) is float else copy_of(value)
 
     def route(self, alert: Alert, *, escalation: bool = False) -> Sequence[str]:
-        router = self._world.router
-        return router.escalation(record(alert)) if escalation else router.channels(record(alert))
+        router = self._draft.world.router
+        return router.escalate_to(record(alert)) if escalation else router.channels(record(alert))
+
+    def addressees(self, alert: Alert) -> Sequence[str]:
+        return list(dict.fromkeys(name for rule in self._draft.world.router.match(alert) for name in rule.channels))
+
+    def expand(self, channels: Collection[str], *, escalation: bool = False) -> Sequence[str]:
+        return self._draft.world.router.expand(names(channels), escalation=escalation)
+
+    def queued(self, alert: Alert) -> Sequence[str]:
+        return list(record(alert).queued)
+
+    def standing(self, alert: Alert) -> Mapping[str, Standing]:
+        return self._draft.outbox.standing(record(alert).key)
 
     def last_word(self, alert: Alert) -> Literal["firing", "resolved"] | None:
-        return self._runner.lifecycle.recoveries.last_word(record(alert).key)
+        firing = self._draft.outbox.last_word(record(alert).key)
+        return None if firing is None else "firing" if firing else "resolved"
+
+    def set_note(self, alert: Alert, value: Any) -> None:
+        own, draft = record(alert), self._draft
+        if draft.notes.get(own.id, own.notes.get(self._name)) != value:
+            value = draft.notes[own.id] = storable(value)
+            draft.effects.append((draft.world.alerts.set_note, (own, self._name, value)))
 
     def set_timer(self, name: str, at: float, alert: Alert | None = None) -> None:
-        due = max(seconds(at), self.now + 1) if self._runner.timer == name and at <= self.now else seconds(at)
-        self._later(self._world.timers.set, intern(f"{self._name}/{storable_key(name)}"), due, alert and record(alert))
+        due, timer = self._time(at, "set_timer"), intern(f"{self._name}/{storable_key(name)}")
+        if self._cause.timer == timer and due <= self.now:
+            due = self.now + 1  # a timer that sets itself for now would spin the writer
+        self._later(self._draft.world.timers.set, timer, due, alert and record(alert))
 
     def cancel_timer(self, name: str, alert: Alert | None = None) -> None:
-        self._later(self._world.timers.cancel, f"{self._name}/{name}", alert and record(alert))
+        self._later(self._draft.world.timers.cancel, f"{self._name}/{name}", alert and record(alert))
 
     def tag(self, alert: Alert, name: str, value: str | None) -> None:
         text = None if value is None else storable_key(value)
-        self._later(self.alerts.tag, record(alert), storable_key(name), text)
+        self._later(self._draft.world.alerts.tag, record(alert), storable_key(name), text)
 
     def set_severity(self, alert: Alert, severity: Severity) -> None:
         own, severity = record(alert), Severity(severity)
-        if not own.escalated and own.severity != severity:
-            self._later(lambda: self.alerts.change(own, severity=severity))
+        if not own.pinned and own.severity != severity:
+            self._later(lambda: self._draft.world.alerts.change(own, severity=severity))
 
     def add_channels(self, alert: Alert, channels: Collection[str]) -> None:
-        own = record(alert)
-        unpaid = [name for name in self.config.expand(names(channels)) if not self.config.channels[name].paid]
-        self._later(lambda: self.alerts.change(own, added_channels=tuple(sorted({*own.added_channels, *unpaid}))))
+        own, world = record(alert), self._draft.world
+        unpaid = world.router.unpaid(self._known(channels, "add_channels"))
+        self._later(lambda: world.alerts.change(own, added_channels=tuple(sorted({*own.added_channels, *unpaid}))))
+
+    def summon(self, alert: Alert, channels: Collection[str], *, escalated: bool = False) -> None:
+        reached = self._known(channels, "summon", escalation=escalated)
+        self._later(summons.summon, self._draft.world, record(alert), reached, bool(escalated))
 
     def escalate(self, alert: Alert) -> None:
-        self._later(self._runner.lifecycle.escalate, record(alert), self._name)
+        self._later(summons.escalate, self._draft.world, record(alert), self._name)
+
+    def take_over(self, alert: Alert, channels: Collection[str]) -> None:
+        self._later(self._draft.lifecycle.take_over, record(alert), names(channels), self._cause)
 
     def remark(self, alert: Alert, template: str, /, **values: Any) -> None:
-        self._later(self.alerts.put, record(alert), "remarks", storable_key(template), values and storable(values))
+        self._later(self._draft.world.alerts.remark, record(alert), storable_key(template), values and storable(values))
 
     def rerun(self, alert: Alert) -> None:
-        self._later(self._world.rerun, record(alert))
+        self._later(self._draft.world.rerun, record(alert))
 
     def gather(self, alerts: Sequence[Alert], *, id: str, name: str, repeat: bool = False) -> None:
         gathering = Gathering(storable_key(f"{self._name}/{id}"), storable_key(name), self._name)
-        members = [record(alert) for alert in alerts]
+        members, world = [record(alert) for alert in alerts], self._draft.world
 
         def join() -> None:
             for member in members:
-                self.alerts.change(member, gathering=gathering)
-                self._world.rerun(member, repeat)
+                world.alerts.change(member, gathering=gathering)
+                world.rerun(member, bool(repeat))
 
         self._later(join)
 
     def close(
         self, alert: Alert, reason: str, *, recovered: bool = True, remark: str | None = None, unreported: bool = False
     ) -> None:
-        state = "resolved" if recovered else "expired"
-        self._later(self._runner.lifecycle.close, record(alert), state, self._name, storable_key(reason), remark)
+        state: Literal["resolved", "expired"] = "resolved" if recovered else "expired"
+        ending = Ending(state, self._name, storable_text(reason), remark and storable_key(remark), bool(unreported))
+        self._later(self._draft.lifecycle.close, record(alert), ending, self._cause)
 
-    def delay_recovery(self, alert: Alert, until: float) -> None:
-        self._later(self._runner.lifecycle.recoveries.delay, record(alert), self._name, seconds(until))
+    def delay_recovery(self, alert: Alert, until: float, *, channels: Collection[str] | None = None) -> None:
+        delay = self._draft.lifecycle.recoveries.delay
+        self._later(delay, record(alert), self._name, _only(channels), self._time(until, "delay_recovery"))
 
-    def release_recovery(self, source: str, dedup_key: str) -> None:
-        self._later(self._runner.lifecycle.recoveries.release, join_key((source, dedup_key)), self._name)
+    def release_recovery(self, source: str, dedup_key: str, *, channels: Collection[str] | None = None) -> None:
+        key = storable_key(source), storable_key(dedup_key)
+        self._later(self._draft.lifecycle.recoveries.release, key, self._cause.batch, self._name, _only(channels))
+
+    def notify(self, channels: Collection[str], template: str, /, **values: Any) -> None:
+        router = self._draft.world.router
+        reached = router.unpaid(self._known(channels, "notify"))
+        self._later(self._draft.outbox.queue_notice, Notice(storable_key(template), storable(values)), reached)
+
+    def point(
+        self, name: str, channels: Collection[str], *, escalate_to: Collection[str] = (), reason: str = ""
+    ) -> None:
+        if name not in self._draft.world.config.names:
+            raise ValueError(f'no Directory has the name "{name}"')
+        pointer = Pointer(tuple(names(channels)), tuple(names(escalate_to)), pack(storable_text(reason)))
+        self._later(self._draft.world.router.point, name, pointer)
 
     def submit(self, event: Event) -> None:
-        if not isinstance(event, Event):
-            raise TypeError(f"expected an Event, not {type(event).__name__}")
-        encode(event)  # what cannot be stored must fail this call, not the commit
-        self._later(self._world.submitted.append, event)
+        self._later(self._draft.world.submitted.extend, storable_events([event], self._draft.world.config.locales))
 
     def raise_alert(self, type: str, ref: str, title: str, body: str = "") -> None:
-        self._later(self._world.raise_alert, *map(storable_key, (type, ref, title, body)))
+        if len(storable_key(type)) not in range(1, 200):
+            raise ValueError("an alert's type has 1 to 199 characters")
+        self._later(self._draft.world.raise_alert, type, storable_key(ref), storable_text(title), storable_text(body))
 
     def clear_alert(self, type: str, ref: str) -> None:
-        self._later(self._world.clear_alert, storable_key(type), storable_key(ref))
+        self._later(self._draft.world.clear_alert, storable_key(type), storable_key(ref))
 
     def audit(self, kind: str, reason: str, alert: Alert | None = None, /, **detail: Any) -> None:
-        entry = (storable_key(kind), self._name, storable_key(reason), record(alert) if alert else None)
-        detail = storable(detail)
-        self._later(lambda: self._world.audit(*entry, **detail))
+        entry = (storable_key(kind), self._name, storable_text(reason), record(alert) if alert else None)
+        detail = storable({"actor": self.actor, **detail} if self.actor else detail)
+        self._later(lambda: self._draft.world.audit(*entry, **detail))
 
     def _later(self, effect: Callable[..., object], *arguments: Any) -> None:
-        self._runner.effects.append((effect, arguments))
+        self._draft.effects.append((effect, arguments))
+
+    def _time(self, moment: float, method: str) -> float:
+        seconds = storable_time(moment)
+        if looks_like_a_duration(seconds, self.now):
+            self._draft.world.mistake(self._name, duration_for_time(self._name, method, seconds))
+        return seconds
+
+    def _known(self, channels: Collection[str], method: str, *, escalation: bool = False) -> list[str]:
+        world, given = self._draft.world, names(channels)
+        for name in (each for each in given if not world.router.knows(each)):
+            text = Reason(
+                '%(plugin)s gave %(method)s the unknown channel or group "%(name)s"',
+                plugin=self._name,
+                method=method,
+                name=name[:64],
+            )
+            world.mistake(self._name, text)
+        return world.router.expand(given, escalation=escalation)
+
+
+def _only(channels: Collection[str] | None) -> list[str] | None:
+    return None if channels is None else names(channels)

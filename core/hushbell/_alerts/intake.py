@@ -1,132 +1,113 @@
-"""From an event to its alert: identity, the open set, the rule."""
+"""From an event to its alert and its verdict."""
 
-import hashlib
-from contextlib import suppress
-from functools import lru_cache
 from sys import intern
-from typing import Any
 
-import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-from hushbell._alerts.chain import Chain, Decision
+from hushbell._alerts.acknowledgements import Acknowledgements
+from hushbell._alerts.chain import Chain
+from hushbell._alerts.context import Ending
+from hushbell._alerts.identity import Identities
 from hushbell._alerts.lifecycle import Lifecycle
-from hushbell._alerts.runner import PluginFailed, Runner, Slot
+from hushbell._alerts.pictures import Pictures
+from hushbell._alerts.runs import Decision, Run
 from hushbell._delivery.outbox import Outbox
+from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.errors import Refused
-from hushbell._spec.event import OWN_SOURCE, Event, Receipt, Severity
+from hushbell._spec.event import OWN_SOURCE, Event, Receipt
+from hushbell._spec.frozen import NOTHING, freeze
+from hushbell._spec.reason import Reason, pack, unpack
 from hushbell._spec.text import gist, mask_numbers
+from hushbell._state.cause import Batch, Cause
 from hushbell._state.journal import EventRow
-from hushbell._state.records import NOTHING, Record, interned, join_key
+from hushbell._state.records import Record, interned, join_key
+from hushbell._state.world import World
 
 IDS_KEPT_FOR = 86400.0
 
 
-def default_key(event: Event) -> str:
-    name = event.type or hashlib.sha256(f"{event.title}\n{event.body}".encode()).hexdigest()[:12]
-    return f"{event.source}/{name}/{event.source_ref}"
-
-
-def _identified(event: Any) -> Event:
-    if not isinstance(event, Event) or not isinstance(event.dedup_key, str):
-        raise TypeError(f"identify must return an Event, not {event!r:.60}")
-    return event
-
-
-def _standing(alert: Record) -> tuple[object, ...]:
-    """What a match can tell about an alert, short of the numbers in its title."""
-    return alert.rule, alert.severity, alert.kind, alert.tags, mask_numbers(alert.title)
+def _outline(alert: Record) -> tuple[object, ...]:
+    """What a match can tell about an alert, short of its tags and of the numbers in its title."""
+    return alert.rule, alert.severity, alert.kind, mask_numbers(alert.title)
 
 
 class Intake:
-    def __init__(self, runner: Runner, chain: Chain, lifecycle: Lifecycle, outbox: Outbox) -> None:
-        self._runner, self._chain, self._lifecycle, self._outbox = runner, chain, lifecycle, outbox
-        self._world = runner.world
-        self._sources = runner.world.config.settings.sources
-        self._claimant = lru_cache(maxsize=10_000)(self._identity)
+    def __init__(
+        self, world: World, outbox: Outbox, lifecycle: Lifecycle, chain: Chain, acknowledgements: Acknowledgements
+    ) -> None:
+        self._world, self._outbox, self._lifecycle, self._chain = world, outbox, lifecycle, chain
+        self._runner, self._acknowledgements = lifecycle.runner, acknowledgements
+        self._identities = Identities(world, lifecycle.runner)
+        self.pictures = Pictures(world, outbox)
 
-    def take(self, event: Event, *, inside: bool = False) -> Receipt:
-        """`inside` marks what Hushbell and its plugins submit."""
+    def take(self, event: Event, batch: Batch, *, inside: bool = False) -> Receipt:
+        """`inside` marks what Hushbell and its plugins submit. An event whose `id` has been seen is only answered."""
         world = self._world
         mark = event.id and join_key((event.source, event.id))
         if mark and (earlier := world.memory.get("_ids", mark)):
-            first = Receipt(*earlier)
-            return replace(first, reason=f"a retry of an event that is stored: {first.reason}")
-        world.next_batch()
-        try:
-            receipt = self._take(event, inside)
-        finally:
-            self._runner.event, self._runner.keep_alive = None, False
+            reason = Reason("a retry of an event that is stored: %(reason)s", reason=unpack(earlier[-1]))
+            return replace(Receipt(*earlier), reason=reason)
+        receipt = self._take(event, batch, inside)
         if mark and receipt.verdict != "refused":
-            world.memory.put("_ids", mark, msgspec.structs.astuple(receipt), world.now + IDS_KEPT_FOR)
+            world.memory.put("_ids", mark, [*astuple(receipt)[:-1], pack(receipt.reason)], world.now + IDS_KEPT_FOR)
         return receipt
 
-    def _take(self, sent: Event, inside: bool) -> Receipt:
-        world, runner = self._world, self._runner
+    def _take(self, sent: Event, batch: Batch, inside: bool) -> Receipt:
         if sent.source == OWN_SOURCE and not inside:
-            return self._record(
-                sent, None, None, Decision("refused", None, f"source: {OWN_SOURCE} is kept for own alerts")
-            )
-        source = self._sources.get(sent.source)
-        event = sent.replace(tags={**source.tags, **sent.tags}) if source and source.tags else sent
-        slot = self._claimant(event.source) if source is None else runner.identities.get(source.identity)
+            reason = Reason("source: %(name)s is kept for own alerts", name=OWN_SOURCE)
+            return self._record(sent, None, None, Decision("refused", None, reason))
         try:
-            if slot or not event.dedup_key:
-                event = self._identify(slot, event)
+            sent, event, alert = self._identities.identify(sent, batch)
         except Refused as refusal:
-            return self._record(sent, None, None, Decision("refused", slot.name if slot else None, str(refusal)))
-        runner.event = event
-        alert = world.alerts.by_key(event.source, event.dedup_key)
-        runner.keep_alive = bool(
-            alert
-            and not event.resolved
-            and event.kind == alert.kind == "state"
-            and event.severity == alert.sent_severity
-        )
-        failure = runner.notify("on_event", None, event)
+            by = self._identities.name_for(sent.source)
+            return self._record(sent, None, None, Decision("refused", by, refusal.reason))
+        keep_alive = alert is not None and not event.resolved and event.kind == alert.kind == "state"
+        cause = Cause(batch, event, keep_alive and alert is not None and event.severity == alert.sent_severity)
+        failure = self._runner.notify("on_event", None, event, cause)
         if event.resolved:
-            return self._recover(sent, event, alert)
-        return self._fire(sent, event, alert if alert and alert.state == "open" else None, failure)
+            return self._recover(sent, event, alert, cause)
+        return self._fire(sent, event, alert if alert and alert.state == "open" else None, cause, failure)
 
-    def _identity(self, source: str) -> Slot | None:
-        config = self._world.config
-        for name, slot in self._runner.identities.items():
-            with suppress(Exception):  # an identity that cannot say claims nothing
-                if config.identities[name].claims(source, config.settings):
-                    return slot
-        return None
-
-    def _identify(self, slot: Slot | None, event: Event) -> Event:
-        if slot is not None:
-            try:
-                if slot.skip_until > self._world.now:
-                    raise PluginFailed(slot.name, "skipped")
-                event = self._runner.call(slot, "identify", None, event, check=_identified)
-            except PluginFailed:
-                if not event.resolved:
-                    return event.replace(dedup_key=f"{event.source}/unidentified/{self._world.count('unidentified')}")
-        return event if event.dedup_key else event.replace(dedup_key=default_key(event))
-
-    def _fire(self, sent: Event, event: Event, alert: Record | None, failure: PluginFailed | None) -> Receipt:
-        keep_alive = self._runner.keep_alive
+    def _fire(
+        self, sent: Event, event: Event, alert: Record | None, cause: Cause, failure: PluginFailed | None
+    ) -> Receipt:
+        before, changed = None, True
         if alert is None:
-            alert, moved = self._open(event), False
+            alert = self._open(event)
         else:
-            moved = self._absorb(alert, event)
-        trail: list[str] = []
-        decision = self._chain.take_event(alert, trail, failure)
+            before, changed = replace(alert), not (cause.keep_alive and _says_the_same(event, alert))
+            self._world.alerts.touch(alert, self._world.now, event.ends_at)
+            if changed:
+                self._absorb(alert, event, cause)
+        if changed and (event.upload or event.image):
+            self.pictures.take(alert, event)
+        run, moved = Run(alert, True, failure), False
+        if self._chain.label(run, cause) or changed:
+            self._lifecycle.choose_rule(alert)
+            moved = before is not None and self._moved(alert, before)
+        decision = self._chain.take_event(run, cause)
         if moved and decision.verdict == "merged" and not alert.held and self._untold_somewhere(alert):
             self._world.rerun(alert)
-        return self._record(
-            sent, event.dedup_key, alert, decision, trail, row=not keep_alive or decision.verdict == "passed"
-        )
+        row = not cause.keep_alive or decision.verdict == "passed"
+        return self._record(sent, event.dedup_key, alert, decision, run.trail, row=row)
+
+    def _moved(self, alert: Record, before: Record) -> bool:
+        """Whether it may have another route now. The alerts held on it go through again if it matters to them."""
+        alerts = self._world.alerts
+        reshaped = _outline(alert) != _outline(before)
+        retagged = {name for name, _ in before.tags.items() ^ alert.tags.items()}
+        if reshaped or (retagged and alerts.is_watched(alert, retagged)):
+            for waiting in alerts.held_on(alert):
+                self._world.rerun(waiting)
+        return reshaped or bool(retagged) or alert.enriched != before.enriched
 
     def _untold_somewhere(self, alert: Record) -> bool:
-        return any(name not in alert.told for name in self._lifecycle.route(alert))
+        return any(name not in alert.queued for name in self._lifecycle.route(alert))
 
     def _open(self, event: Event) -> Record:
         world = self._world
         number = world.count("alert")
+        earlier = self._lifecycle.recoveries.cancel((event.source, event.dedup_key))
         alert = Record(
             id=f"a{number}",
             number=number,
@@ -137,6 +118,8 @@ class Intake:
             title=event.title or " ".join(filter(None, (event.source_ref, event.type))),
             body=event.body,
             url=event.url,
+            runbook=event.runbook,
+            translations=freeze(dict(event.translations)) if event.translations else None,
             tags=interned(event.tags),
             severity=event.severity,
             sent_severity=event.severity,
@@ -144,84 +127,65 @@ class Intake:
             opened_at=world.now,
             last_seen=world.now,
             ends_at=event.ends_at,
-            told=NOTHING,
+            episode=earlier.episode + 1 if earlier else 1,
+            first_opened_at=(earlier.first_opened_at or earlier.opened_at) if earlier else None,
+            queued=NOTHING,
             added_tags=NOTHING,
             remarks=NOTHING,
             notes=NOTHING,
         )
         world.alerts.add(alert)
-        self._lifecycle.recoveries.cancel(alert.key)
-        self._match(alert)
         return alert
 
-    def _absorb(self, alert: Record, event: Event) -> bool:
-        """Returns whether the alert may have another route now."""
-        alerts, keep_alive = self._world.alerts, self._runner.keep_alive
-        alerts.touch(alert, self._world.now, event.ends_at)
-        title, body = event.title or alert.title, event.body
-        if keep_alive and title == alert.title and body == alert.body and event.tags.items() <= alert.tags.items():
-            return False
-        before = _standing(alert), alert.enriched
-        if title != alert.title or body != alert.body:
-            self._reworded(alert, event.kind, title, body)
-        severity = Severity.CRITICAL if alert.escalated else event.severity
+    def _absorb(self, alert: Record, event: Event, cause: Cause) -> None:
+        alerts, title = self._world.alerts, event.title or alert.title
+        if title != alert.title or event.body != alert.body or event.translations:
+            self._reworded(alert, event, title)
         alerts.change(
             alert,
-            title=title,
-            body=body,
             url=event.url or alert.url,
+            runbook=event.runbook or alert.runbook,
             kind=event.kind,
-            severity=severity,
+            severity=alert.severity if alert.pinned else event.severity,
             sent_severity=event.severity,
-            tags={**(event.tags or alert.tags), **alert.added_tags},
         )
-        self._match(alert)
-        if _standing(alert) != before[0]:
-            for waiting in alerts.held_on(alert):
-                self._world.rerun(waiting)
-        return (_standing(alert), alert.enriched) != before
+        if event.tags:
+            alerts.set_tags(alert, event.tags)
+        if alert.acknowledged:
+            self._acknowledgements.end_if_worse(alert, cause)
 
-    def _reworded(self, alert: Record, kind: str, title: str, body: str) -> None:
+    def _reworded(self, alert: Record, event: Event, title: str) -> None:
         """New words, beyond new numbers, end an enrichment and make a message news."""
-        if (kind == "message" or alert.enriched) and gist(title, body) != gist(alert.title, alert.body):
-            self._world.alerts.change(alert, enriched=None)
-            if kind == "message":
-                self._world.alerts.change(alert, revision=alert.revision + 1, changed=alert.told_at is not None)
+        alerts, message = self._world.alerts, event.kind == "message"
+        if (message or alert.enriched) and gist(title, event.body) != gist(alert.title, alert.body):
+            alerts.change(alert, enriched=None)
+            if message:
+                alerts.change(alert, revision=alert.revision + 1, changed=alert.told_at is not None)
+        alerts.retitle(alert, title)
+        alerts.change(alert, body=event.body, translations=freeze(dict(event.translations)) or None)
 
-    def _match(self, alert: Record) -> None:
-        rules = self._world.router.match(alert)
-        tags = alert.tags
-        for rule in rules:
-            if rule.tags:
-                tags = {**rule.tags, **tags}
-        self._world.alerts.change(alert, rule=rules[0].name, tags=tags)
-        self._lifecycle.arm_expiry(alert)
-
-    def _recover(self, sent: Event, event: Event, alert: Record | None) -> Receipt:
+    def _recover(self, sent: Event, event: Event, alert: Record | None, cause: Cause) -> Receipt:
         key, recoveries = (event.source, event.dedup_key), self._lifecycle.recoveries
         if alert is not None:
-            channels = self._lifecycle.close(alert, "resolved", "", "")
+            channels = self._lifecycle.close(alert, Ending("resolved", unreported=event.unreported), cause)
         elif expired := self._outbox.words.of(key).expired:
-            alert = replace(expired, state="resolved", closed_at=self._world.now)
+            alert = replace(expired, state="resolved", closed_at=self._world.now, unreported=event.unreported)
             self._outbox.words.alert_closed(alert, queued=True)
-            channels = recoveries.tell(alert)
+            channels = recoveries.tell(alert, cause.batch)
         else:
-            return self._record(
-                sent,
-                event.dedup_key,
-                None,
-                Decision("recorded", None, "no alert is open for this key"),
-                row=event.kind != "state",
-            )
+            nothing = Decision("recorded", None, Reason("no alert is open for this key"))
+            return self._record(sent, event.dedup_key, None, nothing, row=event.kind != "state")
         waiting = recoveries.delayed(key)
-        if waiting:
-            decision = Decision("held", next(iter(waiting.timers)), "the alert is closed; telling so is delayed")
+        if waiting and waiting.timers and not channels:
+            by = next(iter(waiting.timers)).partition("/")[0]
+            decision = Decision("held", by, Reason("the alert is closed; telling so is delayed"))
         elif channels := channels or self._outbox.recovering(alert):
-            decision = Decision("passed", None, f"the alert is closed; the recovery goes to {', '.join(channels)}")
+            reason = Reason("the alert is closed; the recovery goes to %(channels)s", channels=", ".join(channels))
+            decision = Decision("passed", None, reason)
+        elif self._world.router.rule_of(alert).notify_recovery == "never":
+            decision = Decision("recorded", None, Reason('the alert is closed; its rule has notify_recovery = "never"'))
         else:
-            never = self._world.router.rule_of(alert).notify_recovery == "never"
-            cause = 'its rule has notify_recovery = "never"' if never else "no channel had been told that it fired"
-            decision = Decision("recorded", None, f"the alert is closed; {cause}")
+            decision = Decision("recorded", None, Reason("the alert is closed; no channel had been told that it fired"))
         return self._record(sent, event.dedup_key, alert, decision)
 
     def _record(
@@ -236,10 +200,16 @@ class Intake:
     ) -> Receipt:
         world = self._world
         receipt = Receipt(alert.id if alert else None, key, decision.verdict, decision.by, decision.reason)
-        rule = alert.rule if alert else None
+        rule, hour = alert.rule if alert else None, int(world.now // 3600)
         if row:
-            world.journal.events.append(EventRow(world.now, event, receipt, rule, trail or []))
-        world.journal.tallies[
-            int(world.now // 3600), event.source, rule or "", decision.verdict, decision.by or ""
-        ] += 1
+            stored = event.replace(upload=b"") if event.upload else event
+            world.journal.events.append(
+                EventRow(world.now, stored, receipt, rule, trail or [], alert.title if alert else "")
+            )
+        world.journal.tallies[hour, event.source, rule or "", decision.verdict, decision.by or ""] += 1
         return receipt
+
+
+def _says_the_same(event: Event, alert: Record) -> bool:
+    same_words = (event.title or alert.title) == alert.title and event.body == alert.body
+    return same_words and event.tags.items() <= alert.tags.items()

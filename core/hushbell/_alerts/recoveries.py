@@ -1,11 +1,13 @@
 """Who hears of a recovery, and when."""
 
-from typing import Literal
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
 from hushbell._delivery.outbox import Outbox
+from hushbell._spec.reason import Reason
 from hushbell._spec.times import format_time
+from hushbell._state.cause import Batch
 from hushbell._state.records import Key, Record, join_key
 from hushbell._state.world import World
 
@@ -13,70 +15,79 @@ LONGEST_DELAY = 86400.0
 
 
 class Recoveries:
-    """A delayed recovery is the closed alert, kept with each delaying processor's deadline as its `timers`."""
+    """A delayed recovery is the closed alert, kept with its delays as its `timers`.
+
+    A delay is named `PROCESSOR`, or `PROCESSOR/CHANNEL` if it is for one channel.
+    """
 
     def __init__(self, world: World, outbox: Outbox) -> None:
         self._world, self._outbox = world, outbox
 
     def begin(self, alert: Record) -> None:
+        """From here until `release`, processors may delay it."""
         if alert.state == "resolved":
             self._world.memory.put("_delayed", join_key(alert.key), alert)
-
-    def finish(self, alert: Record) -> list[str]:
-        waiting = self.delayed(alert.key)
-        return self.release(join_key(alert.key)) if waiting and not waiting.timers else []
 
     def delayed(self, key: Key) -> Record | None:
         waiting: Record | None = self._world.memory.get("_delayed", join_key(key))
         return waiting
 
-    def last_word(self, key: Key) -> Literal["firing", "resolved"] | None:
-        words = [(serial, firing) for firing, serial, _ in self._outbox.words.of(key).channels.values()]
-        words += [(i.serial, not i.recovery) for queue in self._outbox.queues.values() if (i := queue.latest(key))]
-        return ("firing" if max(words)[1] else "resolved") if words else None
-
-    def delay(self, alert: Record, by: str, until: float) -> None:
+    def delay(self, alert: Record, by: str, channels: Collection[str] | None, until: float) -> None:
         world, waiting = self._world, self.delayed(alert.key)
         until = min(until, (alert.closed_at or 0) + LONGEST_DELAY)
-        if waiting and waiting.id == alert.id and until > world.now and self._outbox.last_firing(alert.key):
-            self._keep(replace(waiting, timers={**waiting.timers, by: until}))
-            world.audit("recovery_delayed", by, f"the recovery is told by {format_time(until)}", alert)
+        firing = self._outbox.last_firing(alert.key)
+        delays = [by] if channels is None else [f"{by}/{name}" for name in channels if name in firing]
+        if waiting and waiting.id == alert.id and until > world.now and firing and delays:
+            self._keep(replace(waiting, timers={**waiting.timers, **dict.fromkeys(delays, until)}))
+            reason = Reason("the recovery is told by %(time)s", time=format_time(until))
+            world.audit("recovery_delayed", by, reason, alert, **({"channels": channels} if channels else {}))
 
-    def cancel(self, key: Key) -> None:
-        """The key fires again, so "firing" stays the true last word."""
+    def cancel(self, key: Key) -> Record | None:
+        """The key fires again, so "firing" stays the true last word. Returns the alert whose recovery was waiting."""
         if waiting := self.delayed(key):
-            self._forget(join_key(key))
-            self._world.audit("recovery_replaced", "core", "it fired again before the recovery was told", waiting)
+            self._forget(key)
+            reason = Reason("it fired again before the recovery was told")
+            self._world.audit("recovery_replaced", "core", reason, waiting)
+        return waiting
 
-    def release(self, name: str, by: str | None = None) -> list[str]:
-        waiting: Record | None = self._world.memory.get("_delayed", name)
+    def release(self, key: Key, batch: Batch, by: str = "", channels: Collection[str] | None = None) -> list[str]:
+        """End one processor's delays and those that are over, and tell the channels that no delay is left for."""
+        waiting = self.delayed(key)
         if waiting is None:
             return []
-        others = {owner: until for owner, until in waiting.timers.items() if owner != by and until > self._world.now}
-        if others:
-            self._keep(replace(waiting, timers=others))
-            return []
-        self._forget(name)
-        return self.tell(waiting)
 
-    def tell(self, alert: Record) -> list[str]:
-        router = self._world.router
+        def ends(delay: str) -> bool:
+            owner, _, channel = delay.partition("/")
+            return owner == by and (channels is None or channel in channels)
+
+        delays = {name: until for name, until in waiting.timers.items() if until > self._world.now and not ends(name)}
+        if delays:
+            self._keep(replace(waiting, timers=delays))
+        else:
+            self._forget(key)
+        held_back = {name.partition("/")[2] for name in delays}
+        return [] if "" in held_back else self.tell(replace(waiting, timers={}), batch, held_back)
+
+    def tell(self, alert: Record, batch: Batch, held_back: Collection[str] = ()) -> list[str]:
+        router, outbox = self._world.router, self._outbox
         policy = router.rule_of(alert).notify_recovery
-        channels = self._outbox.last_firing(alert.key)
+        channels = outbox.last_firing(alert.key)
         if policy == "never":
-            waiting = self._outbox.waiting_for(alert, untold=True)
-            channels = [name for name in waiting if not self._outbox.words.firing_on(name, alert.key)]
-            self._outbox.words.forget(alert.key)
-        elif policy == "always":
-            channels = list(dict.fromkeys(channels + router.channels(alert)))
-        self._outbox.queue_recovery(alert, channels)
+            waiting = outbox.waiting_for(alert, untold=True)
+            channels = [name for name in waiting if not outbox.words.firing_on(name, alert.key)]
+            outbox.words.forget(alert.key)
+        elif outbox.gone_channels_miss(alert) or policy == "always":
+            channels += [name for name in router.channels(alert) if not outbox.knows(name, alert, recovered=True)]
+        channels = [name for name in dict.fromkeys(channels) if name not in held_back]
+        outbox.queue_recovery(alert, channels, batch)
         return channels
 
     def _keep(self, waiting: Record) -> None:
         name = join_key(waiting.key)
+        whole = [until for delay, until in waiting.timers.items() if "/" not in delay]
         self._world.memory.put("_delayed", name, waiting)
-        self._world.timers.set(f"_recovery/{name}", max(waiting.timers.values()))
+        self._world.timers.set(f"_recovery/{name}", max(whole) if whole else min(waiting.timers.values()))
 
-    def _forget(self, name: str) -> None:
-        self._world.memory.delete("_delayed", name)
-        self._world.timers.cancel(f"_recovery/{name}")
+    def _forget(self, key: Key) -> None:
+        self._world.memory.delete("_delayed", join_key(key))
+        self._world.timers.cancel(f"_recovery/{join_key(key)}")

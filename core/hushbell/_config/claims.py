@@ -11,7 +11,7 @@ from hushbell._spec.channel import ChannelSettings
 from hushbell._spec.settings import Settings, SourceSettings
 
 CORE = "hushbell"
-CORE_ACTIONS = ("ack", "unack", "note", "resolve", "release", "feedback", "channels", "test_channel")
+CORE_ACTIONS = ("ack", "unack", "note", "resolve", "release", "feedback", "channels", "test_channel", "channel_tested")
 
 
 def _keys(model: type[BaseModel], base: type[BaseModel]) -> Iterator[tuple[str, type]]:
@@ -54,3 +54,10 @@ def settle_actions(registry: Registry) -> dict[str, tuple[str, str] | None]:
     kept, notices = settle("actions", claims)
     registry.notices += notices
     return {name: claim.thing for name, claim in kept.items()}
+
+
+def buttons(registry: Registry, actions: dict[str, tuple[str, str] | None], off: set[str]) -> dict[str, str]:
+    """The labels of the actions that processors offer on every post, by action."""
+    processors = registry.named("processors")
+    methods = {name: getattr(processors[by[0]], by[1]) for name, by in actions.items() if by and by[0] not in off}
+    return {name: label for name, method in methods.items() if (label := getattr(method, "hushbell_button", None))}

@@ -11,6 +11,7 @@ from pydantic import BaseModel, SecretStr, ValidationError, create_model
 
 from hushbell._config import checks, claims
 from hushbell._config.files import find_settings, overlay, read_toml, with_environment
+from hushbell._config.fingerprints import fingerprints
 from hushbell._config.locales import Locales
 from hushbell._plugins import order
 from hushbell._plugins.guard import PluginFailed, guarded
@@ -80,10 +81,6 @@ def _declared(name: str, channel: Channel[Any], attribute: str, shape: type[T]) 
     return value if isinstance(value, shape) else shape()
 
 
-def _advice(channel: Channel[Any]) -> list[str]:
-    return list(channel.advice) if isinstance(channel.advice, list | tuple) else []
-
-
 class Config:
     """Raises `SettingsError`, naming the place, if anything is wrong. Building it contacts nothing."""
 
@@ -135,7 +132,8 @@ class Config:
         """What is worth saying about settings that are valid."""
         lines = list(self.registry.notices)
         for name, channel in self.channels.items():
-            lines += [Reason("%(place)s: %(text)s", place=f"channels.{name}", text=each) for each in _advice(channel)]
+            for text in _declared(name, channel, "advice", list):
+                lines.append(Reason("%(by)s: %(reason)s", by=f"channels.{name}", reason=text))
         for processor in self.processors:
             if processor.phase is not None and processor.phase != order.phase_of(processor):
                 hint = suggest(str(processor.phase), order.PHASES)
@@ -171,8 +169,11 @@ class Config:
         actors = [actor for each in self.directories for actor in each.actors()]
         checks.check(self.settings, self.names, actors)
         self.actors = freeze({actor.name: actor for actor in actors})
+        self.fingerprints = fingerprints(self.settings, self.limiters)
         self.default_rule: Rule = freeze(Rule(name="default"))
         self.processor_settings = self._processor_settings()
+        off = {name for name, each in self.processor_settings["default"].items() if not each.enabled}
+        self.buttons = claims.buttons(self.registry, self.actions, off)
         freeze([self.settings, self.processor_settings])
         self.locales = Locales([*self.registry.all("locales")], self.settings)
 

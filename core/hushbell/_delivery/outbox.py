@@ -1,60 +1,19 @@
-"""What each channel is still owed: one latest word per key."""
+"""What each channel is still owed: one latest word per key. It is all that the alerts' room knows of delivery."""
 
-from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator
 
 from msgspec.structs import replace
 
 from hushbell._delivery.heard import LastWords
+from hushbell._delivery.items import Heard, Item, Notice, Telling
+from hushbell._delivery.posts import Posts
+from hushbell._delivery.queue import Queue
+from hushbell._spec.alert import Standing
 from hushbell._spec.event import Severity
-from hushbell._state.records import Item, Key, Lane, Record, join_key
+from hushbell._spec.reason import Reason, unpack
+from hushbell._state.cause import Batch
+from hushbell._state.records import Key, Record, brief
 from hushbell._state.world import World
-
-
-class Queue:
-    """One channel's waiting items, oldest first, and its lane."""
-
-    def __init__(self, name: str, world: World) -> None:
-        self.name = name
-        self._memory, self._space = world.memory, f"_outbox/{name}"
-        self.lane: Lane = world.memory.get("_lanes", name) or Lane()
-        self.items: OrderedDict[Key, Item] = OrderedDict()
-        self.flying: dict[Key, Item] = {}
-        self.uncopied = True
-        self.arrange(item for _, item in world.memory.items(self._space))
-        self.save_lane()
-
-    def arrange(self, items: Iterable[Item]) -> None:
-        self.items = OrderedDict((i.key, i) for i in sorted(items, key=lambda item: (item.batch, item.serial)))
-
-    def put(self, item: Item) -> None:
-        key = item.key
-        self.items[key] = item
-        self.items.move_to_end(key)
-        self.uncopied = True
-        self._memory.put(self._space, join_key(key), item)
-
-    def save(self, item: Item) -> None:
-        if self.items.get(item.key) is item:
-            self._memory.put(self._space, join_key(item.key), item)
-        else:
-            self._memory.put("_lanes", self.name, self.lane)
-
-    def remove(self, item: Item) -> None:
-        del self.items[key := item.key]
-        self._memory.delete(self._space, join_key(key))
-
-    def save_lane(self) -> None:
-        flight = self.lane.flight
-        self.flying = {item.key: item for item in flight.items} if flight else {}
-        self._memory.put("_lanes", self.name, self.lane)
-
-    def latest(self, key: Key) -> Item | None:
-        return self.items.get(key) or self.flying.get(key)
-
-    def owed(self) -> Iterator[Item]:
-        yield from (item for key, item in self.flying.items() if key not in self.items)
-        yield from self.items.values()
 
 
 class Outbox:
@@ -62,26 +21,45 @@ class Outbox:
         self._world = world
         self.words = LastWords(world)
         self.queues = {name: Queue(name, world) for name in world.config.channels}
+        self.posts = {name: Posts(name, world) for name in world.config.channels}
+        self._following = [name for name, posts in self.posts.items() if posts.kept or posts.abilities.updates]
+        for queue in self.queues.values():
+            self._drop_strays(queue)
 
-    def queue_firing(
-        self, alert: Record, channels: Iterable[str], severity: Severity, escalated: Collection[str], not_before: float
-    ) -> None:
-        first = self._item(alert, severity)
-        for name in channels:
-            item = replace(first, escalated=name in escalated, not_before=not_before)
+    def queue_firing(self, telling: Telling, batch: Batch) -> None:
+        alert = telling.alert
+        first = self._item(alert, telling.severity, batch)
+        first.enrichment_until = telling.enrichment_until
+        if alert.picture_until > self._world.now:
+            first.picture_until = alert.picture_until
+        for name in telling.channels:
+            item = replace(first)
+            if name in telling.marked:
+                item.escalated, item.severity = True, Severity.CRITICAL
             queue = self.queues[name]
             earlier = queue.items.get(alert.key)
-            if earlier and earlier.alert_id == alert.id:
+            if earlier and earlier.alert_id == alert.id and not earlier.update:
                 item.escalated |= earlier.escalated
+                item.severity = Severity.CRITICAL if item.escalated else item.severity
                 item.remarks = {**earlier.remarks, **item.remarks}
-                item.not_before = max(not_before, 0 if earlier.rejections else earlier.not_before)
+                item.enrichment_until = max(item.enrichment_until, earlier.enrichment_until)
             self._put(queue, item, alert)
 
-    def queue_recovery(self, alert: Record, channels: Collection[str]) -> None:
-        if channels:
-            first = self._item(alert, max(alert.severity, alert.told_severity or alert.severity))
-            for name in channels:
-                self._put(self.queues[name], replace(first, closed=alert, recovery=True), alert)
+    def queue_recovery(self, alert: Record, channels: Collection[str], batch: Batch, *, rings: bool = False) -> None:
+        """It rings if it is no all-clear, or if it replaces a ring that has not left."""
+        if not channels:
+            return
+        first = self._item(alert, max(alert.severity, alert.told_severity or alert.severity), batch)
+        for name in channels:
+            replaced = self.queues[name].items.get(alert.key)
+            loud = rings or alert.unreported or bool(replaced and replaced.is_ring)
+            self._put(self.queues[name], replace(first, closed=alert, recovery=True, rings=loud), alert)
+
+    def queue_notice(self, notice: Notice, channels: Iterable[str]) -> None:
+        world = self._world
+        for name in channels:
+            serial = world.count("serial")
+            self.queues[name].put(Item(serial, serial, world.now, "", str(serial), "", Severity.INFO, notice=notice))
 
     def last_firing(self, key: Key) -> list[str]:
         """The channels whose last word will be "firing" once their queue is sent."""
@@ -89,8 +67,30 @@ class Outbox:
         return [
             name
             for name, queue in self.queues.items()
-            if (not item.recovery if (item := queue.latest(key)) else heard.get(name, (False,))[0])
+            if (not item.recovery if (item := queue.latest(key)) else name in heard and heard[name].firing)
         ]
+
+    def last_word(self, key: Key) -> bool | None:
+        """Whether the latest word about a key, heard or still owed, on any channel, is "firing"."""
+        words = [(each.serial, each.firing) for each in self.words.of(key).channels.values()]
+        words += [(i.serial, not i.recovery) for queue in self.queues.values() if (i := queue.latest(key))]
+        return max(words)[1] if words else None
+
+    def standing(self, key: Key) -> dict[str, Standing]:
+        """The channels that have heard "firing" and are owed nothing that says otherwise."""
+        return {
+            name: Standing(heard.alert_id, heard.severity or Severity.INFO, self.posts[name].can_stand_in(key, heard))
+            for name, heard in self.words.of(key).channels.items()
+            if heard.firing and name in self.queues
+            if (item := self.queues[name].latest(key)) is None or item.update
+        }
+
+    def knows(self, channel: str, alert: Record, *, recovered: bool = False) -> bool:
+        """Whether a channel's latest word, heard or owed, is about this alert; with `recovered`, is its recovery."""
+        if item := self.queues[channel].latest(alert.key):
+            return item.alert_id == alert.id and (item.recovery or not recovered)
+        heard = self.words.of(alert.key).channels.get(channel)
+        return heard is not None and heard.alert_id == alert.id and not (recovered and heard.firing)
 
     def waiting_for(self, alert: Record, *, untold: bool = False) -> list[str]:
         """The channels that are owed this alert as firing; with `untold`, only where no attempt is under way."""
@@ -98,16 +98,42 @@ class Outbox:
         return [
             name
             for name, queue in self.queues.items()
-            if (item := queue.latest(key)) and item.alert_id == alert.id and not item.recovery
-            if not (untold and key in queue.flying and queue.lane.flight and queue.lane.flight.active)
+            if (item := queue.latest(key)) and item.alert_id == alert.id and not (item.recovery or item.update)
+            if not (untold and key in queue.flying and queue.lane.sending)
         ]
 
     def recovering(self, alert: Record) -> list[str]:
-        return [
-            name
-            for name, q in self.queues.items()
-            if (i := q.latest(alert.key)) and i.alert_id == alert.id and i.recovery
-        ]
+        latest = ((name, queue.latest(alert.key)) for name, queue in self.queues.items())
+        return [name for name, item in latest if item and item.alert_id == alert.id and item.recovery]
+
+    def items_of(self, alert: Record) -> Iterator[tuple[Queue, Item]]:
+        """The alert's items that have not left."""
+        for queue in self.queues.values():
+            if (item := queue.items.get(alert.key)) and item.alert_id == alert.id:
+                yield queue, item
+
+    def alert_changed(self, alert: Record, *, acknowledgement: bool = False) -> None:
+        """Something that a post shows has changed, short of news. Channels that follow an alert hear of it quietly."""
+        for name in self._following:
+            queue, posts = self.queues[name], self.posts[name]
+            by_update = acknowledgement and posts.abilities.updates and not posts.abilities.edit
+            pending = queue.latest(alert.key) if by_update else queue.flying.get(alert.key)
+            heard = self.words.firing_on(name, alert.key)
+            if pending and pending.alert_id == alert.id and pending.is_ring and (by_update or posts.abilities.edit):
+                pending.outdated = True
+                queue.save(pending)
+            elif by_update and heard and heard.alert_id == alert.id:
+                self.queue_update(queue, alert, heard.severity or alert.severity)
+            if heard:
+                posts.alert_changed(alert, heard)
+
+    def queue_update(self, queue: Queue, alert: Record, severity: Severity) -> None:
+        waiting = queue.items.get(alert.key)
+        if alert.state == "open" and (waiting is None or waiting.update):
+            last = next(reversed(queue.items.values()), None)
+            together = last and last.update and last.queued_at == self._world.now
+            item = self._item(alert, severity, Batch(number=last.batch if last and together else 0))
+            queue.put(replace(item, update=True, remarks={}))
 
     def alert_closed(self, alert: Record) -> None:
         queued = False
@@ -116,31 +142,81 @@ class Outbox:
                 if item and item.alert_id == alert.id:
                     item.closed, queued = alert, True
                     queue.save(item)
+        for name in self._following:
+            if heard := self.words.firing_on(name, alert.key):
+                self.posts[name].alert_closed(alert, heard)
         self.words.alert_closed(alert, queued)
+
+    def take_over(self, alert: Record, channels: Iterable[str]) -> None:
+        """What stands on these channels about the alert's key is from now on about this alert."""
+        words = self.words.of(alert.key)
+        for name in channels:
+            heard = words.channels[name]
+            heard.alert_id = alert.id
+            self.posts[name].taken_over(alert, heard)
+            self._world.journal.takeovers += [(alert.id, post_id, self._world.now) for post_id in heard.posts]
+        self.words.keep(alert.key, words)
+
+    def gone_channels_miss(self, alert: Record) -> bool:
+        """Keep a recovery for the removed channels that last heard "firing", if there are any."""
+        words = self.words.of(alert.key)
+        if not any(heard.firing and name not in self.queues for name, heard in words.channels.items()):
+            return False
+        words.missed = brief(alert)
+        self.words.keep(alert.key, words)
+        return True
+
+    def heard(self, channel: str, item: Item, post_id: str) -> None:
+        """A channel has been told an item's word, or may have been, in a post or by its edit."""
+        words, posts = self.words.of(item.key), self.posts[channel]
+        before = words.channels.get(channel)
+        earlier = before.posts if before and before.firing else ()
+        if item.recovery and before and earlier:
+            posts.recovered(item, before, post_id)
+        standing = () if item.recovery else posts.extended(item.key, earlier, post_id)
+        words.channels[channel] = Heard(not item.recovery, item.serial, item.alert_id, item.severity, standing)
+        words.distinction = item.distinction or words.distinction
+        self.words.keep(item.key, words)
 
     def copy_to_fallback(self, queue: Queue, items: Iterable[Item], reason: str) -> None:
         name = self._world.config.settings.channels[queue.name].fallback
         if name is None:
             return
-        fallback = self.queues[name]
-        for item in [each for each in items if not each.copied]:
+        fallback, batch = self.queues[name], Batch()
+        for item in [each for each in items if not (each.copied or each.update)]:
             item.copied = True
             queue.save(item)
-            known = fallback.latest(item.key)
-            serial = known.serial if known else self.words.of(item.key).channels.get(name, (False, 0, ""))[1]
-            if serial < item.serial:
-                fallback.put(replace(item, batch=self._world.batch, copied=False, rejections=0, not_before=0))
-                self._world.audit("fallback", queue.name, f"copied to {name}: {reason}", self.alert_of(item))
+            known = fallback.latest(item.key) or self.words.of(item.key).channels.get(name)
+            if (known.serial if known else 0) < item.serial:
+                fresh = replace(item, copied=False, is_copy=True, rejections=0, part=False, by_edit=None)
+                fresh.retry_at = fresh.enrichment_until = 0
+                fresh.batch = item.serial if item.notice else self._world.number(batch)
+                fallback.put(fresh)
+                copied = Reason("copied to %(channel)s: %(reason)s", channel=name, reason=reason)
+                self._world.audit("fallback", queue.name, copied, self.alert_of(item))
 
-    def alert_of(self, item: Item) -> Record:
-        return item.closed or self._world.alerts.by_id[item.alert_id]
+    def alert_of(self, item: Item) -> Record | None:
+        """`None` for a notice."""
+        return item.closed or self._world.alerts.get(item.alert_id)
 
-    def _item(self, alert: Record, severity: Severity) -> Item:
+    def _item(self, alert: Record, severity: Severity, batch: Batch) -> Item:
         world = self._world
-        batch = world.batch
-        return Item(world.count("serial"), batch, world.now, *alert.key, alert.id, severity, remarks=alert.remarks)
+        number = world.number(batch)
+        serial = world.count("serial")
+        return Item(
+            serial, number, world.now, *alert.key, alert.id, severity, remarks=alert.remarks, rider=batch.riders
+        )
 
     def _put(self, queue: Queue, item: Item, alert: Record) -> None:
         queue.put(item)
         if queue.lane.wait_until > self._world.now:
-            self._world.audit("waiting", queue.lane.waits_for, queue.lane.wait_reason, alert)
+            self._world.audit("waiting", queue.lane.waits_for, unpack(queue.lane.wait_reason), alert)
+
+    def _drop_strays(self, queue: Queue) -> None:
+        """Only a damaged store has an item without its alert."""
+        if any(not (item.notice or self.alert_of(item)) for item in queue.flying.values()):
+            queue.put_back()
+        for item in [each for each in queue.items.values() if not (each.notice or self.alert_of(each))]:
+            queue.remove(item)
+            if alert := self._world.alerts.by_key(*item.key):
+                queue.put(replace(item, alert_id=alert.id))

@@ -1,174 +1,161 @@
-"""The delivery planner: what each channel sends next, and what follows from the outcome."""
+"""The delivery planner: what each channel sends next."""
 
-from datetime import datetime
-from itertools import groupby
-from typing import Any
+import heapq
+from collections.abc import Callable
+from itertools import groupby, takewhile
 
 from msgspec.structs import replace
 
-from hushbell._delivery.outbox import Outbox, Queue
+from hushbell._delivery.items import Flight, Item
+from hushbell._delivery.limits import Limiters, Paused
+from hushbell._delivery.outbox import Outbox
+from hushbell._delivery.posts import as_member
+from hushbell._delivery.queue import Queue
 from hushbell._delivery.render import Renderer
-from hushbell._spec.channel import Limiter, LimiterContext, Pause
 from hushbell._spec.event import OWN_SOURCE
-from hushbell._spec.notification import Broken, Notification, Outcome, Rejected, Retry, Sent
-from hushbell._spec.times import NEVER, format_time
-from hushbell._state.journal import DeliveryRow
-from hushbell._state.memory import PluginState
-from hushbell._state.records import Flight, Item, Key
-from hushbell._state.world import World
+from hushbell._spec.notification import Notification, Post
+from hushbell._spec.reason import Reason, pack, unpack
+from hushbell._spec.times import NEVER
+from hushbell._state.cause import Batch
+from hushbell._state.records import Key
+from hushbell._state.world import World, own_key
 
-LONGEST_BACKOFF = 300.0
-LONGEST_RETRY_AFTER = 86400.0
-DOWN_AFTER = 5
 BEHIND = 10.0  # a channel this far behind is at a limit of its own, so its queue leaves as a digest
-_OUTCOMES: dict[type, Any] = {Sent: "sent", Retry: "retry", Broken: "broken", Rejected: "rejected"}
+PROBE = 50  # a failing channel is tried with this many items, so that a retry does not store its whole backlog
+
+Invite = Callable[[str, bool, Batch], None]  # a channel, whether its notification is quiet, and the riders' batch
+Departure = tuple[Notification, int]  # with the number of the attempt
 
 
 class Planner:
     def __init__(self, world: World, outbox: Outbox) -> None:
         self._world, self._outbox = world, outbox
-        self._renderer = Renderer(world, outbox)
-        self._limits = {name: channel.limits for name, channel in world.config.channels.items()}
-        self._limiters = {
-            name: [each for each in world.config.limiters if each.applies(channel.settings, self._limits[name])]
-            for name, channel in world.config.channels.items()
-        }
+        self.renderer = Renderer(world, outbox.words)
+        self.limiters = {name: Limiters(name, world) for name in world.config.channels}
 
     def next_due(self) -> float:
-        due = NEVER
+        now, times = self._world.now, [NEVER]
         for queue in self._outbox.queues.values():
             lane = queue.lane
-            if lane.flight and lane.flight.active:
+            if lane.sending:
                 continue
-            if lane.wait_until > self._world.now:
-                due = min(due, lane.wait_until)
-            elif queue.items:
-                due = min([due, *(i.not_before for i in queue.items.values() if i.not_before > self._world.now)])
-        return due
+            if lane.wait_until > now:
+                times.append(lane.wait_until)
+            elif queue.items or lane.edits_wait_until:
+                times += (lane.edits_wait_until, lane.parts_wait_until, *(i.ready_at for i in queue.items.values()))
+        return min(due for due in times if due > now)
 
-    def dispatch(self) -> list[Flight]:
-        """Start at most one attempt on each idle channel."""
+    def dispatch(self, invite: Invite | None) -> list[Departure]:
+        """Start at most one attempt on each idle channel. `invite` asks for riders just before one leaves."""
         started = []
         for queue in self._outbox.queues.values():
             lane = queue.lane
-            if lane.wait_until > self._world.now or (lane.flight and lane.flight.active):
+            if lane.sending or lane.wait_until > self._world.now or (lane.alarm and self._alarm_stands(queue)):
                 continue
-            if lane.alarm and (paused := self._pause(queue.name)) and paused[1].alarm == lane.alarm:
-                lane.wait_until = paused[1].until
+            owes = queue.items or queue.flight or self._outbox.posts[queue.name].owed
+            if owes and (flight := self._next_flight(queue, invite)):
+                flight.notification = replace(flight.notification, at=self._world.now)
+                lane.attempts, lane.sending = lane.attempts + 1, True
+                self.limiters[queue.name].count(1, editing=flight.notification.edits is not None)
                 queue.save_lane()
-                continue
-            if lane.alarm:
-                self._world.clear_alert(lane.alarm, queue.name)
-                lane.alarm = None
-                queue.save_lane()
-                if self._world.submitted:
-                    continue  # the alarm's recovery joins the digest first
-            if (queue.items or lane.flight) and (flight := self._start(queue)):
-                started.append(flight)
+                started.append((flight.notification, lane.attempts))
         return started
 
     def use_fallbacks(self) -> None:
         for queue in self._outbox.queues.values():
             if queue.uncopied and (queue.lane.down or queue.lane.alarm):
-                queue.uncopied = False
-                self._world.next_batch()
-                self._outbox.copy_to_fallback(queue, queue.owed(), queue.lane.wait_reason)
+                items = sorted(filter(None, map(queue.latest, queue.uncopied)), key=lambda i: (i.batch, i.serial))
+                queue.uncopied.clear()
+                self._outbox.copy_to_fallback(queue, items, unpack(queue.lane.wait_reason))
 
-    def in_flight(self) -> list[Flight]:
-        return [q.lane.flight for q in self._outbox.queues.values() if q.lane.flight and q.lane.flight.active]
-
-    def resume(self, flights: list[Flight]) -> None:
-        """After a crash, what was in flight may have arrived. It goes again under its id, if the limiters allow."""
-        for flight in flights:
-            queue = self._outbox.queues[flight.notification.channel]
-            self._log(flight, "retry", "Hushbell stopped during this attempt")
-            self._may_have_arrived(queue, flight)
-            flight.active = False
-            queue.lane.catching_up = False
-            queue.save_lane()
-
-    def finish(self, channel: str, notification_id: str, attempt: int, outcome: Outcome) -> None:
-        queue = self._outbox.queues.get(channel)
-        flight = queue.lane.flight if queue else None
-        if not (queue and flight and flight.active):
-            return
-        if (flight.notification.id, flight.attempts) != (notification_id, attempt):
-            return
-        flight.active = False
-        detail = self._world.config.redact(outcome.detail)
-        self._log(flight, next(word for kind, word in _OUTCOMES.items() if isinstance(outcome, kind)), detail)
-        if isinstance(outcome, Sent):
-            self._sent(queue, flight)
-        else:
-            self._failed(queue, flight, outcome, detail)
-        queue.save_lane()
-
-    def status(self, name: str) -> dict[str, Any]:
-        queue, settings = self._outbox.queues[name], self._world.config.settings.channels[name]
-        lane = queue.lane
-        waiting = lane.wait_until > self._world.now
-        figures = [self._ask(limiter, name, "status") or {} for limiter in self._limiters[name]]
-        return {
-            "name": name,
-            "type": settings.type,
-            "state": "down" if lane.down else "retrying" if lane.failures else "limited" if waiting else "ok",
-            "paid": settings.paid,
-            "fallback": settings.fallback,
-            "queued": len(queue.items.keys() | queue.flying.keys()),
-            "last_sent": lane.last_sent and format_time(lane.last_sent),
-            "last_error": lane.last_error,
-            "waiting": {"until": format_time(lane.wait_until), "reason": lane.wait_reason} if waiting else None,
-            "limits": {key: value for each in figures for key, value in each.items()},
-        }
-
-    def test_message(self, name: str) -> Notification | Pause:
+    def test_message(self, name: str) -> Notification | Paused:
         """It skips the queue, so that it tries a channel that is down, but it counts against the limits."""
-        if paused := self._pause(name):
-            return Pause(paused[1].until, paused[1].reason)
-        self._count(name, 1)
-        return self._renderer.test_message(name, self._new_id())
+        if paused := self.limiters[name].pause():
+            return paused
+        self.limiters[name].count(1)
+        return self.renderer.test_message(name, self._new_id())
 
-    def _start(self, queue: Queue) -> Flight | None:
-        lane, now = queue.lane, self._world.now
-        news = len(queue.items) - (self._own_outage(queue) in queue.items)
-        if lane.flight and lane.catching_up and (news or any(self._stale(queue, item) for item in lane.flight.items)):
-            self._dissolve(queue)
-        items = lane.flight.items if lane.flight else []
+    def dissolve(self, queue: Queue) -> None:
+        """Give up a failed notification, so that its items leave in another."""
+        assert queue.flight is not None
+        sent = queue.flight.notification
+        if sent.edits:
+            self._outbox.posts[queue.name].owe(sent.edits.id)
+        queue.put_back()
+        self._world.journal.statuses[sent.id] = "replaced"
+
+    def _alarm_stands(self, queue: Queue) -> bool:
+        """If it has ended, its recovery joins the digest first."""
+        lane, paused = queue.lane, self.limiters[queue.name].pause()
+        assert lane.alarm is not None
+        if paused and paused.alarm == lane.alarm:
+            lane.wait_until = paused.until
+        else:
+            self._world.clear_alert(lane.alarm, queue.name)
+            lane.alarm = None
+        queue.save_lane()
+        return bool(lane.alarm or self._world.submitted)
+
+    def _next_flight(self, queue: Queue, invite: Invite | None) -> Flight | None:
+        if queue.flight and queue.lane.catching_up and self._outdated(queue, queue.flight):
+            self.dissolve(queue)
+        if queue.flight:
+            return None if self._must_wait(queue) else queue.flight
+        items: list[Item] = []
         while queue.items and not items and (chosen := self._choose(queue)):
             items = self._worth_sending(queue, chosen)
         if not items:
+            return self._next_edit(queue, invite)
+        if self._must_wait(queue):
             return None
-        if paused := self._pause(queue.name):
-            self._wait(queue, *paused)
-            return None
-        if lane.flight is None:
-            for item in items:
-                queue.remove(item)
-            lane.flight = Flight(self._renderer.render(queue.name, self._new_id(), items), items)
-            lane.catching_up = False
-            self._world.journal.notifications.append(lane.flight.notification)
-        flight = lane.flight
-        flight.notification = replace(flight.notification, at=now)
-        flight.attempts, flight.active = flight.attempts + 1, True
-        self._count(queue.name, 1)
-        queue.save_lane()
+        posts = self._outbox.posts[queue.name]
+        if posts.abilities.one_alert:
+            items = items[:1]
+        elif queue.lane.failures and len(items) > PROBE and not items[0].goes_apart:
+            items = heapq.nsmallest(PROBE, items, key=lambda item: (not item.is_ring, -item.severity))
+        elif invite and not items[0].goes_apart:
+            items = self._with_riders(queue, items, invite)
+        return self._take_off(queue, self.renderer.post(queue.name, self._new_id(), items, posts)) if items else None
+
+    def _take_off(self, queue: Queue, flight: Flight) -> Flight:
+        queue.take_off(flight)
+        queue.lane.catching_up = False
+        self._world.journal.notifications.append(flight.notification)
         return flight
 
+    def _outdated(self, queue: Queue, flight: Flight) -> bool:
+        news = len(queue.items) - (self._own_outage(queue) in queue.items)
+        edits = flight.notification.edits
+        if edits and edits.id in self._outbox.posts[queue.name].owed:
+            return True
+        return bool(news) or any(self._stale(queue, item) for item in flight.items)
+
     def _choose(self, queue: Queue) -> list[Item]:
-        now, chosen = self._world.now, list[Item]()
-        for _, batch in groupby(queue.items.values(), key=lambda item: item.batch):
+        """The oldest batch that is ready, or all of them if the channel is catching up."""
+        now, lane, chosen = self._world.now, queue.lane, list[Item]()
+        waiting = (item for item in queue.items.values() if not (item.recovery and self._by_edit(queue, item)))
+        for _, batch in groupby(waiting, key=lambda item: item.batch):
             items = list(batch)
-            if any(item.not_before > now for item in items):
+            if any(item.ready_at > now for item in items) or (items[0].part and lane.parts_wait_until > now):
                 continue
-            if items[0].rejections:
+            if items[0].goes_apart:
                 if not chosen:
-                    chosen = items
-                    break
+                    return items
             else:
                 chosen += items
-                if not (queue.lane.catching_up or chosen[0].queued_at < now - BEHIND):
+                if not (lane.catching_up or chosen[0].queued_at < now - BEHIND):
                     break
         return chosen
+
+    def _with_riders(self, queue: Queue, items: list[Item], invite: Invite) -> list[Item]:
+        rings = not queue.lane.failures and any(item.is_ring and not item.is_copy for item in items)
+        batch = Batch(shared=True, riders=True)
+        invite(queue.name, not rings, batch)
+        if not batch.number:
+            return items
+        riders = list(takewhile(lambda item: item.batch == batch.number, reversed(queue.items.values())))
+        boarding = [item for item in reversed(riders) if not self._by_edit(queue, item) and not (item.is_ring > rings)]
+        return [item for item in items if queue.items.get(item.key) is item] + self._worth_sending(queue, boarding)
 
     def _worth_sending(self, queue: Queue, items: list[Item]) -> list[Item]:
         kept = []
@@ -179,119 +166,90 @@ class Planner:
             else:
                 kept.append(item)
         # "This channel is down" would be false on arrival; it is told once, as recovered, after the others get through.
-        return [item for item in kept if item.key != self._own_outage(queue)] or kept
+        outage = self._own_outage(queue)
+        return ([item for item in kept if item.key != outage] or kept) if outage else kept
 
-    def _stale(self, queue: Queue, item: Item) -> str | None:
+    def _stale(self, queue: Queue, item: Item) -> Reason | None:
         if not item.recovery:
-            over = item.closed and item.closed.state == "resolved"
-            never = over and self._world.router.rule_of(self._outbox.alert_of(item)).notify_recovery == "never"
-            return "it recovered before this repeat was sent" if never else None
+            over = item.closed if item.closed and item.closed.state == "resolved" else None
+            never = over and self._world.router.rule_of(over).notify_recovery == "never"
+            return Reason("it recovered before this repeat was sent") if never else None
         if self._outbox.words.firing_on(queue.name, item.key):
-            return "it fired again before the recovery was sent" if self._world.alerts.by_key(*item.key) else None
+            refired = self._world.alerts.by_key(*item.key)
+            return Reason("it fired again before the recovery was sent") if refired else None
         paid = self._world.config.settings.channels[queue.name].paid
-        return "it recovered before this paid channel was told" if paid else None
+        return Reason("it recovered before this paid channel was told") if paid else None
 
     @staticmethod
     def _own_outage(queue: Queue) -> Key | None:
-        return (OWN_SOURCE, f"{OWN_SOURCE}/channel_down/{queue.name}") if queue.lane.down else None
+        return (OWN_SOURCE, own_key("channel_down", queue.name)) if queue.lane.down else None
 
-    def _dissolve(self, queue: Queue) -> None:
-        """Put a failed notification's items back, where no later word has replaced them."""
-        flight, queue.lane.flight = queue.lane.flight, None
-        assert flight is not None
-        for item in flight.items:
-            later = queue.items.get(item.key)
-            if later is None:
-                queue.put(item)
-            elif later.alert_id == item.alert_id and not later.recovery:
-                later.escalated |= item.escalated
-                queue.save(later)
-        queue.arrange(queue.items.values())
+    def _by_edit(self, queue: Queue, item: Item) -> bool:
+        """Whether an edit stands in for a recovery. It is asked once no send is under way, so the post is known."""
+        posts = self._outbox.posts[queue.name]
+        if item.by_edit is None and item.recovery and posts.abilities.edit:
+            heard = self._outbox.words.firing_on(queue.name, item.key)
+            item.by_edit = not (item.rings or item.goes_apart) and posts.can_stand_in(item.key, heard)
+            if heard and item.by_edit:
+                posts.owe(heard.posts[-1])
+            queue.save(item)
+        return bool(item.by_edit)
+
+    def _next_edit(self, queue: Queue, invite: Invite | None) -> Flight | None:
+        """Edits go when nothing else does. A recovery that no edit can carry goes as a quiet post after all."""
+        posts, lane = self._outbox.posts[queue.name], queue.lane
+        held_back = lane.edits_wait_until > self._world.now
+        if posts.owed and not held_back:
+            if any(item.by_edit for item in queue.items.values()) and self._must_wait(queue):
+                return None
+            if paused := self.limiters[queue.name].pause(editing=True):
+                lane.edits_wait_until, held_back = paused.until, True
+                queue.save_lane()
+        while posts.owed and not held_back:
+            if flight := self._edit(queue, next(iter(posts.owed))):
+                return self._take_off(queue, flight)
+        left_over = [item for item in queue.items.values() if item.by_edit]
+        for item in left_over:
+            item.by_edit = False
+            queue.save(item)
+        return self._next_flight(queue, invite) if left_over else None
+
+    def _edit(self, queue: Queue, post_id: str) -> Flight | None:
+        posts = self._outbox.posts[queue.name]
+        post = posts.get(post_id)
+        posts.settle(post_id)
+        if post is None or not posts.abilities.edit:
+            return None
+        waiting = [item for each in post.items if (item := queue.items.get(each.key)) and item.by_edit]
+        carried = {item.key: item for item in self._worth_sending(queue, waiting) if self._latest(queue, item, post_id)}
+        members = [as_member(carried[each.key], each) if each.key in carried else each for each in post.items]
+        members = [each for each in members if self._outbox.alert_of(each)]
+        if not members:
+            return None
+        flight = self.renderer.edit(queue.name, self._new_id(), members, Post(post_id, post.ref), post)
+        named = [members[number].key for number in flight.listed]
+        return Flight(flight.notification, [carried[key] for key in named if key in carried])
+
+    def _latest(self, queue: Queue, item: Item, post_id: str) -> bool:
+        heard = self._outbox.words.firing_on(queue.name, item.key)
+        return heard is not None and heard.posts[-1:] == (post_id,)
+
+    def _must_wait(self, queue: Queue) -> bool:
+        paused = self.limiters[queue.name].pause()
+        if paused is None:
+            return False
+        lane, world = queue.lane, self._world
+        said = lane.catching_up and (lane.failures or lane.wait_reason == pack(paused.reason))
+        lane.waits_for = f"{paused.by}:{queue.name}"
+        lane.wait_until, lane.wait_reason, lane.catching_up = paused.until, pack(paused.reason), True
+        if paused.alarm:
+            lane.alarm = paused.alarm
+            title = Reason("Channel %(name)s: %(alarm)s", name=queue.name, alarm=paused.alarm.replace("_", " "))
+            world.raise_alert(paused.alarm, queue.name, title, paused.reason)
+        for item in () if said else queue.owed():
+            world.audit("waiting", lane.waits_for, paused.reason, self._outbox.alert_of(item))
         queue.save_lane()
-        self._world.journal.statuses[flight.notification.id] = "replaced"
-
-    def _wait(self, queue: Queue, limiter: str, pause: Any) -> None:
-        lane = queue.lane
-        lane.waits_for = f"{limiter}:{queue.name}"
-        lane.wait_until, lane.wait_reason, lane.catching_up = pause.until, pause.reason, True
-        if pause.alarm:
-            lane.alarm, queue.uncopied = pause.alarm, True
-            title = f"Channel {queue.name}: {pause.alarm.replace('_', ' ')}"
-            self._world.raise_alert(pause.alarm, queue.name, title, pause.reason)
-        for item in queue.owed():
-            self._world.audit("waiting", lane.waits_for, pause.reason, self._outbox.alert_of(item))
-        queue.save_lane()
-
-    def _sent(self, queue: Queue, flight: Flight) -> None:
-        lane = queue.lane
-        for item in flight.items:
-            self._outbox.words.heard(queue.name, item)
-        if lane.down:
-            self._world.clear_alert("channel_down", queue.name)
-        lane.flight, lane.failures, lane.down, lane.last_sent = None, 0, False, self._world.now
-
-    def _failed(self, queue: Queue, flight: Flight, outcome: Retry | Broken | Rejected, detail: str) -> None:
-        lane, now = queue.lane, self._world.now
-        lane.failures, lane.last_error = lane.failures + 1, detail
-        if isinstance(outcome, Retry) and outcome.unsure:
-            self._may_have_arrived(queue, flight)
-        else:
-            self._count(queue.name, -1)
-        if isinstance(outcome, Rejected):
-            self._set_aside(queue, flight, detail)
-        else:
-            asked = min(outcome.after or 0, LONGEST_RETRY_AFTER) if isinstance(outcome, Retry) else 0
-            lane.wait_until = now + max(min(2.0 ** min(lane.failures - 1, 20), LONGEST_BACKOFF), asked)
-            lane.waits_for = f"retry:{queue.name}"
-            lane.wait_reason, lane.catching_up = f"the last attempt failed: {detail}", True
-        if not lane.down and (isinstance(outcome, Broken) or lane.failures >= DOWN_AFTER):
-            lane.down = queue.uncopied = True
-            self._world.audit("channel_down", queue.name, detail)
-            self._world.raise_alert("channel_down", queue.name, f"Channel {queue.name} is down", detail)
-
-    def _set_aside(self, queue: Queue, flight: Flight, detail: str) -> None:
-        """It goes again in plain form, then with no sender's text at all, and then every five minutes."""
-        for item in flight.items:
-            item.rejections, item.batch = item.rejections + 1, flight.items[0].batch
-            item.not_before = self._world.now + LONGEST_BACKOFF if item.rejections > 2 else 0
-        if flight.items[0].rejections > 1:
-            self._outbox.copy_to_fallback(queue, flight.items, f"rejected: {detail}")
-        self._dissolve(queue)
-
-    def _may_have_arrived(self, queue: Queue, flight: Flight) -> None:
-        for item in flight.items:
-            if not item.recovery:
-                self._outbox.words.heard(queue.name, item)
-
-    def _log(self, flight: Flight, outcome: Any, detail: str) -> None:
-        sent, journal = flight.notification, self._world.journal
-        journal.deliveries.append(DeliveryRow(self._world.now, sent.id, sent.channel, flight.attempts, outcome, detail))
-        journal.statuses[sent.id] = "sent" if outcome == "sent" else "retrying"
+        return True
 
     def _new_id(self) -> str:
         return f"n{int(self._world.now):x}-{self._world.count('notification')}"
-
-    def _pause(self, name: str) -> tuple[str, Any] | None:
-        """The longest pause, with its limiter's name."""
-        answers = [(limiter.name, self._ask(limiter, name, "check")) for limiter in self._limiters[name]]
-        pauses = [(by, each) for by, each in answers if each and each.until > self._world.now]
-        return max(pauses, key=lambda paused: paused[1].until, default=None)
-
-    def _count(self, name: str, sends: int) -> None:
-        for limiter in self._limiters[name]:
-            self._ask(limiter, name, "count", sends)
-
-    def _ask(self, limiter: Limiter, name: str, method: str, *arguments: int) -> Any:
-        """A limiter that raises stops nothing."""
-        world = self._world
-        local_now = datetime.fromtimestamp(world.now, world.config.settings.timezone)
-        state = PluginState(world.memory, f"limiter.{limiter.name}/{name}")
-        context = LimiterContext(world.now, local_now, world.config.settings.channels[name], self._limits[name], state)
-        world.memory.undo.clear()
-        try:
-            return getattr(limiter, method)(context, *arguments)
-        except Exception as error:
-            world.memory.roll_back()
-            cause = world.config.redact(f"{limiter.name}.{method} raised {type(error).__name__}: {error}")
-            world.audit("pipeline_degraded", limiter.name, cause, plugin=limiter.name)
-            return None

@@ -1,233 +1,164 @@
-"""From a channel's items to one notification that fits the channel."""
+"""From a channel's items to the notification that tells them."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Mapping
-from datetime import datetime
-from functools import lru_cache
-from itertools import groupby
-from typing import Any
-from zoneinfo import ZoneInfo
+from msgspec.structs import replace
 
-from hushbell._delivery.outbox import Outbox
-from hushbell._spec.event import OWN_SOURCE, Severity
-from hushbell._spec.notification import Mention, Notification
-from hushbell._state.records import Item, Record
-from hushbell._state.routing import as_shown
+from hushbell._delivery.heard import LastWords
+from hushbell._delivery.items import Flight, Item, Notice, StandingPost
+from hushbell._delivery.posts import Posts
+from hushbell._delivery.text import Composer, Entry, Written
+from hushbell._delivery.views import Viewer, runbook_of
+from hushbell._spec.event import Severity, is_web_address
+from hushbell._spec.frozen import NOTHING, FrozenDict
+from hushbell._spec.notification import Button, Link, Mention, Notification, Post
+from hushbell._spec.reason import Reason
+from hushbell._state.records import Record, as_shown
 from hushbell._state.world import World
 
-READABLE = 4000  # characters, where the channel sets no limit
-MOST_LISTED = 50
-MOST_NAMED = 10
 
-View = dict[str, Any]
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-@lru_cache(maxsize=256)
-def _local(minute: float, zone: ZoneInfo) -> tuple[str, str]:
-    local = datetime.fromtimestamp(minute * 60, zone)
-    return f"{local:%Y-%m-%d}", f"{local:%H:%M}"
-
-
-class _Room:
-    """Measures text as one channel does."""
-
-    def __init__(self, in_bytes: bool) -> None:
-        self.size: Callable[[str], int] = (lambda text: len(text.encode())) if in_bytes else len
-
-    def cut(self, text: str, limit: int) -> str:
-        if self.size(text) <= limit:
-            return text
-        length = bisect_left(range(len(text)), True, key=lambda n: self.size(text[: n + 1] + "…") > limit)
-        return text[:length] + "…" if length else ""
-
-
-class _Page:
-    """One notification being written."""
-
-    def __init__(self, world: World, outbox: Outbox, channel: str) -> None:
-        settings = world.config.settings
-        own = settings.channels[channel]
-        self._world, self._outbox, self._channel = world, outbox, channel
-        self.language = own.language or settings.language
-        self._zone = own.timezone or settings.timezone
-        self._today = _local(world.now // 60, self._zone)[0]
-        self._templates = world.config.locales.environment(self.language)
-        self.limits = world.config.channels[channel].limits
-        self.room = _Room(self.limits.in_bytes)
-        self.link = settings.server.public_url or f"http://{settings.server.listen}"
-
-    def fill(self, template: str, values: Mapping[str, Any]) -> str:
-        return self._templates.get_template(template).render(values).strip()
-
-    def clock(self, moment: float) -> str:
-        day, time = _local(moment // 60, self._zone)
-        return time if day == self._today else f"{day} {time}"
-
-    def view(self, item: Item, alert: Record) -> View:
-        title = _one_line(alert.title)
-        if alert.source == OWN_SOURCE and self._world.config.locales.has(f"own/{alert.type}.j2"):
-            title = self.fill(f"own/{alert.type}.j2", {"ref": alert.source_ref})
-        holding = [] if item.recovery else self._world.alerts.held_on(alert)
-        summaries = alert.enriched.summaries if alert.enriched and not item.recovery else ()
-        view = {
-            "id": alert.id,
-            "source": alert.source,
-            "source_ref": _one_line(alert.source_ref),
-            "type": alert.type,
-            "dedup_key": alert.dedup_key,
-            "kind": alert.kind,
-            "title": title,
-            "body": alert.body.strip(),
-            "url": alert.url,
-            "tags": dict(alert.tags),
-            "severity": str(item.severity),
-            "lowered_from": "" if item.recovery or not alert.enriched else alert.tags.get("ai_severity_from", ""),
-            "count": alert.dedup_count,
-            "recovered": item.recovery,
-            "unheard": item.recovery and not self._outbox.words.firing_on(self._channel, item.key),
-            "escalated": item.escalated,
-            "opened": self.clock(alert.opened_at),
-            "last_seen": self.clock(alert.last_seen),
-            "closed": self.clock(alert.closed_at) if alert.closed_at else "",
-            "seconds": round((alert.closed_at or self._world.now) - alert.opened_at),
-            "gathering": _one_line(alert.gathering.name) if alert.gathering else "",
-            "holding": [_one_line(other.title)[:80] for other in holding[:MOST_NAMED]],
-            "holding_count": len(holding),
-            "summaries": [
-                {"text": text, "by_model": by_model} for tag, text, by_model in summaries if tag in ("", self.language)
-            ],
-        }
-        remarks = [self.fill(f"remarks/{name}.j2", {"alert": view, **values}) for name, values in item.remarks.items()]
-        return view | {"remarks": remarks}
-
-    def write(self, items: list[Item], alerts: list[Record]) -> tuple[str, str]:
-        def gathering(pair: tuple[Item, Record]) -> str:
-            return pair[1].gathering.id if pair[1].gathering else ""
-
-        pairs = list(zip(items, alerts, strict=True))
-        if len(pairs) > 1:
-            pairs.sort(key=lambda pair: (pair[0].recovery, -pair[0].severity, gathering(pair)))
-        views = [self.view(*pair) for pair in pairs[:MOST_LISTED]]
-        recovered = sum(item.recovery for item in items)
-        names = {gathering(pair) for pair in pairs}
-        values = {
-            "severity": str(pairs[0][0].severity),
-            "escalated": any(item.escalated for item in items),
-            "firing": len(items) - recovered,
-            "resolved": recovered,
-            "gathering": views[0]["gathering"] if len(names) == 1 else "",
-            "link": self.link,
-        }
-        if len(items) == 1:
-            title = self.fit_title(self.fill("title.j2", values | {"alert": views[0]}))
-            return title, self._one(values, views[0], self.body_room(title))
-        title = self.fit_title(self.fill("digest_title.j2", values | {"alerts": views}))
-        return title, self._several(values, views, len(items), self.body_room(title))
-
-    def fit_title(self, title: str) -> str:
-        return self.room.cut(_one_line(title), self.limits.title or min(250, (self.limits.body or READABLE) * 2 // 3))
-
-    def body_room(self, title: str) -> int:
-        shared = 0 if self.limits.title else self.room.size(title) + 2
-        return min((self.limits.body or 4 * READABLE) - shared, 4 * READABLE)
-
-    def _one(self, values: View, view: View, room: int) -> str:
-        body = self.fill("body.j2", values | {"alert": view})
-        excess = self.room.size(body) - room
-        if excess > 0 and view["summaries"]:
-            return self._one(values, view | {"summaries": []}, room)
-        if excess > 0:
-            shorter = self.room.cut(view["body"], self.room.size(view["body"]) - excess)
-            body = self.fill("body.j2", values | {"alert": view | {"body": shorter}})
-        return self.room.cut(body, room)
-
-    def _several(self, values: View, views: list[View], total: int, room: int) -> str:
-        def listing(count: int) -> str:
-            sections = [
-                {"recovered": recovered, "gathering": name, "alerts": list(members)}
-                for (recovered, name), members in groupby(views[:count], lambda v: (v["recovered"], v["gathering"]))
-            ]
-            return self.fill("digest_body.j2", values | {"sections": sections, "more": total - count})
-
-        def too_long(text: str) -> bool:
-            return self.room.size(text) > room or len(text) > READABLE
-
-        body = listing(len(views))
-        if too_long(body):
-            views = [view | {"summaries": []} for view in views]
-            body = listing(bisect_left(range(len(views)), True, key=lambda count: too_long(listing(count + 1))))
-        return self.room.cut(body, room)
-
-    def plain(self, items: list[Item], alerts: list[Record], *, bare: bool) -> tuple[str, str]:
-        """Needs no template. `bare` leaves out every word of the senders'."""
-        lines = [
-            f"{'Recovered' if item.recovery else str(item.severity).upper()}: "
-            + (f"alert {alert.id}" if bare else _one_line(alert.title))
-            for item, alert in zip(items[:MOST_LISTED], alerts, strict=False)
-        ]
-        if len(items) == 1:
-            title, body = lines[0], f"{'' if bare else alerts[0].body}\n{self.clock(alerts[0].last_seen)}".strip()
-        else:
-            more = [f"and {len(items) - len(lines)} more"] if len(items) > len(lines) else []
-            title, body = f"{len(items)} alerts", "\n".join(lines + more)
-        title = self.fit_title(title)
-        return title, self.room.cut(body, min(self.body_room(title), 1000))
+def _listing_order(entry: Entry) -> tuple[object, ...]:
+    item, alert = entry
+    all_clear = item.recovery and not alert.unreported
+    return item.recovery, all_clear, item.rider, -item.severity, alert.gathering.id if alert.gathering else ""
 
 
 class Renderer:
-    def __init__(self, world: World, outbox: Outbox) -> None:
-        self._world, self._outbox = world, outbox
+    def __init__(self, world: World, words: LastWords) -> None:
+        self._world, self._words = world, words
+        self._viewers = {name: Viewer(world, words, name) for name in world.config.channels}
+        self._composers = {name: Composer(world, viewer, name) for name, viewer in self._viewers.items()}
+        self._buttons: dict[tuple[str, bool, bool, bool], tuple[Button, ...]] = {}
 
-    def render(self, channel: str, notification_id: str, items: list[Item]) -> Notification:
-        page = _Page(self._world, self._outbox, channel)
-        alerts = [as_shown(self._outbox.alert_of(item)) for item in items]
-        rejections = items[0].rejections
-        text = None
-        if not rejections:
-            try:
-                text = page.write(items, alerts)
-                if not text[0]:
-                    raise ValueError("the title is empty")
-            except Exception as error:
-                text, cause = None, self._world.config.redact(f"{type(error).__name__}: {error}")
-                self._world.audit("template_failed", channel, cause, alerts[0], language=page.language)
-        title, body = text or page.plain(items, alerts, bare=rejections > 1)
-        tags = dict(alerts[0].tags)
-        for alert in alerts[1:]:
-            if not tags.items() <= alert.tags.items():
-                tags = {name: value for name, value in tags.items() if alert.tags.get(name) == value}
+    def post(self, channel: str, notification_id: str, items: list[Item], posts: Posts) -> Flight:
+        """A new post. After one rejection it is plain, and after two it has nothing of the senders'."""
+        if items[0].notice:
+            return Flight(self._notice(channel, notification_id, items[0].notice, items[0].rejections), items)
+        entries, rejections = self._entries(items), items[0].rejections
+        order = sorted(range(len(items)), key=lambda number: _listing_order(entries[number]))
+        listed = [entries[number] for number in order]
+        written = None if rejections else self._write(channel, listed, None)
+        written = written or self._composers[channel].plain(listed, bare=rejections > 1)
+        sent = self._notification(channel, notification_id, entries, listed[0], written, rejections)
+        if posts.abilities.thread and not rejections:
+            sent = replace(sent, thread=posts.first(self._words.firing_on(channel, listed[0][0].key)))
+        return Flight(sent, items, order[: written.listed])
+
+    def edit(self, channel: str, notification_id: str, members: list[Item], edits: Post, post: StandingPost) -> Flight:
+        """A post's new version. Its alerts keep their places."""
+        entries = self._entries(members)
+        written = self._write(channel, entries, post) or self._composers[channel].plain(entries, bare=False)
+        sent = self._notification(channel, notification_id, entries, entries[0], written, 0)
+        sent = replace(sent, edits=edits, quiet=True, unlisted_firing=post.unlisted_firing)
+        if post.unlisted_firing:
+            sent = replace(sent, buttons=self._buttons_for(channel, several=True, open=True, lasting=True))
+        return Flight(sent, members, list(range(written.listed)))
+
+    def test_message(self, channel: str, notification_id: str) -> Notification:
+        try:
+            title, _, body = self._viewers[channel].fill("test.j2", {"channel": channel}).partition("\n")
+        except Exception:
+            title, body = "Hushbell test", ""
+        return self._without_alerts(channel, notification_id, Written(title, body, 0))
+
+    def _entries(self, items: list[Item]) -> list[Entry]:
+        return [(item, as_shown(item.closed or self._world.alerts.by_id[item.alert_id])) for item in items]
+
+    def _write(self, channel: str, entries: list[Entry], post: StandingPost | None) -> Written | None:
+        try:
+            return self._composers[channel].write(entries, post)
+        except Exception as error:
+            self._viewers[channel].failed(error, entries[0][1])
+            return None
+
+    def _notice(self, channel: str, notification_id: str, notice: Notice, rejections: int) -> Notification:
+        viewer = self._viewers[channel]
+        written = Written(viewer.word(Reason("Hushbell has a summary that cannot be shown here")), "", 0)
+        try:
+            written = self._composers[channel].notice(notice) if rejections < 2 else written
+        except Exception as error:
+            viewer.failed(error, None)
+        return replace(self._without_alerts(channel, notification_id, written), quiet=True, plain=bool(rejections))
+
+    def _without_alerts(self, channel: str, notification_id: str, written: Written) -> Notification:
         return Notification(
             id=notification_id,
             at=self._world.now,
             channel=channel,
-            severity=max(item.severity for item in [each for each in items if not each.recovery] or items),
-            title=title,
-            body=body or title,
-            alerts=tuple(map(_mention, items, alerts)),
-            escalated=any(item.escalated for item in items),
-            tags=tags,
-            url=alerts[0].url if len(items) == 1 and not rejections and _is_web(alerts[0].url) else "",
-            plain=bool(rejections),
+            severity=Severity.INFO,
+            title=written.title,
+            body=written.body or written.title,
+            tags=NOTHING,
         )
 
-    def test_message(self, channel: str, notification_id: str) -> Notification:
-        page = _Page(self._world, self._outbox, channel)
-        try:
-            title, _, body = page.fill("test.j2", {"channel": channel}).partition("\n")
-        except Exception:
-            title, body = "Hushbell test", ""
-        now, info = self._world.now, Severity.INFO
-        return Notification(id=notification_id, at=now, channel=channel, severity=info, title=title, body=body or title)
+    def _notification(
+        self, channel: str, notification_id: str, entries: list[Entry], lead: Entry, written: Written, rejections: int
+    ) -> Notification:
+        viewer, bare = self._viewers[channel], rejections > 1
+        firing = [entry for entry in entries if not entry[0].recovery]
+        tags = entries[0][1].tags
+        for _, alert in entries[1:]:
+            if not tags.items() <= alert.tags.items():
+                tags = {name: value for name, value in tags.items() if alert.tags.get(name) == value}
+        sent = Notification(
+            id=notification_id,
+            at=self._world.now,
+            channel=channel,
+            severity=max(item.severity for item, _ in firing or entries),
+            title=written.title,
+            body=written.body or written.title,
+            alerts=tuple([_mention(item, alert, viewer, bare) for item, alert in entries]),
+            escalated=any(item.escalated for item, _ in entries),
+            tags=NOTHING if bare else FrozenDict(tags),
+            plain=bool(rejections),
+            quiet=not any(item.is_ring for item, _ in entries),
+            buttons=self._buttons_for(
+                channel,
+                several=len(firing) > 1,
+                open=any(not alert.acknowledged for _, alert in firing),
+                lasting=any(alert.kind != "message" for _, alert in firing),
+            )
+            if firing and not rejections
+            else (),
+        )
+        return sent if rejections else self._with_lead(sent, lead[1], entries, viewer)
+
+    def _with_lead(self, sent: Notification, lead: Record, entries: list[Entry], viewer: Viewer) -> Notification:
+        """The links are those of an alert that stands alone or is the only one due. The picture is the first's."""
+        leads = len(entries) == 1 or sum(not item.rider for item, _ in entries) == 1
+        url, runbook = (lead.url if is_web_address(lead.url) else "", runbook_of(lead)) if leads else ("", "")
+        if not (url or runbook or lead.image or lead.picture):
+            return sent
+        references = (Link(viewer.word(Reason("Open")), url), Link(viewer.word(Reason("Runbook")), runbook))
+        return replace(
+            sent,
+            url=url if len(entries) == 1 else "",
+            runbook=runbook,
+            references=tuple(link for link in references if link.url),
+            image=lead.image,
+            picture=lead.picture,
+        )
+
+    def _buttons_for(self, channel: str, *, several: bool, open: bool, lasting: bool) -> tuple[Button, ...]:
+        """`open` means that something is unacknowledged, and `lasting` that something is no mere message."""
+        if (channel, several, open, lasting) not in self._buttons:
+            labels = {"ack": Reason("Acknowledge all") if several else Reason("Acknowledge")} if open else {}
+            resolve = {"resolve": Reason("Resolve all") if several else Reason("Resolve")} if lasting else {}
+            every = {**labels, **self._world.config.buttons, **resolve}
+            word = self._viewers[channel].word
+            self._buttons[channel, several, open, lasting] = tuple(Button(a, word(text)) for a, text in every.items())
+        return self._buttons[channel, several, open, lasting]
 
 
-def _is_web(url: str) -> bool:
-    return url.lower().startswith(("http://", "https://")) and url.isprintable()
-
-
-def _mention(item: Item, alert: Record) -> Mention:
-    state: Any = "resolved" if item.recovery else "firing"
-    return Mention(alert.id, alert.source, alert.dedup_key, state, alert.dedup_count, item.severity, alert.title)
+def _mention(item: Item, alert: Record, viewer: Viewer, bare: bool) -> Mention:
+    source, key, title = ("", alert.id, "") if bare else (alert.source, alert.dedup_key, alert.title)
+    return Mention(
+        alert.id,
+        source,
+        key,
+        "resolved" if item.recovery else "firing",
+        alert.dedup_count,
+        item.severity,
+        title,
+        (alert.acknowledged_by or "operator") if alert.acknowledged else None,
+        viewer.is_silenced(alert),
+        item.recovery and alert.unreported,
+    )

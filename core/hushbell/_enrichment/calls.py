@@ -13,9 +13,12 @@ from typing import Any
 import msgspec
 import structlog
 
-from hushbell._enrichment.policy import Answer, Job
+from hushbell._enrichment.policy import Enquiry, Reply
+from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.enricher import Enricher, Enrichment, Question
+from hushbell._spec.errors import HushbellError
 from hushbell._spec.history import History
+from hushbell._spec.reason import Reason, as_text
 
 log = structlog.get_logger()
 
@@ -33,8 +36,8 @@ def _in_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":
     def run() -> None:
         try:
             result = work()
-        except (Exception, SystemExit) as error:
-            result = error
+        except PluginFailed as failure:
+            result = failure
         if not loop.is_closed():
             loop.call_soon_threadsafe(future.set_result, result)
 
@@ -46,75 +49,85 @@ def _checked(proposal: object) -> Enrichment:
     if not isinstance(proposal, Enrichment):
         raise TypeError(f"enrich must return an Enrichment, not {type(proposal).__name__}")
     written = msgspec.json.encode(
-        dataclasses.replace(proposal, summaries={**proposal.summaries}, tags={**proposal.tags})
+        dataclasses.replace(proposal, summaries={**proposal.summaries}, tags={**proposal.tags}), enc_hook=as_text
     )
     if b"\\u0000" in written.replace(b"\\\\", b""):
         raise ValueError("the answer holds a NUL character")
-    return msgspec.json.decode(written, type=Enrichment)
+    return dataclasses.replace(
+        msgspec.json.decode(written, type=Enrichment), asked=proposal.asked, reason=proposal.reason
+    )
 
 
-class Guarded:
-    """One enricher."""
+def _cause(failure: PluginFailed) -> str:
+    """One of Hushbell's own errors is an enricher's way to say why it has no answer."""
+    return failure.error.reason if isinstance(failure.error, HushbellError) else failure.cause
+
+
+class Consultant:
+    """One enricher, with its cache and its circuit breaker."""
 
     def __init__(self, enricher: Enricher[Any], history: History, data_dir: Path) -> None:
         self._enricher = enricher
-        self._start = lambda: enricher.start(history, data_dir)
+        self._start = lambda: guarded(enricher.name, "start", enricher.start, history, data_dir)
+        self.active = enricher.settings.mode == "active"
         self._started = _in_thread(self._start)
         self._started.add_done_callback(self._log_start)
         self._cache: OrderedDict[bytes, tuple[float, Enrichment]] = OrderedDict()
         self._running = self._failures = 0
+        self._late_for = late if isinstance(late := enricher.settings.late_for, int | float) else 0
         self._open_until = 0.0
         self._patient_until = time.monotonic() + 5  # most enrichers start in a moment
 
-    async def ask(self, question: Question) -> Answer:
+    async def ask(self, question: Question) -> Reply:
         name, key = self._enricher.name, self._key(question)
         expires, cached = self._cache.get(key, (0, None))
         if cached is not None and expires > time.monotonic():
-            return Answer(name, cached, charged=False)
+            return Reply(name, cached, charged=False)
+        if self._late_for > question.timeout:
+            question = dataclasses.replace(question, timeout=self._late_for)
         if not self._started.done() and (asked := time.monotonic()) < self._patient_until:
             await asyncio.wait([self._started], timeout=question.timeout / 2)
             question = dataclasses.replace(question, timeout=question.timeout - (time.monotonic() - asked))
         if obstacle := self._obstacle():
-            return Answer(name, failure=obstacle, charged=False)
+            return Reply(name, failure=obstacle, charged=False)
         self._running += 1
-        call = _in_thread(lambda: _checked(self._enricher.enrich(question)))
+        call = _in_thread(lambda: guarded(name, "enrich", self._enricher.enrich, question, check=_checked))
         call.add_done_callback(self._ended)
         await asyncio.wait([call], timeout=question.timeout)
-        result = call.result() if call.done() else TimeoutError(f"no answer within {question.timeout:.2g} s")
+        result = call.result() if call.done() else None
         if isinstance(result, Enrichment):
             self._failures, self._open_until = 0, 0
             self._cache[key] = (time.monotonic() + self._enricher.cache_for, result)
             if len(self._cache) > MOST_CACHED:
                 self._cache.popitem(last=False)
-            return Answer(name, result)
+            return Reply(name, result)
         self._failures += 1
         if self._failures >= BREAKS_AFTER:
             self._open_until = time.monotonic() + BREAK
-        return Answer(name, failure=f"{type(result).__name__}: {result}")
+        silent = Reason("TimeoutError: no answer within %(seconds)s s", seconds=f"{round(question.timeout, 1):g}")
+        return Reply(name, failure=_cause(result) if result else silent)
 
     def _obstacle(self) -> str | None:
         if not self._started.done():
-            return "it is still starting"
-        if isinstance(error := self._started.result(), BaseException):
+            return Reason("it is still starting")
+        if isinstance(failure := self._started.result(), PluginFailed):
             if time.monotonic() > self._open_until:
                 self._started = _in_thread(self._start)
                 self._started.add_done_callback(self._log_start)
-            return f"it failed to start: {type(error).__name__}: {error}"
+            return Reason("it failed to start: %(cause)s", cause=failure.cause)
         if time.monotonic() < self._open_until:
-            return f"its circuit breaker is open after {self._failures} failures in a row"
+            return Reason("its circuit breaker is open after %(count)s failures in a row", count=self._failures)
         if self._running >= MOST_AT_ONCE:
-            return f"it is busy with {MOST_AT_ONCE} other alerts"
+            return Reason("it is busy with %(count)s other alerts", count=MOST_AT_ONCE)
         return None
 
     def _ended(self, _: object) -> None:
         self._running -= 1
 
     def _log_start(self, started: "asyncio.Future[Any]") -> None:
-        if isinstance(error := started.result(), BaseException):
+        if isinstance(failure := started.result(), PluginFailed):
             self._open_until = time.monotonic() + BREAK
-            log.warning(
-                "enricher failed to start", enricher=self._enricher.name, cause=f"{type(error).__name__}: {error}"
-            )
+            log.warning("enricher failed to start", enricher=self._enricher.name, cause=str(failure.cause))
         else:
             self._open_until = 0
             log.info("enricher ready", enricher=self._enricher.name)
@@ -125,13 +138,15 @@ class Guarded:
         return hashlib.sha256(msgspec.json.encode([texts, question.languages], order="sorted")).digest()
 
 
-async def enrich(
-    job: Job, enrichers: dict[str, Guarded], active: set[str], report: Callable[[list[Answer]], None]
-) -> None:
-    """An enricher in shadow mode answers in its own time, so that it delays nothing."""
-    asked = {
-        name: asyncio.ensure_future(enrichers[name].ask(job.question)) for name in job.enrichers if name in enrichers
-    }
-    report([await answer for name, answer in asked.items() if name in active])
-    if shadows := [await answer for name, answer in asked.items() if name not in active]:
-        report(shadows)
+async def enrich(enquiry: Enquiry, consultants: dict[str, Consultant], report: Callable[[list[Reply]], None]) -> None:
+    """Report once by the deadline. One in shadow mode, or with `late_for`, may report later."""
+    wanted = {name: consultants[name] for name in enquiry.enrichers if name in consultants}
+    asked = {name: asyncio.ensure_future(each.ask(enquiry.question)) for name, each in wanted.items()}
+    active = [asked[name] for name, each in wanted.items() if each.active]
+    if active:
+        await asyncio.wait(active, timeout=enquiry.question.timeout + 0.05)
+    in_time = [each for each in active if each.done()]
+    report([each.result() for each in in_time])
+    for reply in asyncio.as_completed([each for each in asked.values() if each not in in_time]):
+        later = await reply
+        report([dataclasses.replace(later, late=wanted[later.enricher].active)])

@@ -1,8 +1,10 @@
 """Asking enrichers, and holding them to their limits: they may lower and add, never raise, hold or overwrite."""
 
+import dataclasses
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import reduce
 
 from msgspec.structs import replace
 
@@ -10,9 +12,11 @@ from hushbell._delivery.outbox import Outbox
 from hushbell._spec.alert import Alert
 from hushbell._spec.enricher import Enrichment, Question
 from hushbell._spec.event import OWN_SOURCE, Severity
+from hushbell._spec.frozen import FrozenDict
+from hushbell._spec.reason import Reason
 from hushbell._spec.text import gist, printable
-from hushbell._state.records import Enriched, Record
-from hushbell._state.routing import as_shown
+from hushbell._state.cause import Batch
+from hushbell._state.records import Enriched, Queued, Record, as_shown, shared
 from hushbell._state.world import World
 
 DEADLINE = 2.0
@@ -21,7 +25,7 @@ _MOST_SHOWN, _MOST_TAGS, _LONGEST_SUMMARY = 50, 10, 500
 
 
 @dataclass
-class Job:
+class Enquiry:
     """One question, for the enrichers that have budget left."""
 
     alerts: dict[str, frozenset[str]]  # by id, the channels that a gate keeps it from
@@ -31,18 +35,26 @@ class Job:
 
 
 @dataclass
-class Answer:
-    """`charged` is false where the enricher was not called, as for a cached answer."""
+class Reply:
+    """`charged` is false where the enricher was not called, as for a cached answer. `late` is past the deadline."""
 
     enricher: str
     enrichment: Enrichment | None = None
     failure: str = ""
     charged: bool = True
+    late: bool = False
 
 
 def _copy(alert: Record) -> Alert:
     plain = Alert(**{name: getattr(alert, name) for name in Alert.__struct_fields__})
-    return replace(plain, tags=dict(alert.tags))
+    return replace(plain, tags=FrozenDict(alert.tags))
+
+
+def _summed_up(changes: list[Reason], shadow: bool) -> Reason:
+    if not changes:
+        return Reason("changed nothing")
+    text = reduce(lambda first, second: Reason("%(first)s; %(second)s", first=first, second=second), changes)
+    return Reason("in shadow mode; it would have %(changes)s", changes=text) if shadow else text
 
 
 class Enrichments:
@@ -64,62 +76,77 @@ class Enrichments:
         languages.update(settings.channels[name].language or settings.language for name in channels)
         return self._world.now + _PATIENCE if self._waits else 0
 
-    def take_jobs(self) -> list[Job]:
+    def take_enquiries(self) -> list[Enquiry]:
         asked, self._asked = self._asked, {}
-        jobs = []
+        enquiries = []
         for alerts, languages in asked.values():
             worst = sorted(alerts, key=lambda each: -each.severity)[:_MOST_SHOWN]
             question = Question(tuple(map(_copy, worst)), tuple(sorted(languages)), DEADLINE)
             names = [name for name in self._enrichers if self._charge(name, alerts[0])]
             seen = {alert.id: (alert.severity, gist(alert.title, alert.body)) for alert in worst}
-            jobs.append(Job({alert.id: self._muted.pop(alert.id) for alert in alerts}, seen, question, names))
-        return jobs
+            enquiries.append(Enquiry({alert.id: self._muted.pop(alert.id) for alert in alerts}, seen, question, names))
+        return enquiries
 
-    def answered(self, job: Job, answers: list[Answer]) -> None:
+    def answered(self, enquiry: Enquiry, answers: list[Reply]) -> None:
         for answer in answers:
             if not answer.charged:
                 self._spend(answer.enricher, -1)
-        self._world.next_batch()
-        for alert in filter(None, map(self._world.alerts.get, job.alerts)):
-            severity, text = job.seen.get(alert.id, (None, None))
-            if text in (None, gist(alert.title, alert.body)):
-                self._apply(
-                    alert, answers, job.alerts[alert.id], may_lower=bool(severity and alert.severity <= severity)
-                )
-            elif answers:
-                self._world.audit("enrichment_failed", "core", "the alert's text changed meanwhile", alert)
+        batch = Batch()
+        for alert in filter(None, map(self._world.alerts.get, enquiry.alerts)):
+            severity, text = enquiry.seen.get(alert.id, (None, None))
+            if text not in (None, gist(alert.title, alert.body)):
+                if answers:
+                    self._world.audit("enrichment_failed", "core", Reason("the alert's text changed meanwhile"), alert)
+            elif answers and answers[0].late:
+                self._add_late(alert, answers[0])
+            else:
+                may_lower = bool(severity and alert.severity <= severity)
+                self._apply(alert, answers, enquiry.alerts[alert.id], batch, may_lower=may_lower)
             self._let_go(alert)
 
-    def _apply(self, alert: Record, answers: list[Answer], muted: frozenset[str], *, may_lower: bool) -> None:
+    def _apply(
+        self, alert: Record, answers: list[Reply], muted: frozenset[str], batch: Batch, *, may_lower: bool
+    ) -> None:
         enriched = nothing = Enriched(alert.severity)
         for answer in answers:
-            enriched = self._consider(alert, enriched, answer, may_lower and not alert.escalated)
+            enriched = self._consider(alert, enriched, answer, may_lower and not alert.pinned)
         if enriched == nothing:
             return
         self._world.alerts.change(alert, enriched=enriched)
-        waiting = [
-            name
-            for name, queue in self._outbox.queues.items()
-            if (item := queue.items.get(alert.key)) and item.alert_id == alert.id and not item.rejections
-        ]
-        if waiting and not alert.escalated:
-            self._route_again(alert, waiting, muted)
+        waiting = [queue.name for queue, item in self._outbox.items_of(alert) if item.is_ring and not item.rejections]
+        if waiting and not alert.pinned:
+            self._route_again(alert, waiting, muted, batch)
+
+    def _add_late(self, alert: Record, reply: Reply) -> None:
+        """The ring has left, so only the summary counts."""
+        so_far = alert.enriched or Enriched(alert.severity)
+        if reply.enrichment:
+            reply.enrichment = dataclasses.replace(reply.enrichment, tags={}, severity=None)
+        if (enriched := self._consider(alert, so_far, reply, may_lower=False)) != so_far:
+            self._world.alerts.change(alert, enriched=enriched)
+            self._outbox.alert_changed(alert)
+
+    def route(self, alert: Record, own: list[str]) -> list[str]:
+        """The route of an enriched alert whose own route is known."""
+        enriched = self._world.router.channels(as_shown(alert))
+        outgrown = alert.pinned or (alert.enriched and alert.severity > alert.enriched.for_severity)
+        return list(dict.fromkeys(own + enriched)) if outgrown else enriched or own
 
     def abandon(self) -> None:
         """No answer will come to what an earlier engine asked."""
         items = [item for queue in self._outbox.queues.values() for item in queue.items.values()]
-        for alert_id in dict.fromkeys(item.alert_id for item in items if item.not_before and not item.rejections):
+        for alert_id in dict.fromkeys(item.alert_id for item in items if item.enrichment_until):
             if alert := self._world.alerts.get(alert_id):
-                self._world.audit("enrichment_failed", "core", "Hushbell restarted during the question", alert)
+                self._world.audit("enrichment_failed", "core", Reason("Hushbell restarted during the question"), alert)
                 self._let_go(alert)
 
     def _let_go(self, alert: Record) -> None:
-        for queue in self._outbox.queues.values():
-            if (item := queue.items.get(alert.key)) and item.not_before and not item.rejections:
-                item.not_before = 0
+        for queue, item in self._outbox.items_of(alert):
+            if item.enrichment_until:
+                item.enrichment_until = 0
                 queue.save(item)
 
-    def _consider(self, alert: Record, so_far: Enriched, answer: Answer, may_lower: bool) -> Enriched:
+    def _consider(self, alert: Record, so_far: Enriched, answer: Reply, may_lower: bool) -> Enriched:
         proposal, name = answer.enrichment, answer.enricher
         if proposal is None or name not in self._enrichers:
             self._world.audit("enrichment_failed", name, self._world.config.redact(answer.failure), alert)
@@ -137,16 +164,18 @@ class Enrichments:
                 refused.append("lowering an alert that has worsened or escalated, or that it was not shown")
         lines = {tag: " ".join(printable(text).split())[:_LONGEST_SUMMARY] for tag, text in proposal.summaries.items()}
         summaries = [(tag, text, proposal.by_model) for tag, text in lines.items() if text][:20]
-        changes = [f"added the tag {tag}={text}" for tag, text in tags.items()] + ["added a summary"] * bool(summaries)
+        changes = [Reason("added the tag %(name)s=%(value)s", name=tag, value=text) for tag, text in tags.items()]
+        changes += [Reason("added a summary")] * bool(summaries)
         if severity != so_far.severity:
-            changes.insert(0, f"lowered the severity from {so_far.for_severity} to {severity}")
+            changes.insert(
+                0, Reason("lowered the severity from %(old)s to %(new)s", old=so_far.for_severity, new=severity)
+            )
         shadow = self._enrichers[name].settings.mode == "shadow"
         redact = self._world.config.redact
         self._world.audit(
             "enrichment_shadow" if shadow else "enriched",
             name,
-            ("in shadow mode; it would have " if shadow and changes else "")
-            + ("; ".join(changes) or "changed nothing"),
+            _summed_up(changes, shadow),
             alert,
             asked=redact(proposal.asked),
             answered=redact(proposal.reason),
@@ -158,15 +187,16 @@ class Enrichments:
             return so_far
         return Enriched(so_far.for_severity, severity, {**so_far.tags, **tags}, (*so_far.summaries, *summaries))
 
-    def _route_again(self, alert: Record, waiting: list[str], muted: frozenset[str]) -> None:
+    def _route_again(self, alert: Record, waiting: list[str], muted: frozenset[str], batch: Batch) -> None:
         world, queues = self._world, self._outbox.queues
         shown, original = as_shown(alert), world.router.channels(alert)
         route = [n for n in world.router.channels(shown) if n in waiting or not (n in original or n in muted)]
         if not route:
-            world.audit("enriched", "core", "the enriched alert would reach no channel; the first route stands", alert)
+            reason = Reason("the enriched alert would reach no channel; the first route stands")
+            world.audit("enriched", "core", reason, alert)
             route = waiting
         model = queues[waiting[0]].items[alert.key]
-        told = dict(alert.told)
+        told = dict(alert.queued)
         for name in waiting:
             if name not in route:
                 queues[name].remove(queues[name].items[alert.key])
@@ -174,17 +204,18 @@ class Enrichments:
         for name in route:
             item = queues[name].items.get(alert.key) if name in waiting else None
             if item is None:
-                item = replace(model, batch=world.batch)
+                item = replace(model, batch=world.number(batch))
                 queues[name].put(item)
             item.severity = shown.severity
             queues[name].save(item)
-            told[name] = (shown.severity, alert.revision, False)
-        world.alerts.change(alert, told=told)
+            told[name] = Queued(shown.severity, alert.revision, False)
+        world.alerts.change(alert, queued=shared(*told.items()))
 
     def _charge(self, name: str, alert: Record) -> bool:
         budget = self._enrichers[name].settings.daily_budget
         if budget is not None and self._spend(name, 0) >= budget:
-            self._world.audit("enrichment_failed", name, f"its daily_budget of {budget} is used up", alert)
+            reason = Reason("its daily_budget of %(budget)s is used up", budget=budget)
+            self._world.audit("enrichment_failed", name, reason, alert)
             return False
         self._spend(name, 1)
         return True

@@ -114,5 +114,8 @@ class Replay:
                 self.summary.verdicts[by, verdict] += count
         for entry in journal.audit:
             text = f"{entry.kind}: {entry.reason}"
-            if entry.kind in ("pipeline_degraded", "template_failed") and text not in self.summary.warnings[:20]:
+            if (
+                entry.kind in ("pipeline_degraded", "template_failed", "plugin_mistake")
+                and text not in self.summary.warnings[:20]
+            ):
                 self.summary.warnings.append(text)

@@ -28,6 +28,7 @@ class Expected(Options):
     firing: list[str] | int = Field(default_factory=list)
     resolved: list[str] | int = Field(default_factory=list)
     escalated: bool = False
+    quiet: bool | None = None
     severity: Severity | None = None
     contains: str | list[str] = Field(default_factory=list)
     tags: dict[str, Text] = Field(default_factory=dict)
@@ -39,6 +40,7 @@ class Expected(Options):
             and self.channel in (None, sent.channel)
             and self.severity in (None, sent.severity)
             and self.escalated == sent.escalated
+            and self.quiet in (None, sent.quiet)
             and _same_keys(self.firing, sent.firing)
             and _same_keys(self.resolved, sent.resolved)
             and all(text in sent.title or text in sent.body for text in texts)
@@ -126,6 +128,7 @@ class Result:
         yield "got:"
         for number, sent in enumerate(self.notifications[:200]):
             keys = f"firing={sent.firing[:10]} resolved={sent.resolved[:10]} escalated={sent.escalated}"
+            keys += f" quiet={sent.quiet}"
             when = format_duration(sent.at - self.scenario.start)
             yield f"  {'ok     ' if number in owner else 'EXTRA  '} {when:>8}  {sent.channel} {sent.severity} {keys}"
             yield f"{'':20}{sent.title}"

@@ -89,24 +89,40 @@ class Simulation:
             if name == "restart":
                 self.commit()
                 self.now += _length(body) if "for" in body else 0
-                self.engine = self._load()
-                self.engine.advance(self.now)
+                self._start_again()
+            elif name == "clock_step":
+                self.commit()
+                step = str(body.get("by", "")).strip()
+                self._step(_length({"for": step.lstrip("+-")}) * (-1 if step.startswith("-") else 1))
             elif name == "outage":
                 self._outage(body)
             else:
-                return self.engine.act(name, body)
+                return self.engine.act_on_line(name, body)
             return {}
         finally:
             self._deliver()
 
     def reload(self, config: Config) -> None:
+        """As the server does: channels that wait are tried again at once."""
         self._config = config
-        self.act("restart", {})
+        self.commit()
+        self._start_again()
+        self.engine.outcomes.retry_now()
+        self._deliver()
 
     def commit(self) -> None:
         changes = self.engine.take_changes()
         self._storage.commit(changes)
         self._on_journal(changes.journal)
+
+    def _start_again(self) -> None:
+        self.engine = self._load()
+        self.engine.advance(self.now)
+
+    def _step(self, seconds: float) -> None:
+        self.now += seconds
+        self._outages = {channel: end + seconds for channel, end in self._outages.items()}
+        self._start_again()
 
     def _load(self) -> Engine:
         with self._storage.loading() as snapshot:
@@ -119,14 +135,13 @@ class Simulation:
         self._outages[channel] = max(self._outages.get(channel, 0), self.now + _length(body))
 
     def _deliver(self) -> None:
-        while flights := self.engine.dispatch():
-            for flight in flights:
-                sent = flight.notification
+        while departures := self.engine.dispatch():
+            for sent, attempt in departures:
                 out = self._outages.get(sent.channel, 0) > self.now
                 outcome = Retry("simulated outage") if out else self._send(sent)
                 if isinstance(outcome, Sent):
                     self._on_notification(sent)
-                self.engine.finish(sent.channel, sent.id, flight.attempts, outcome)
+                self.engine.finish(sent.channel, sent.id, attempt, outcome)
         self._steps += 1
         if self._steps % 2000 == 0:
             self.commit()

@@ -23,7 +23,7 @@ class PluginFailed(Exception):
         self.plugin, self.method, self.error = plugin, method, error
         text = "" if private else _text_of(error)
         file, line = _place(error, function)
-        self.cause = Reason(
+        self.cause: str = Reason(
             "%(plugin)s.%(method)s raised %(error)s (%(file)s, line %(line)s)",
             plugin=plugin,
             method=method,

@@ -29,6 +29,7 @@ class Plugin:
     origin: str
     provides: dict[str, list[Any]] = field(default_factory=dict)
     error: str | None = None
+    file: str = ""
 
     @property
     def built_in(self) -> bool:
@@ -101,6 +102,13 @@ class Registry:
             if plugin.built_in and plugin.name == name:
                 plugin.provides, plugin.origin = {}, f"{plugin.origin} (yielded)"
 
+    def plugin_at(self, file: str) -> str | None:
+        """The plugin that a source file belongs to: by the file itself, or else by its package."""
+        exact = [plugin for plugin in self.plugins if plugin.file == file]
+        packages = [plugin for plugin in self.plugins if (Path(plugin.file).parent / "__init__.py").exists()]
+        near = [plugin for plugin in packages if plugin.file and Path(file).is_relative_to(Path(plugin.file).parent)]
+        return next((plugin.name for plugin in exact + near), None)
+
     def owner(self, thing: object) -> Plugin:
         return next(p for p in self.plugins if any(thing in things for things in p.provides.values()))
 
@@ -129,6 +137,7 @@ class Registry:
                         self._add(f"{name}.{part}", origin, load_part)
                     return
                 plugin.provides = self._collect(module, f"{name} ({origin})")
+                plugin.file = getattr(sys.modules.get(getattr(module, "__module__", ""), module), "__file__", "") or ""
                 self._take_names(plugin)
             except (SettingsError, pluggy.PluginValidationError) as error:
                 plugin.error = str(error)
@@ -159,11 +168,11 @@ class Registry:
         return provides
 
     def _take_names(self, stranger: Plugin) -> None:
-        """A name that is still taken after `_checked` is a later built-in's, which yields."""
-        for kind in sorted(stranger.provides.keys() - set(_UNNAMED)):
+        """A name that is still taken after `_checked` is a later built-in's, which yields. The app settles commands."""
+        for kind in sorted(stranger.provides.keys() - {*_UNNAMED, "commands"}):
             taken = self.named(kind)
             for thing in stranger.provides[kind]:
-                if thing.name in taken and thing.name in self.named(kind):
+                if thing.name in self.named(kind):
                     built_in = self.owner(taken[thing.name])
                     self.notices.append(clashes.notice(kind, thing.name, stranger.name, built_in.name))
                     built_in.provides[kind].remove(taken[thing.name])
@@ -181,7 +190,8 @@ class Registry:
             for thing, name in zip(things, names, strict=True):
                 if not isinstance(name, str) or not name or name.startswith("_") or "/" in name:
                     raise SettingsError(f'{thing.__name__} needs a `name`, such as name = "my_plugin"')
-                yielded = name in taken and self.owner(taken[name]).built_in and clashes.yields(kind, name)
+                built_in = name in taken and self.owner(taken[name]).built_in
+                yielded = built_in and (kind == "commands" or clashes.yields(kind, name))
                 if (name in taken and not yielded) or names.count(name) > 1:
                     other = f'plugin "{self.owner(taken[name]).name}"' if name in taken else "this plugin"
                     raise SettingsError(f'the name "{name}" is already one of the {kind} of {other}')

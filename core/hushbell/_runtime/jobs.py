@@ -32,7 +32,7 @@ class Job:
         if not isinstance(self.work, Letter):
             return self.work(engine)
         if self.work.action is not None:
-            return engine.act(self.work.action, self.work.body)
+            return engine.act(self.work.action, self.work.body, self.work.by, self.work.once)
         return [engine.submit(event) for event in self.work.events]
 
 

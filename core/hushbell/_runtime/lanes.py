@@ -4,12 +4,19 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import structlog
+
+from hushbell._delivery.items import Crashed
+from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.channel import Channel
-from hushbell._spec.notification import Notification, Outcome, Retry
+from hushbell._spec.notification import Notification, Outcome, Retry, Sent
+from hushbell._spec.reason import Reason
+from hushbell._state.plugin_state import storable_key
+
+log = structlog.get_logger()
 
 
 @dataclass
@@ -22,20 +29,27 @@ class Attempt:
     done: bool = False
 
 
-def send(channel: Channel[Any], notification: Notification) -> Outcome:
-    """The text of an exception is left out, because libraries put addresses with secrets into it."""
-    try:
-        outcome = channel.send(notification)
-    except (Exception, SystemExit) as error:
-        return Retry(f"the {channel.name} channel raised {type(error).__name__}", unsure=True)
+def _checked(outcome: object) -> Outcome:
     if not isinstance(outcome, Outcome) or not isinstance(outcome.detail, str):
-        return Retry(f"the {channel.name} channel returned {type(outcome).__name__}, not an outcome", unsure=True)
-    if isinstance(outcome, Retry) and not (outcome.after is None or isinstance(outcome.after, int | float)):
-        return Retry(outcome.detail, unsure=outcome.unsure)
+        raise TypeError("send must return an Outcome")
+    if isinstance(outcome, Sent):
+        return Sent(outcome.detail, storable_key(str(outcome.ref or "")))
+    if isinstance(outcome, Retry):
+        after = outcome.after if isinstance(outcome.after, int | float) and outcome.after > 0 else None
+        return Retry(outcome.detail, after, bool(outcome.unsure))
     return outcome
 
 
-class _Lane(threading.Thread):
+def send(channel: Channel[Any], notification: Notification) -> Outcome:
+    """The text of an exception is left out, because libraries put addresses with secrets into it."""
+    try:
+        outcome: Outcome = guarded(channel.name, "send", channel.send, notification, check=_checked, private=True)
+    except PluginFailed as failure:
+        return Crashed(failure.cause, unsure=True)
+    return outcome
+
+
+class _Sender(threading.Thread):
     def __init__(self, name: str, prepare: Callable[[Notification], Notification | None]) -> None:
         super().__init__(name=f"lane-{name}", daemon=True)
         self.attempts: queue.SimpleQueue[Attempt | None] = queue.SimpleQueue()
@@ -50,7 +64,7 @@ class _Lane(threading.Thread):
                 _close(channel)
             channel, self.current = attempt.channel, attempt
             ready = self._prepare(attempt.notification)
-            outcome = send(channel, ready) if ready else Retry("this replica was no longer the writer")
+            outcome = send(channel, ready) if ready else Retry(Reason("this replica was no longer the writer"))
             attempt.report(attempt, outcome)
             attempt.done, self.current = True, None
         if channel is not None:
@@ -58,8 +72,10 @@ class _Lane(threading.Thread):
 
 
 def _close(channel: Channel[Any]) -> None:
-    with suppress(Exception):
-        channel.close()
+    try:
+        guarded(channel.name, "close", channel.close, private=True)
+    except PluginFailed as failure:
+        log.warning("a channel failed to close", cause=str(failure.cause))
 
 
 class Lanes:
@@ -67,8 +83,8 @@ class Lanes:
 
     def __init__(self, prepare: Callable[[Notification], Notification | None]) -> None:
         self._prepare = prepare
-        self._lanes: dict[str, _Lane] = {}
-        self._abandoned: list[_Lane] = []
+        self._lanes: dict[str, _Sender] = {}
+        self._abandoned: list[_Sender] = []
         self._latest: dict[str, Attempt] = {}
         self._lock = threading.Lock()
 
@@ -76,7 +92,7 @@ class Lanes:
         name = attempt.notification.channel
         with self._lock:
             if name not in self._lanes:
-                self._lanes[name] = _Lane(name, self._prepare)
+                self._lanes[name] = _Sender(name, self._prepare)
             if attempt.number:
                 self._latest[name] = attempt
             self._lanes[name].attempts.put(attempt)
@@ -97,7 +113,9 @@ class Lanes:
                     self._abandoned.append(self._lanes.pop(name))
                     lane.attempts.put(None)
                     for lost in filter(None, (attempt, self._latest.get(name))):
-                        lost.report(lost, Retry(f"the send hung for {patience:g} s", unsure=True))
+                        lost.report(
+                            lost, Retry(Reason("the send hung for %(seconds)s s", seconds=f"{patience:g}"), unsure=True)
+                        )
                         lost.done = True
             self._abandoned = [lane for lane in self._abandoned if lane.is_alive()]
             return sorted({lane.name for lane in self._abandoned})

@@ -8,7 +8,16 @@ from hushbell._state.journal import Journal
 
 log = structlog.get_logger()
 
-_WARNINGS = {"pipeline_degraded", "channel_down", "template_failed", "enrichment_failed"}
+_WARNINGS = {
+    "pipeline_degraded",
+    "channel_down",
+    "template_failed",
+    "enrichment_failed",
+    "plugin_mistake",
+    "set_aside",
+    "listening_failed",
+    "clock_step",
+}
 
 
 class Observer:
@@ -38,15 +47,15 @@ class Observer:
         for row in journal.events:
             r = row.receipt
             say = log.debug if r.verdict == "passed" else log.info
-            say(f"event {r.verdict}", by=r.by, reason=r.reason, alert=r.alert_id, key=r.dedup_key, rule=row.rule)
+            say(f"event {r.verdict}", by=r.by, reason=str(r.reason), alert=r.alert_id, key=r.dedup_key, rule=row.rule)
         for entry in journal.audit:
             self._audit.labels(entry.kind).inc()
             say = log.warning if entry.kind in _WARNINGS else log.info
-            say(entry.kind, by=entry.by, reason=entry.reason, alert=entry.alert_id)
+            say(entry.kind, by=entry.by, reason=str(entry.reason), alert=entry.alert_id)
         for sent in journal.deliveries:
             self._deliveries.labels(sent.channel, sent.outcome).inc()
             say = log.info if sent.outcome == "sent" else log.warning
-            say(f"delivery {sent.outcome}", channel=sent.channel, id=sent.notification_id, detail=sent.detail)
+            say(f"delivery {sent.outcome}", channel=sent.channel, id=sent.notification_id, detail=str(sent.detail))
 
     def metrics(self, writer: Writer) -> bytes:
         engine = writer.engine

@@ -2,20 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import structlog
 
+from hushbell._alerts.pictures import Fetch
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
-from hushbell._enrichment.calls import Guarded, enrich
-from hushbell._enrichment.policy import Answer
-from hushbell._enrichment.policy import Job as Enquiry
+from hushbell._enrichment.calls import Consultant, enrich
+from hushbell._enrichment.policy import Enquiry, Reply
+from hushbell._runtime import presses, tasks
+from hushbell._runtime.fetching import Fetcher
 from hushbell._runtime.jobs import Job
 from hushbell._runtime.lanes import Attempt, Lanes
 from hushbell._runtime.observe import Observer
@@ -27,11 +28,14 @@ from hushbell._spec.actor import Actor
 from hushbell._spec.collector import Collector
 from hushbell._spec.errors import HushbellError, NotFound, Refused, Unavailable
 from hushbell._spec.event import MAX_EVENTS, Event, Receipt
-from hushbell._spec.hub import Caller, Task
+from hushbell._spec.frozen import FrozenDict
+from hushbell._spec.hub import Caller
 from hushbell._spec.notification import Link, Notification, Outcome, Sent
+from hushbell._spec.reason import Reason, pack, unpack
 from hushbell._spec.settings import Settings
-from hushbell._state.codec import encode
+from hushbell._state.codec import encode, unpack_answer
 from hushbell._state.journal import Journal
+from hushbell._state.plugin_state import storable_events
 from hushbell._store.database import Database, sqlite_url
 from hushbell._store.history import SqlHistory
 from hushbell._store.inbox import Letter
@@ -42,6 +46,7 @@ log = structlog.get_logger()
 
 WAIT_FOR_WRITER = 15.0
 DRAIN = 5.0
+_QUEUED = Reason("stored for the writer")
 
 
 def open_database(config: Config, data_dir: Path) -> Database:
@@ -67,7 +72,8 @@ class Service:
         self._lanes = Lanes(self._last_look)
         self.writer = Writer(config, Store(self.database), self._lease, self._lanes, without, self._committed)
         self._watchdog = Watchdog(self.writer, self._lanes, data_dir, without)
-        self._enrichers: dict[str, Guarded] = {}
+        self._enrichers: dict[str, Consultant] = {}
+        self._fetcher = Fetcher()
         self._background: set[asyncio.Task[None]] = set()
 
     @property
@@ -109,7 +115,8 @@ class Service:
         self.writer.start()
         self._watchdog.start()
         await asyncio.to_thread(self.writer.ready.wait)
-        self._spawn(self._keep_tasks())
+        self._spawn(tasks.keep_running(self.writer, self, self._ask))
+        self._spawn(self._watchdog.pulse())
 
     async def stop(self) -> None:
         """Sends in flight get a few seconds, so that a clean stop repeats none."""
@@ -136,9 +143,13 @@ class Service:
     async def submit(self, events: Sequence[Event]) -> list[Receipt]:
         if len(events) > MAX_EVENTS:
             raise Refused(f"over the limit of {MAX_EVENTS} events a request")
+        try:
+            events = storable_events(events, self.config.locales)
+        except TypeError as error:
+            raise Refused(str(error)) from None
         result: list[Receipt] | int = await self._ask(Letter(events))
         if isinstance(result, int):
-            return [Receipt(None, e.dedup_key or None, "queued", None, "stored for the writer") for e in events]
+            return [Receipt(None, e.dedup_key or None, "queued", None, _QUEUED) for e in events]
         return result
 
     async def act(
@@ -151,18 +162,27 @@ class Service:
         result: dict[str, Any] | int = await self._ask(Letter(action=name, body=plain, by=by, once=once))
         return await self._answer_from_writer(result) if isinstance(result, int) else result
 
+    async def press(self, post_id: str, action: str, *, by: str | None = None, once: str | None = None) -> str:
+        return await presses.press(self, self.config, post_id, action, by, once)
+
+    def owner(self, channel: str) -> str | None:
+        """The one person who has a channel, if there is just one."""
+        owners = [actor.name for actor in self.actors.values() if channel in actor.channels]
+        return owners[0] if len(owners) == 1 else None
+
     async def compare_open_set(self) -> list[str]:
         return await compare_open_set(self._ask, self.database)
 
-    async def test_channel(self, name: str) -> dict[str, Any]:
-        message = msgspec.json.decode(
-            (await self.act("test_channel", {"name": name}))["notification"], type=Notification
-        )
+    async def test_channel(self, name: str, *, by: str | None = None) -> dict[str, Any]:
+        answer = await self.act("test_channel", {"name": name}, by=by)
+        message = msgspec.json.decode(answer["notification"], type=Notification)
         outcomes: asyncio.Queue[Outcome] = asyncio.Queue()
         report = lambda _, outcome: self._loop.call_soon_threadsafe(outcomes.put_nowait, outcome)  # noqa: E731
         self._lanes.start(Attempt(self.config.channels[name], message, 0, report))
         outcome = await outcomes.get()
-        return {"channel": name, "sent": isinstance(outcome, Sent), "detail": self.config.redact(outcome.detail)}
+        sent, detail = isinstance(outcome, Sent), self.config.redact(outcome.detail)
+        await self.act("channel_tested", {"name": name, "sent": sent, "detail": pack(detail)}, by=by)
+        return {"channel": name, "sent": sent, "detail": detail}
 
     def _ask(self, work: Letter | Callable[[Engine], Any]) -> "asyncio.Future[Any]":
         future = self._loop.create_future()
@@ -177,65 +197,47 @@ class Service:
             late = time.monotonic() > deadline
             match await asyncio.to_thread(self.writer.inbox.collect, number, withdraw=late):
                 case {"answer": dict(answer)}:
-                    return answer
+                    return unpack_answer(answer)
                 case {"not_found": cause}:
-                    raise NotFound(cause)
+                    raise NotFound(unpack(cause))
                 case {"refused": cause}:
-                    raise Refused(cause)
+                    raise Refused(unpack(cause))
         raise Unavailable("no replica is the writer just now")
 
     def _last_look(self, notification: Notification) -> Notification | None:
-        """Signed links join here, so that they are never stored."""
+        """Signed links and a picture's data join here, so that they are not stored with the notification."""
         if notification.alerts and time.monotonic() >= self._lease.valid_until:
             return None
+        abilities, picture = self.config.abilities.get(notification.channel), None
+        if notification.picture and abilities and abilities.picture and not notification.edits:
+            with suppress(Unavailable):
+                picture = self.history.picture(notification.picture.id)
         links = () if notification.plain else tuple(self.links(notification))
-        return msgspec.structs.replace(notification, links=links) if links else notification
+        return msgspec.structs.replace(notification, links=links, picture=picture, tags=FrozenDict(notification.tags))
 
-    def _committed(self, journal: Journal, enquiries: list[Enquiry]) -> None:
+    def _committed(self, journal: Journal, errands: list[Enquiry | Fetch]) -> None:
         self.observer.committed(journal)
-        for enquiry in enquiries:
-            self._loop.call_soon_threadsafe(self._enrich, enquiry)
+        for errand in errands:
+            self._loop.call_soon_threadsafe(self._run_errand, errand)
 
-    def _enrich(self, enquiry: Enquiry) -> None:
-        def report(answers: list[Answer]) -> None:
-            self.writer.jobs.put(Job(lambda engine: engine.enrichments.answered(enquiry, answers)))
+    def _run_errand(self, errand: Enquiry | Fetch) -> None:
+        self._spawn(self._fetch(errand) if isinstance(errand, Fetch) else self._enrich(errand))
 
-        active = {name for name, enricher in self.config.enrichers.items() if enricher.settings.mode == "active"}
-        self._spawn(enrich(enquiry, self._enrichers, active, report))
+    async def _fetch(self, fetch: Fetch) -> None:
+        result = await self._fetcher.fetch(fetch.address)
+        self.writer.jobs.put(Job(lambda engine: engine.pictures.fetched(fetch, result)))
+
+    async def _enrich(self, enquiry: Enquiry) -> None:
+        def report(replies: list[Reply]) -> None:
+            self.writer.jobs.put(Job(lambda engine: engine.enrichments.answered(enquiry, replies)))
+
+        await enrich(enquiry, self._enrichers, report)
 
     def _start_enrichers(self) -> None:
-        self._enrichers = {
-            name: Guarded(each, self.history, self.data_dir) for name, each in self.config.enrichers.items()
-        }
+        enrichers = self.config.enrichers.items()
+        self._enrichers = {name: Consultant(each, self.history, self.data_dir) for name, each in enrichers}
 
-    def _spawn(self, work: Any) -> "asyncio.Task[None]":
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = self._loop.create_task(work)
         self._background.add(task)
         task.add_done_callback(self._background.discard)
-        return task
-
-    async def _keep_tasks(self) -> None:
-        """Plugins' tasks run only where the writer does, and with the settings in force."""
-        running: list[asyncio.Task[None]] = []
-        started_with = None
-        while True:
-            engine = self.writer.engine
-            wanted = engine.world.config if engine else None
-            if wanted is not started_with:
-                for task in running:
-                    task.cancel()
-                await asyncio.gather(*running, return_exceptions=True)
-                tasks = wanted.registry.all("tasks") if wanted else ()
-                running, started_with = [self._spawn(self._persist(task)) for task in tasks], wanted
-            await asyncio.sleep(0.2)
-
-    async def _persist(self, task: Task) -> None:
-        name = getattr(task.func if isinstance(task, partial) else task, "__qualname__", "task")
-        while True:
-            try:
-                return await task(self)
-            except Exception as error:
-                log.warning(
-                    "a plugin's task failed and starts again", task=name, cause=f"{type(error).__name__}: {error}"
-                )
-                await asyncio.sleep(5)

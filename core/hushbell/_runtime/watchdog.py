@@ -1,8 +1,11 @@
-"""Notices a writer or a lane that hangs."""
+"""Notices a writer or a lane that hangs, and a route or a task that blocks the event loop."""
 
+import asyncio
 import os
+import sys
 import threading
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,10 +14,12 @@ import structlog
 from hushbell._alerts.runner import CALLS
 from hushbell._runtime.lanes import Lanes
 from hushbell._runtime.writer import Writer
+from hushbell._spec.times import NEVER
 
 log = structlog.get_logger()
 
 EXIT_HUNG = 70
+BLOCKED_AFTER = 1.0
 
 
 def take_hung_plugins(data_dir: Path) -> list[str]:
@@ -33,10 +38,22 @@ class Watchdog(threading.Thread):
         self._writer, self._lanes, self._data_dir, self._without = writer, lanes, data_dir, without
         self.stopped = threading.Event()
         self.problems: list[str] = []
+        self._loop_thread, self._missed = 0, 0.0
+
+    async def pulse(self) -> None:
+        """Runs in the event loop, to show that it turns."""
+        self._loop_thread = threading.get_ident()
+        try:
+            while True:
+                self._missed = 0
+                await asyncio.sleep(0.2)
+        finally:
+            self._loop_thread = 0
 
     def run(self) -> None:
         seen, waited, step = None, 0.0, 0.2
         while not self.stopped.wait(step):
+            self._watch_loop(step)
             patience = self._writer.config.settings.server.watchdog
             running = (plugin, CALLS.number) if (plugin := CALLS.plugin) else None
             # Counting steps, not time, keeps a paused process from blaming the call it was paused in.
@@ -52,6 +69,17 @@ class Watchdog(threading.Thread):
             self.problems = problems
             if running and waited > patience:
                 self._give_up(running[0])
+
+    def _watch_loop(self, step: float) -> None:
+        """Once for each time that the loop stands still, name the plugin that it stands in."""
+        self._missed += step
+        frame = sys._current_frames().get(self._loop_thread) if self._missed > BLOCKED_AFTER else None
+        for each, line in traceback.walk_stack(frame) if frame else ():
+            if plugin := self._writer.config.registry.plugin_at(each.f_code.co_filename):
+                place = {"method": each.f_code.co_name, "file": Path(each.f_code.co_filename).name, "line": line}
+                log.warning("a plugin blocks the server, and no event is taken meanwhile", plugin=plugin, **place)
+                self._missed = -NEVER
+                return
 
     def _give_up(self, plugin: str) -> None:
         with suppress(OSError):

@@ -9,17 +9,19 @@ from typing import Any
 
 import structlog
 
+from hushbell._alerts.pictures import Fetch
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
-from hushbell._enrichment.policy import Job as Enquiry
+from hushbell._enrichment.policy import Enquiry
 from hushbell._runtime.clock import Clock
 from hushbell._runtime.jobs import Job, Jobs, answer
 from hushbell._runtime.lanes import Attempt, Lanes
 from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.notification import Outcome
+from hushbell._spec.reason import pack
 from hushbell._spec.times import NEVER
+from hushbell._state.codec import pack_answer
 from hushbell._state.journal import Journal
-from hushbell._state.records import Flight
 from hushbell._store.inbox import Inbox, Letter
 from hushbell._store.lease import Lease
 from hushbell._store.store import Store
@@ -48,7 +50,7 @@ class Writer(threading.Thread):
         lease: Lease,
         lanes: Lanes,
         without: Collection[str],
-        committed: Callable[[Journal, list[Enquiry]], object],
+        committed: Callable[[Journal, list[Enquiry | Fetch]], object],
     ) -> None:
         super().__init__(name="writer", daemon=True)
         self.config = config
@@ -99,7 +101,7 @@ class Writer(threading.Thread):
         return min(until_due, self._next_prune - time.monotonic(), POLL_INBOX if self.inbox else 1)
 
     def _step(self, jobs: list[Job]) -> None:
-        if self.engine and self.engine.world.config is not self.config:
+        if self._clock.has_stepped() or (self.engine and self.engine.world.config is not self.config):
             self.engine, self._next_try = None, 0
         if self.engine is None and time.monotonic() >= self._next_try:
             self._next_try = time.monotonic() + RETRY_STORE
@@ -122,15 +124,13 @@ class Writer(threading.Thread):
         gc.disable()
         try:
             with self._lease.kept(), self._store.loading() as snapshot:
-                engine = Engine(self.config, snapshot, self._clock.now(), without=self._without, enrich=True)
+                engine = Engine(self.config, snapshot, self._clock.now(), without=self._without, live=True)
         finally:
             gc.freeze()
             gc.enable()
-        engine.planner.resume(
-            [f for f in engine.planner.in_flight() if not self._lanes.knows(f.notification, f.attempts)]
-        )
+        engine.outcomes.resume(self._lanes.knows)
         if self._loaded_with is not self.config:
-            engine.retry_now()
+            engine.outcomes.retry_now()
         self.engine, self._loaded_with = engine, self.config
         self._next_try = time.monotonic() + max(RETRY_STORE, 2 * (time.monotonic() - started))
 
@@ -139,8 +139,8 @@ class Writer(threading.Thread):
         engine.advance(self._clock.now())
         for job in (*self._kept, *letters, *jobs):
             self._run(engine, job)
-        flights = [] if self.draining else engine.dispatch()
-        enquiries = engine.enrichments.take_jobs()
+        departures = [] if self.draining else engine.dispatch()
+        errands: list[Enquiry | Fetch] = [*engine.enrichments.take_enquiries(), *engine.pictures.take_fetches()]
         changes = engine.take_changes()
         if changes or letters or self.trouble or self._lease.needs_renewal():
             with self._store.database.transaction() as connection:
@@ -152,11 +152,12 @@ class Writer(threading.Thread):
         if self.trouble:
             log.info("the store works again")
         self.trouble, self._kept = None, []
-        for flight in flights:
-            self._send(engine, flight)
+        for notification, attempt in departures:
+            channel = engine.world.config.channels[notification.channel]
+            self._lanes.start(Attempt(channel, notification, attempt, self._report))
         answer(jobs)
         jobs.clear()
-        self._committed(changes.journal, enquiries)
+        self._committed(changes.journal, errands)
         self._prune(engine)
 
     def _run(self, engine: Engine, job: Job) -> None:
@@ -171,10 +172,6 @@ class Writer(threading.Thread):
             raise
         except Exception as error:
             raise _Crashed(job) from error
-
-    def _send(self, engine: Engine, flight: Flight) -> None:
-        channel = engine.world.config.channels[flight.notification.channel]
-        self._lanes.start(Attempt(channel, flight.notification, flight.attempts, self._report))
 
     def _report(self, attempt: Attempt, outcome: Outcome) -> None:
         sent = attempt.notification
@@ -222,5 +219,5 @@ def _written(job: Job) -> dict[str, Any] | None:
     if not isinstance(job.work, Letter) or job.work.action is None:
         return None
     if isinstance(job.result, Refused):
-        return {"not_found" if isinstance(job.result, NotFound) else "refused": str(job.result)}
-    return {"answer": job.result}
+        return {"not_found" if isinstance(job.result, NotFound) else "refused": pack(job.result.reason)}
+    return {"answer": pack_answer(job.result)}

@@ -17,12 +17,13 @@ def _family(language: str) -> str:
 
 
 class Held(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """The hold that an alert is under: by which processor, until when, and on which alerts."""
+    """The hold that an alert is under: by which processor in which phase, until when, and on which alerts."""
 
     by: str
     reason: str
     until: float | None = None
     on: tuple[str, ...] = ()
+    phase: str = ""
     watching: tuple[str, ...] | None = None
     packed_reason: Any = None
 
@@ -33,6 +34,14 @@ class Gathering(msgspec.Struct, frozen=True, gc=False):
     id: str
     name: str
     by: str
+
+
+class Standing(msgspec.Struct, frozen=True, gc=False):
+    """A "firing" that a channel has heard: of which alert, how severe, and whether an edit can tell its recovery."""
+
+    alert_id: str
+    severity: Severity
+    editable: bool
 
 
 class Alert(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):

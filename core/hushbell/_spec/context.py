@@ -1,10 +1,10 @@
 """What a processor can read and do."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, Protocol, TypeVar
 
-from hushbell._spec.alert import Alert
+from hushbell._spec.alert import Alert, Standing
 from hushbell._spec.event import Event, Severity
 from hushbell._spec.settings import Rule, Settings
 from hushbell._spec.state import State
@@ -72,6 +72,10 @@ class Context(Protocol[S_co]):
     def alerts(self) -> OpenAlerts:
         """The open set."""
 
+    @property
+    def actor(self) -> str | None:
+        """In an action, and in what it leads to at once: whose it is, if that was given."""
+
     def note(self, alert: Alert) -> Any:
         """What this processor noted on an alert, or `None`."""
 
@@ -81,8 +85,20 @@ class Context(Protocol[S_co]):
     def route(self, alert: Alert, *, escalation: bool = False) -> Sequence[str]:
         """The channels that the rules give an alert now; with `escalation`, those that escalating would add."""
 
+    def addressees(self, alert: Alert) -> Sequence[str]:
+        """The names in the `channels` of the alert's rules, as they are written."""
+
+    def expand(self, channels: Collection[str], *, escalation: bool = False) -> Sequence[str]:
+        """The channels that names stand for now; with `escalation`, also those that an escalation adds."""
+
+    def queued(self, alert: Alert) -> Sequence[str]:
+        """The channels that the alert has been queued for, whether or not it has arrived."""
+
+    def standing(self, alert: Alert) -> Mapping[str, Standing]:
+        """By channel, the "firing" about the alert's key that has arrived, unless a later word is on its way."""
+
     def last_word(self, alert: Alert) -> Literal["firing", "resolved"] | None:
-        """What was last told, on any channel, about the alert's source and key."""
+        """The latest word about the alert's source and key on any channel, whether delivered or still queued."""
 
     def set_timer(self, name: str, at: float, alert: Alert | None = None) -> None:
         """Have `on_timer` called at a time, replacing the timer of that name. An alert's timers end with it."""
@@ -98,6 +114,15 @@ class Context(Protocol[S_co]):
 
     def add_channels(self, alert: Alert, channels: Collection[str]) -> None:
         """Add channels or groups to the alert's route. Paid channels are left out."""
+
+    def summon(self, alert: Alert, channels: Collection[str], *, escalated: bool = False) -> None:
+        """Rerun the alert, and when it passes ring these channels, though it is no news there or not on its route.
+
+        An `escalated` ring is critical and marked so, and only it reaches paid channels. The alert stays as it is.
+        """
+
+    def take_over(self, alert: Alert, channels: Collection[str]) -> None:
+        """Count the alert as told where an earlier one of its key is `standing`, and give it that one's posts."""
 
     def escalate(self, alert: Alert) -> None:
         """Make the alert critical for good, and tell its channels and its rules' `escalate_to`, marked so."""
@@ -119,11 +144,22 @@ class Context(Protocol[S_co]):
         With `unreported` it is told as "No longer reported", which rings and is no all-clear.
         """
 
-    def delay_recovery(self, alert: Alert, until: float) -> None:
-        """In `on_close`: tell the recovery later, within a day. A new alert of the key cancels it."""
+    def delay_recovery(self, alert: Alert, until: float, *, channels: Collection[str] | None = None) -> None:
+        """In `on_close`: tell the recovery later, within a day, everywhere or on some channels.
 
-    def release_recovery(self, source: str, dedup_key: str) -> None:
-        """Tell a delayed recovery now."""
+        A new alert of the key cancels it.
+        """
+
+    def release_recovery(self, source: str, dedup_key: str, *, channels: Collection[str] | None = None) -> None:
+        """End this processor's delays of a recovery, or those that it set for these channels."""
+
+    def notify(self, channels: Collection[str], template: str, /, **values: Any) -> None:
+        """Send a quiet notification that belongs to no alert, from `notices/TEMPLATE.j2`. Line one is the title."""
+
+    def point(
+        self, name: str, channels: Collection[str], *, escalate_to: Collection[str] = (), reason: str = ""
+    ) -> None:
+        """Have one of a `Directory`'s names stand for these channels or names from now on. `reason` shows in `why`."""
 
     def submit(self, event: Event) -> None:
         """Take in an event, in the same transaction as this call's state."""

@@ -122,6 +122,9 @@ class History(Protocol):
     def heard(self, alert_ids: Collection[str]) -> dict[str, list[str]]:
         """For each alert, the channels that a notification about it has reached."""
 
+    def queued(self, alerts: Collection[Alert]) -> dict[str, list[str]]:
+        """For each of the alerts read here, the channels that it still waits for."""
+
     def mentioned(self, notification_id: str) -> list[str]:
         """The ids of the alerts that a notification stands for, those that took over its post included."""
 

@@ -58,6 +58,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
 
     `references` lead to the sender's page and to the runbook. `links` press the `buttons` from a browser, or by a
     POST, and exist only if `server.public_url` is set. `picture` has been uploaded or fetched; `image` is an address.
+    An edit's `alerts` are those that the post names; `unlisted_firing` counts the others that still fire.
     """
 
     id: str
@@ -80,6 +81,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     picture: Picture | None = None
     edits: Post | None = None
     thread: Post | None = None
+    unlisted_firing: int = 0
 
     @property
     def firing(self) -> list[str]:
@@ -100,6 +102,8 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     def mood(self) -> Literal["firing", "taken", "unreported", "recovered", "notice"]:
         """What a colour or an icon should say. `taken` means that all that fires is acknowledged or silenced."""
         firing = [alert for alert in self.alerts if alert.state == "firing"]
+        if self.unlisted_firing:
+            return "firing"
         if firing:
             return "taken" if self.quiet and all(a.acknowledged_by or a.silenced for a in firing) else "firing"
         if any(alert.unreported for alert in self.alerts):

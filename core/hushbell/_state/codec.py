@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hushbell._spec.reason import as_text
+from hushbell._spec.reason import Reason, as_text, pack, unpack
 
 T = TypeVar("T")
+Answer = dict[str, Any]
 
 encode = msgspec.json.Encoder(enc_hook=as_text).encode
 decode = msgspec.json.Decoder().decode
@@ -45,3 +46,14 @@ def _mended(value: Any) -> Any:
         for name, each in value.items()
         if (name, each) != ("wait_until", None)
     }
+
+
+def pack_answer(answer: Answer) -> Answer:
+    """An action's answer as JSON that keeps the `Reason`s at its top."""
+    reasons = {name: pack(value) for name, value in answer.items() if isinstance(value, Reason)}
+    return {**answer, "_reasons": reasons} if reasons else answer
+
+
+def unpack_answer(packed: Answer) -> Answer:
+    reasons = packed.pop("_reasons", {})
+    return packed | {name: unpack(value) for name, value in reasons.items()}

@@ -45,7 +45,7 @@ class DeliveryRow(Struct, gc=False):
 
 
 class Damaged(Struct, frozen=True, gc=False):
-    """A stored row that could not be read. With an `alert_id`, a stand-in has been made from the row's other columns."""
+    """A stored row that could not be read. With an `alert_id`, a stand-in has been made from its other columns."""
 
     place: str
     doc: str
@@ -54,7 +54,7 @@ class Damaged(Struct, frozen=True, gc=False):
 
 @dataclass
 class Journal:
-    """History made since the last commit. `takeovers` has alerts, each with the notification whose post it took over."""
+    """History made since the last commit. `takeovers` has alerts, each with a post that it took over."""
 
     events: list[EventRow] = field(default_factory=list)
     audit: list[AuditRow] = field(default_factory=list)

@@ -2,55 +2,32 @@
 
 import heapq
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import msgspec
-
 from hushbell._spec.times import NEVER
-from hushbell._state.codec import encode
-from hushbell._state.journal import StateRow
-from hushbell._state.records import Item, Lane, Record, Words
+from hushbell._state.codec import decode, encode
+from hushbell._state.journal import Damaged, StateRow
 
-_TYPES: dict[str, Any] = {"_outbox": Item, "_lanes": Lane, "_words": Words, "_delayed": Record}
-_DECODERS = {name: msgspec.json.Decoder(shape).decode for name, shape in _TYPES.items()}
-_decode = msgspec.json.Decoder().decode
-
-Entry = tuple[Any, float]
-
-
-def storable(value: Any) -> Any:
-    """The value as it would come back from the store, so that a restart cannot change what a plugin sees."""
-    if value is None or type(value) is bool or (type(value) is float and -NEVER < value < NEVER):
-        return value
-    if type(value) is list:
-        for each in value:
-            if type(each) is not int and not (type(each) is float and -NEVER < each < NEVER):
-                break
-        else:
-            return value[:]
-    try:
-        copy = _decode(encode(value))
-    except (TypeError, ValueError, OverflowError, RecursionError) as error:
-        raise TypeError(f"state cannot be stored, as it is not JSON: {error}") from None
-    if copy != value and not _is_json(value):
-        raise TypeError(f"state cannot be stored, as it is not JSON: {value!r:.80}")
-    return copy
-
-
-def _is_json(value: Any) -> bool:
-    if isinstance(value, dict):
-        return all(isinstance(key, str) and _is_json(each) for key, each in value.items())
-    if isinstance(value, list | tuple):
-        return all(map(_is_json, value))
-    return value is None or isinstance(value, str | int) or (isinstance(value, float) and -NEVER < value < NEVER)
+Entry = tuple[Any, float]  # a value or its JSON, and its expiry
+_ABSENT = object()
 
 
 class Memory:
-    """A value that has been stored stays in its encoded form, a fraction of the size, until somebody reads it."""
+    """A value that has been stored stays in its encoded form, a fraction of the size, until somebody reads it.
 
-    def __init__(self, rows: Iterable[StateRow], now: float) -> None:
-        self.now = now
+    The core's namespaces begin with an underscore, and `decoders` knows their types. A value that cannot be read is
+    moved to `damaged`, and counts as absent.
+    """
+
+    def __init__(
+        self,
+        rows: Iterable[StateRow],
+        now: float,
+        decoders: Mapping[str, Callable[[bytes], Any]],
+        damaged: list[Damaged],
+    ) -> None:
+        self.now, self._decoders, self.damaged = now, decoders, damaged
         self.spaces: dict[str, dict[str, Entry]] = {}
         self.undo: list[tuple[str, str, Entry | None]] = []
         self._dirty: dict[tuple[str, str], bool] = {}  # whether the store has a row
@@ -68,13 +45,38 @@ class Memory:
             return default
         value = entry[0]
         if type(value) is bytes:
-            value = _DECODERS.get(space.partition("/")[0], _decode)(value)
+            try:
+                value = self._decoders.get(space.partition("/")[0], decode)(value)
+            except ValueError:
+                return self._set_aside(space, key, default)
             entries[key] = (value, entry[1])
         return value
 
-    def items(self, space: str) -> list[tuple[str, Any]]:
+    def copy(self, space: str, key: str, default: Any = None) -> Any:
+        """A plugin's value, which is only ever kept as JSON, so that each read is a new copy."""
         entries = self.spaces.get(space)
-        return [(key, self.get(space, key)) for key in sorted(entries) if entries[key][1] > self.now] if entries else []
+        if not entries or (entry := entries.get(key)) is None or entry[1] <= self.now:
+            return default
+        try:
+            return decode(entry[0])
+        except ValueError:
+            return self._set_aside(space, key, default)
+
+    def items(self, space: str, *, copies: bool = False) -> list[tuple[str, Any]]:
+        if space not in self.spaces:
+            return []
+        read = self.copy if copies else self.get
+        return [
+            (key, value) for key in sorted(self.spaces[space]) if (value := read(space, key, _ABSENT)) is not _ABSENT
+        ]
+
+    def save(self, space: str, key: str, value: Any) -> None:
+        """Replace a value and keep its expiry."""
+        self.put(space, key, value, self.spaces[space][key][1])
+
+    def move(self, space: str, key: str, to_space: str, to_key: str) -> None:
+        if entry := self.delete(space, key):
+            self.put(to_space, to_key, *entry)
 
     def put(self, space: str, key: str, value: Any, expires: float = NEVER) -> Entry | None:
         entries = self.spaces.get(space)
@@ -121,6 +123,11 @@ class Memory:
             elif expires != NEVER:
                 self._watch(space, key, expires)
 
+    def _set_aside(self, space: str, key: str, default: Any) -> Any:
+        self.damaged.append(Damaged(f"state/{space}/{key}", self.spaces[space][key][0].decode(errors="replace")))
+        self.delete(space, key)
+        return default
+
     def _watch(self, space: str, key: str, expires: float) -> None:
         minute = int(expires // 60) + 1
         names = self._expiring.get(minute)
@@ -128,6 +135,10 @@ class Memory:
             names = self._expiring[minute] = []
             heapq.heappush(self._minutes, minute)
         names += (space, key)
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._dirty)
 
     def take_changes(self) -> tuple[list[StateRow], list[tuple[str, str]]]:
         written: list[StateRow] = []
@@ -143,39 +154,3 @@ class Memory:
                 written.append((space, key, data, None if expires == NEVER else expires))
         self._dirty = {}
         return written, forgotten
-
-
-class PluginState:
-    """One namespace, as the `State` protocol."""
-
-    __slots__ = ("_memory", "_space")
-
-    def __init__(self, memory: Memory, space: str) -> None:
-        self._memory, self._space = memory, space
-
-    def get(self, key: str, default: Any = None) -> Any:
-        return self._memory.get(self._space, key, default)
-
-    def set(self, key: str, value: Any, *, ttl: float = NEVER) -> None:
-        memory = self._memory
-        old = memory.put(self._space, storable_key(key), storable(value), memory.now + ttl if ttl > 0 else memory.now)
-        memory.undo.append((self._space, key, old))
-
-    def delete(self, key: str) -> None:
-        old = self._memory.delete(self._space, key)
-        if old is not None:
-            self._memory.undo.append((self._space, key, old))
-
-    def items(self) -> list[tuple[str, Any]]:
-        return self._memory.items(self._space)
-
-    def part(self, name: str) -> "PluginState":
-        return PluginState(self._memory, f"{self._space}/{storable_key(name)}")
-
-
-def storable_key(key: str) -> str:
-    if not isinstance(key, str) or "\0" in key:
-        raise TypeError(f"state cannot be stored: a key must be text without NUL, not {key!r:.80}")
-    if not key.isascii():
-        key.encode()
-    return key

@@ -1,12 +1,66 @@
 """The open alerts, their indexes, and the only way to change one."""
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, Literal, TypedDict, Unpack
 
 from msgspec.structs import force_setattr
 
-from hushbell._spec.alert import Alert, Held
-from hushbell._state.records import Key, Record, compact, shared
+from hushbell._spec.alert import Alert, Gathering, Held
+from hushbell._spec.event import Kind, Severity
+from hushbell._spec.frozen import FrozenDict
+from hushbell._spec.picture import Picture
+from hushbell._state.records import Enriched, Key, Queued, Record, Remarks, compact, shared
+
+
+class Change(TypedDict, total=False):
+    """The fields of an alert that no index depends on."""
+
+    body: str
+    url: str
+    runbook: str
+    image: str
+    picture: Picture | None
+    picture_until: float
+    translations: Mapping[str, Mapping[str, str]] | None
+    kind: Kind
+    severity: Severity
+    sent_severity: Severity
+    revision: int
+    changed: bool
+    tags: Mapping[str, str]
+    added_tags: Mapping[str, str]
+    covered_tags: Mapping[str, str] | None
+    rule: str
+    added_channels: tuple[str, ...]
+    gathering: Gathering | None
+    enriched: Enriched | None
+    notes: Mapping[str, Any]
+    timers: Mapping[str, float]
+    remarks: Remarks
+    queued: Mapping[str, Queued]
+    told_at: float | None
+    told_severity: Severity | None
+    summoned: Mapping[str, bool] | None
+    escalated: bool
+    escalate_to: tuple[str, ...]
+    acknowledged: bool
+    acknowledged_by: str | None
+    acknowledged_at: float | None
+    acknowledged_until: float | None
+    acknowledged_severity: Severity | None
+    opened_at: float
+    state: Literal["resolved", "expired"]
+    closed_at: float
+    unreported: bool
+
+
+def _with(mapping: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """A copy with one key set; `None` removes it."""
+    changed = {**mapping, key: value}
+    if value is None:
+        del changed[key]
+    return changed
 
 
 class _Index:
@@ -40,7 +94,9 @@ class OpenSet:
         self._by_key: dict[str, dict[str, Record]] = {}  # by source, then by key
         self._twins: dict[Key, list[Record]] = {}
         self._by_ref = _Index()
+        self._by_title = _Index()
         self._held_on = _Index()
+        self._watched: dict[str, Counter[tuple[str, ...] | None]] = {}  # by parent: the tags that its children watch
         self._dirty: dict[str, Record] = {}
         self._touched: dict[str, Record] = {}
         for alert in sorted(map(compact, alerts), key=lambda each: each.number):
@@ -53,8 +109,18 @@ class OpenSet:
         keys = self._by_key.get(source)
         return keys.get(dedup_key) if keys else None
 
+    def in_any_source(self, dedup_key: str) -> list[Record]:
+        return [keys[dedup_key] for keys in self._by_key.values() if dedup_key in keys]
+
     def by_ref(self, source_ref: str) -> Iterable[Record]:
         return self._by_ref.get(source_ref)
+
+    def by_title(self, title: str) -> Iterable[Record]:
+        return self._by_title.get(title)
+
+    def is_watched(self, alert: Record, changed: Collection[str]) -> bool:
+        """Whether a change to these tags matters to an alert that is held on this one."""
+        return any(tags is None or any(tag in changed for tag in tags) for tags in self._watched.get(alert.id, ()))
 
     def held_on(self, alert: Alert) -> list[Record]:
         held = self._held_on.get(alert.id)
@@ -73,38 +139,61 @@ class OpenSet:
     def remove(self, alert: Record) -> None:
         self.hold(alert, None)
         del self.by_id[alert.id]
-        twins = [each for each in self._twins.pop(alert.key, ()) if each is not alert]
-        if self.by_key(alert.source, alert.dedup_key) is alert:
-            del self._by_key[alert.source][alert.dedup_key]
-            if not self._by_key[alert.source]:
-                del self._by_key[alert.source]
-        for twin in twins:
-            self._index_key(twin)
+        self._unindex_key(alert)
+        self._by_title.remove(alert.title, alert)
         self._by_ref.remove(alert.source_ref, alert)
 
-    def change(self, alert: Record, **fields: Any) -> None:
+    def change(self, alert: Record, **fields: Unpack[Change]) -> None:
         for name, value in fields.items():
             force_setattr(alert, name, value)
         self._dirty[alert.id] = alert
 
-    def put(self, alert: Record, field: str, key: str, value: Any) -> None:
-        """Set one key of one of the alert's mappings; `None` removes it."""
-        mapping = getattr(alert, field)
-        if mapping.get(key) != value:
-            mapping = {**mapping, key: value}
-            if value is None:
-                del mapping[key]
-            force_setattr(alert, field, mapping)
+    def retitle(self, alert: Record, title: str) -> None:
+        if title != alert.title:
+            self._by_title.remove(alert.title, alert)
+            force_setattr(alert, "title", title)
+            self._by_title.add(title, alert)
             self._dirty[alert.id] = alert
 
-    def tag(self, alert: Record, name: str, value: str | None) -> None:
-        """Set or remove a tag that outlasts later events."""
-        self.put(alert, "tags", name, value)
-        self.put(alert, "added_tags", name, value)
-        force_setattr(alert, "added_tags", shared(*alert.added_tags.items()))
+    def rekey(self, alert: Record, source: str, dedup_key: str) -> None:
+        self._unindex_key(alert)
+        force_setattr(alert, "source", source)
+        force_setattr(alert, "dedup_key", dedup_key)
+        self._index_key(alert)
+        self._dirty[alert.id] = alert
 
-    def touch(self, alert: Record, now: float, ends_at: float | None) -> None:
-        force_setattr(alert, "dedup_count", alert.dedup_count + 1)
+    def set_note(self, alert: Record, processor: str, value: Any) -> None:
+        if alert.notes.get(processor) != value:
+            self.change(alert, notes=_with(alert.notes, processor, value))
+
+    def set_timer(self, alert: Record, name: str, due: float | None) -> None:
+        force_setattr(alert, "timers", _with(alert.timers, name, due))
+        self._dirty[alert.id] = alert
+
+    def remark(self, alert: Record, template: str, values: Mapping[str, Any]) -> None:
+        if alert.remarks.get(template) != values:
+            self.change(alert, remarks=_with(alert.remarks, template, values))
+
+    def set_tags(self, alert: Record, sent: Mapping[str, str]) -> None:
+        """The sender's tags, under those that processors have added."""
+        covered = {name: sent[name] for name in alert.added_tags if name in sent} or None
+        self.change(alert, tags=FrozenDict({**sent, **alert.added_tags}), covered_tags=covered)
+
+    def tag(self, alert: Record, name: str, value: str | None) -> None:
+        """Set a tag that outlasts later events, or take it back, which uncovers the sender's own."""
+        if alert.added_tags.get(name) == value and (value is not None or name not in alert.tags):
+            return
+        covered = alert.covered_tags or {}
+        under = covered.get(name) if name in alert.added_tags else value and alert.tags.get(name)
+        self.change(
+            alert,
+            tags=FrozenDict(_with(alert.tags, name, under if value is None else value)),
+            added_tags=shared(*_with(alert.added_tags, name, value).items()),
+            covered_tags=_with(covered, name, None if value is None else under) or None,
+        )
+
+    def touch(self, alert: Record, now: float, ends_at: float | None, events: int = 1) -> None:
+        force_setattr(alert, "dedup_count", alert.dedup_count + events)
         force_setattr(alert, "last_seen", now)
         force_setattr(alert, "ends_at", ends_at)
         self._touched[alert.id] = alert
@@ -112,9 +201,14 @@ class OpenSet:
     def hold(self, alert: Record, held: Held | None) -> None:
         if alert.held == held:
             return
-        for other in alert.held.on if alert.held else ():
-            self._held_on.remove(other, alert)
-        self.change(alert, held=held)
+        if alert.held:
+            for other in alert.held.on:
+                self._held_on.remove(other, alert)
+                self._watched[other] -= Counter([alert.held.watching])
+            for other in {each for each in alert.held.on if not self._watched[each]}:
+                del self._watched[other]
+        force_setattr(alert, "held", held)
+        self._dirty[alert.id] = alert
         self._index_hold(alert)
 
     def waits_on(self, alert: Record, other: Record) -> bool:
@@ -140,6 +234,7 @@ class OpenSet:
     def _index(self, alert: Record) -> None:
         self.by_id[alert.id] = alert
         self._index_key(alert)
+        self._by_title.add(alert.title, alert)
         if alert.source_ref:
             self._by_ref.add(alert.source_ref, alert)
         self._index_hold(alert)
@@ -149,6 +244,34 @@ class OpenSet:
         if self._by_key.setdefault(alert.source, {}).setdefault(alert.dedup_key, alert) is not alert:
             self._twins.setdefault(alert.key, []).append(alert)
 
+    def _unindex_key(self, alert: Record) -> None:
+        twins = [each for each in self._twins.pop(alert.key, ()) if each is not alert]
+        if self.by_key(alert.source, alert.dedup_key) is alert:
+            del self._by_key[alert.source][alert.dedup_key]
+            if not self._by_key[alert.source]:
+                del self._by_key[alert.source]
+        for twin in twins:
+            self._index_key(twin)
+
     def _index_hold(self, alert: Record) -> None:
-        for other in alert.held.on if alert.held else ():
-            self._held_on.add(other, alert)
+        if alert.held:
+            for other in alert.held.on:
+                self._held_on.add(other, alert)
+                self._watched.setdefault(other, Counter())[alert.held.watching] += 1
+
+
+class OpenView:
+    """The open set as the `OpenAlerts` protocol: its reads, and no way to change it."""
+
+    def __init__(self, alerts: OpenSet) -> None:
+        self.get, self.by_key, self.held_on = alerts.get, alerts.by_key, alerts.held_on
+        self._by_ref, self._all = alerts.by_ref, alerts.by_id
+
+    def by_ref(self, source_ref: str) -> Iterable[Record]:
+        return self._by_ref(source_ref)
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(list(self._all.values()))
+
+    def __len__(self) -> int:
+        return len(self._all)

@@ -1,20 +1,28 @@
-"""What the engine keeps, and the changes that it hands to the store."""
+"""An alert as the engine keeps it."""
 
 from collections.abc import Mapping
 from functools import lru_cache
 from sys import intern
 from typing import Any
 
-from msgspec import Struct
-from msgspec.structs import force_setattr
+from msgspec import Struct, field
+from msgspec.structs import force_setattr, replace
 
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Severity
-from hushbell._spec.notification import Notification
+from hushbell._spec.frozen import NOTHING, FrozenDict, freeze
 from hushbell._state.codec import decoder
 
-Key = tuple[str, str]
+Key = tuple[str, str]  # a source and a dedup_key
 Remarks = Mapping[str, Mapping[str, Any]]
+
+
+class Queued(Struct, frozen=True, array_like=True, gc=False):
+    """How an alert stood when it was last queued for a channel. Whether that has arrived is another fact, `Heard`."""
+
+    severity: Severity
+    revision: int
+    marked: bool
 
 
 class Enriched(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -27,107 +35,87 @@ class Enriched(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Record(Alert, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    """An alert with what only the engine sees. Its mappings are replaced, never changed in place."""
+    """An alert with what only the engine sees. `OpenSet` changes it; its mappings are replaced, never changed."""
 
     number: int
     sent_severity: Severity
-    revision: int = 0
-    told: Mapping[str, tuple[Severity, int, bool]] = {}  # by channel: severity, revision, escalated
+    revision: int = 0  # of a message's words
+    queued: Mapping[str, Queued] = field(name="told", default_factory=dict)
     added_tags: Mapping[str, str] = {}
+    covered_tags: Mapping[str, str] | None = None  # the sender's values under `added_tags`
     added_channels: tuple[str, ...] = ()
     escalate_to: tuple[str, ...] = ()
+    summoned: Mapping[str, bool] | None = None  # the channels to ring at its next pass, and whether with the mark
+    acknowledged_severity: Severity | None = None
     remarks: Mapping[str, Mapping[str, Any]] = {}
     notes: Mapping[str, Any] = {}
     timers: Mapping[str, float] = {}
     enriched: Enriched | None = None
+    picture_until: float = 0  # while its picture is being fetched
+    episode: int = 1  # counts the alerts of its key since a recovery was last told
+    first_opened_at: float | None = None  # of the first of them
 
     @property
     def key(self) -> Key:
         return self.source, self.dedup_key
 
-
-@lru_cache(maxsize=1000)
-def shared(*pairs: tuple[str, Any]) -> Mapping[str, Any]:
-    """One mapping for all the alerts that have it, which is safe because none is changed in place."""
-    return dict(pairs)
-
-
-NOTHING = shared()
-
-
-def interned(tags: Mapping[str, str]) -> Mapping[str, str]:
-    return {intern(name): intern(text) for name, text in tags.items()} if tags else NOTHING
-
-
-def compact(alert: Record) -> Record:
-    """Share what a freshly decoded alert has in common with most others."""
-    force_setattr(alert, "remarks", alert.remarks or NOTHING)
-    force_setattr(alert, "notes", alert.notes or NOTHING)
-    force_setattr(alert, "added_tags", shared(*alert.added_tags.items()))
-    force_setattr(alert, "told", shared(*alert.told.items()))
-    force_setattr(alert, "timers", {intern(name): due for name, due in alert.timers.items()})
-    force_setattr(alert, "tags", interned(alert.tags))
-    for name in ("source", "type", "source_ref", "rule"):
-        force_setattr(alert, name, intern(getattr(alert, name)))
-    return alert
-
-
-class Item(Struct, omit_defaults=True, gc=False):
-    """One key's latest word, waiting for one channel. Items with the same `batch` leave together."""
-
-    serial: int
-    batch: int
-    queued_at: float
-    source: str
-    dedup_key: str
-    alert_id: str
-    severity: Severity
-    closed: Record | None = None
-    recovery: bool = False
-    escalated: bool = False
-    remarks: Remarks = {}
-    not_before: float = 0
-    rejections: int = 0
-    copied: bool = False
-
     @property
-    def key(self) -> Key:
-        return self.source, self.dedup_key
-
-
-class Flight(Struct, gc=False):
-    """A notification whose sending has begun and not yet succeeded."""
-
-    notification: Notification
-    items: list[Item]
-    attempts: int = 0
-    active: bool = False
-
-
-class Lane(Struct, omit_defaults=True, gc=False):
-    """A channel's health, and the reason why it waits."""
-
-    flight: Flight | None = None
-    failures: int = 0
-    down: bool = False
-    wait_until: float = 0
-    waits_for: str = ""
-    wait_reason: str = ""
-    alarm: str | None = None
-    catching_up: bool = False
-    last_error: str | None = None
-    last_sent: float | None = None
-
-
-class Words(Struct, gc=False):
-    """What each channel was last told about one source and key: (firing, the item's serial, the alert's id)."""
-
-    channels: dict[str, tuple[bool, int, str]]
-    expired: Record | None = None
+    def pinned(self) -> bool:
+        """Its severity is fixed: neither events, nor processors, nor enrichers change it."""
+        return self.escalated
 
 
 decode_record = decoder(Record)
 
 
+@lru_cache(maxsize=1000)
+def shared(*pairs: tuple[str, Any]) -> Mapping[str, Any]:
+    """One read-only mapping for all the alerts that have it."""
+    return FrozenDict(pairs) if pairs else NOTHING
+
+
+def interned(tags: Mapping[str, str]) -> Mapping[str, str]:
+    if not tags:
+        return NOTHING
+    return FrozenDict({intern(name): intern(text) if type(text) is str else str(text) for name, text in tags.items()})
+
+
+def compact(alert: Record) -> Record:
+    """Make a freshly decoded alert read-only, and share what it has in common with most others."""
+    force_setattr(alert, "remarks", alert.remarks or NOTHING)
+    force_setattr(alert, "notes", alert.notes or NOTHING)
+    force_setattr(alert, "added_tags", shared(*alert.added_tags.items()))
+    force_setattr(alert, "queued", shared(*alert.queued.items()))
+    force_setattr(alert, "timers", {intern(name): due for name, due in alert.timers.items()})
+    force_setattr(alert, "tags", interned(alert.tags))
+    if alert.translations:
+        force_setattr(alert, "translations", freeze(alert.translations))
+    for name in ("source", "type", "source_ref", "rule"):
+        force_setattr(alert, name, intern(getattr(alert, name)))
+    return alert
+
+
+def brief(alert: Record) -> Record:
+    """As much of a closed alert as its recovery needs."""
+    return replace(alert, body="", notes={}, queued={}, enriched=None, gathering=None)
+
+
+def as_shown(alert: Record) -> Record:
+    """The alert with its enrichment laid over it, unless it has worsened or been pinned since."""
+    enriched = alert.enriched
+    if enriched is None:
+        return alert
+    tags = {**enriched.tags, **alert.tags}
+    lowered = enriched.severity
+    if lowered and lowered < alert.severity <= enriched.for_severity and not alert.pinned:
+        return replace(alert, severity=lowered, tags=tags | {"ai_severity_from": str(alert.severity)})
+    return replace(alert, tags=tags)
+
+
 def join_key(key: Key) -> str:
     return f"{len(key[0])}:{key[0]}/{key[1]}"
+
+
+def split_key(joined: str) -> Key:
+    length, _, rest = joined.partition(":")
+    return rest[: int(length)], rest[int(length) + 1 :]

@@ -1,41 +1,42 @@
 """From an alert to its rule and its channels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from hushbell._config.config import Config
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Severity
 from hushbell._spec.match import MatchIndex
+from hushbell._spec.reason import Packed, Reason, unpack
 from hushbell._spec.settings import Rule
+from hushbell._state.memory import Memory
 from hushbell._state.records import Record
 
+_DEEPEST = 4  # names that stand for names
 
-def as_shown(alert: Record) -> Record:
-    """The alert with its enrichment laid over it, unless it has worsened or escalated since."""
-    enriched = alert.enriched
-    if enriched is None:
-        return alert
-    tags = {**enriched.tags, **alert.tags}
-    lowered = enriched.severity
-    if lowered and lowered < alert.severity <= enriched.for_severity and not alert.escalated:
-        return replace(alert, severity=lowered, tags=tags | {"ai_severity_from": str(alert.severity)})
-    return replace(alert, tags=tags)
+
+class Pointer(Struct, frozen=True, gc=False):
+    """What a name such as a rota's stands for now, what an escalation adds to that, and why."""
+
+    channels: tuple[str, ...]
+    escalate_to: tuple[str, ...]
+    reason: Packed
 
 
 class Router:
-    def __init__(self, config: Config) -> None:
-        settings = config.settings
-        self._settings = settings
+    """The rules, with each one's channels worked out ahead."""
+
+    def __init__(self, config: Config, memory: Memory) -> None:
+        settings = self._settings = config.settings
+        self._memory, self._names = memory, config.names
         self._default = [config.default_rule]
         self.rules = {rule.name: rule for rule in (config.default_rule, *settings.rules)}
-        self._channels = {name: settings.expand(rule.channels) for name, rule in self.rules.items()}
         self._floor = {name: channel.min_severity for name, channel in settings.channels.items()}
-        self._plain = {(rule, s): self.wanting(names, s) for rule, names in self._channels.items() for s in Severity}
         self._index: MatchIndex[Rule] = MatchIndex()
         for number, rule in enumerate(settings.rules):
             self._index.add(f"{number:09}", rule.match, rule)
+        self._work_out()
 
     def rule_of(self, alert: Alert) -> Rule:
         """A closed alert may name a rule that has since been removed."""
@@ -43,11 +44,11 @@ class Router:
 
     def match(self, alert: Alert) -> list[Rule]:
         """The rule that decides, then those that it continues to."""
-        found = self._index.find(alert)
+        found = self._index.find(alert) if self._settings.rules else ()
         for count, rule in enumerate(found, 1):
             if not rule.proceed:
-                return found[:count]
-        return found or self._default
+                return list(found[:count])
+        return list(found) or self._default
 
     def channels(self, alert: Record, rules: list[Rule] | None = None) -> list[str]:
         rules = rules or self.match(alert)
@@ -58,7 +59,7 @@ class Router:
 
     def records_only(self, alert: Record) -> bool:
         return not (
-            self._channels[alert.rule]
+            self._channels.get(alert.rule)
             or alert.added_channels
             or any(self._channels[rule.name] for rule in self.match(alert))
         )
@@ -66,9 +67,54 @@ class Router:
     def default_channels(self, alert: Record) -> list[str]:
         return self.channels(alert, self._default)
 
-    def escalation(self, alert: Record) -> list[str]:
-        return self._settings.expand([name for rule in self.match(alert) for name in rule.escalate_to])
+    def escalate_to(self, alert: Record) -> list[str]:
+        return self.expand([name for rule in self.match(alert) for name in rule.escalate_to], escalation=True)
 
     def wanting(self, names: Iterable[str], severity: Severity) -> list[str]:
         floor = self._floor
         return [name for name in dict.fromkeys(names) if name in floor and severity >= floor[name]]
+
+    def knows(self, name: str) -> bool:
+        return name in self._names or name in self._floor or name in self._settings.groups or name == "default"
+
+    def unpaid(self, channels: Iterable[str]) -> list[str]:
+        return [name for name in channels if name in self._floor and not self._settings.channels[name].paid]
+
+    def expand(self, names: Sequence[str], *, escalation: bool = False, depth: int = 0) -> list[str]:
+        """The channels behind names, as they stand now. A name that nothing has pointed stands for all it may."""
+        found: list[str] = []
+        for name in names:
+            if name not in self._names:
+                found += self._settings.expand([name])
+            elif depth < _DEEPEST:
+                pointer: Pointer = self._memory.get("_names", name) or Pointer(self._names[name], (), "")
+                behind = pointer.channels + pointer.escalate_to if escalation else pointer.channels
+                channels = self.expand(behind, escalation=escalation, depth=depth + 1)
+                found += channels if escalation else self.unpaid(channels)
+        return list(dict.fromkeys(found))
+
+    def point(self, name: str, pointer: Pointer) -> None:
+        if self._memory.get("_names", name) != pointer:
+            self._memory.put("_names", name, pointer)
+            self._work_out()
+
+    def explain(self, alert: Record) -> list[str]:
+        """Why the names in an alert's rules stand for the channels that they do."""
+        lines: list[str] = []
+        for name in (n for rule in self.match(alert) for n in rule.channels if n in self._names) if self._names else ():
+            pointer: Pointer | None = self._memory.get("_names", name)
+            if pointer and pointer.reason:
+                lines.append(Reason("%(by)s: %(reason)s", by=name, reason=unpack(pointer.reason)))
+            if not self.expand([name]):
+                lines.append(Reason("%(name)s: it stands for nobody now, so the default group is told", name=name))
+        return lines
+
+    def _work_out(self) -> None:
+        def reach(name: str) -> list[str]:
+            return self.expand([name]) or (self.expand(["default"]) if name in self._names else [])
+
+        self._channels = {
+            name: list(dict.fromkeys(channel for each in rule.channels for channel in reach(each)))
+            for name, rule in self.rules.items()
+        }
+        self._plain = {(rule, s): self.wanting(names, s) for rule, names in self._channels.items() for s in Severity}

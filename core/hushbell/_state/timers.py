@@ -16,7 +16,7 @@ class Timers:
     def __init__(self, memory: Memory, alerts: OpenSet) -> None:
         self._memory, self._alerts = memory, alerts
         self._heap: list[_Entry] = []
-        self._rebuild()
+        self.rebuild()
 
     def set(self, name: str, due: float, alert: Record | None = None) -> None:
         if due == NEVER:
@@ -25,18 +25,18 @@ class Timers:
         if due == (alert.timers.get(name) if alert else self._memory.get("_timers", name)):
             return
         if alert:
-            self._alerts.put(alert, "timers", name, due)
+            self._alerts.set_timer(alert, name, due)
         else:
             self._memory.put("_timers", name, due)
         heapq.heappush(self._heap, (due, alert.number, name, alert.id) if alert else (due, 0, name, ""))
         if len(self._heap) > self._limit:
-            self._rebuild()
+            self.rebuild()
 
     def cancel(self, name: str, alert: Record | None = None) -> None:
         if alert is None:
             self._memory.delete("_timers", name)
         elif name in alert.timers:
-            self._alerts.put(alert, "timers", name, None)
+            self._alerts.set_timer(alert, name, None)
 
     def any_due(self, now: float) -> bool:
         return bool(self._heap) and self._heap[0][0] <= now and self.next_due() <= now
@@ -61,7 +61,7 @@ class Timers:
         alert = self._alerts.by_id.get(alert_id)
         return alert is not None and alert.timers.get(name) == due
 
-    def _rebuild(self) -> None:
+    def rebuild(self) -> None:
         self._heap = [(due, 0, name, "") for name, due in self._memory.items("_timers")]
         self._heap += [(due, a.number, name, a.id) for a in self._alerts for name, due in a.timers.items()]
         heapq.heapify(self._heap)

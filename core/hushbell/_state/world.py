@@ -1,10 +1,14 @@
-"""The state that all parts of the engine share."""
+"""The state that all rooms of the engine share."""
 
 from collections import deque
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from hushbell._config.config import Config
+from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.event import OWN_SOURCE, Event, Severity
+from hushbell._spec.reason import Reason
+from hushbell._state.cause import Batch
 from hushbell._state.journal import AuditRow, Journal, Snapshot
 from hushbell._state.memory import Memory
 from hushbell._state.open_set import OpenSet
@@ -12,20 +16,32 @@ from hushbell._state.records import Record
 from hushbell._state.routing import Router
 from hushbell._state.timers import Timers
 
+DISMISSED_FOR = 90 * 86400.0
+
+
+def own_key(type: str, ref: str) -> str:
+    return f"{OWN_SOURCE}/{type}/{ref}"[:1000]
+
 
 class World:
-    def __init__(self, config: Config, snapshot: Snapshot, now: float) -> None:
+    """`submitted` and `reruns` are the work that is left when an input has been handled."""
+
+    def __init__(
+        self, config: Config, snapshot: Snapshot, now: float, decoders: Mapping[str, Callable[[bytes], Any]]
+    ) -> None:
         self.config = config
-        self.router = Router(config)
         self.now = now
-        self.memory = Memory(snapshot.state, now)
+        self.memory = Memory(snapshot.state, now, decoders, snapshot.damaged)
         self.alerts = OpenSet(snapshot.alerts)
         self.timers = Timers(self.memory, self.alerts)
+        self.router = Router(config, self.memory)
         self.journal = Journal()
         self.submitted: deque[Event] = deque()
         self.reruns: dict[str, bool] = {}  # by alert id: whether to tell it though it has been told
-        self.by_timers = False
-        self._batch: int | None = None
+        self._mistakes: set[tuple[str, str]] = set()
+        for name, highest in snapshot.numbers.items():
+            if self.memory.get("_counters", name, 0) < highest:
+                self.memory.put("_counters", name, highest)
 
     def count(self, name: str) -> int:
         """The next number of a durable sequence."""
@@ -33,16 +49,10 @@ class World:
         self.memory.put("_counters", name, number)
         return number
 
-    @property
-    def batch(self) -> int:
-        if self._batch is None:
-            self._batch = self.count("serial")
-        return self._batch
-
-    def next_batch(self) -> None:
-        """What is told from here on is a notification of its own, unless timers are firing."""
-        if not self.by_timers:
-            self._batch = None
+    def number(self, batch: Batch) -> int:
+        if not batch.number:
+            batch.number = self.count("serial")
+        return batch.number
 
     def rerun(self, alert: Record, repeat: bool = False) -> None:
         self.reruns[alert.id] = repeat or self.reruns.get(alert.id, False)
@@ -50,19 +60,41 @@ class World:
     def audit(self, kind: str, by: str, reason: str, alert: Record | None = None, /, **detail: Any) -> None:
         self.journal.audit.append(AuditRow(self.now, kind, by, reason, alert.id if alert else None, detail))
 
+    def audit_id(self, kind: str, by: str, reason: str, alert_id: str) -> None:
+        """About an alert that may have closed."""
+        self.journal.audit.append(AuditRow(self.now, kind, by, reason, alert_id, {}))
+
+    def plugin_failed(self, failure: PluginFailed, alert: Record | None = None, **detail: Any) -> str:
+        """Undo what the call wrote, and audit it. Returns the cause, fit for the store."""
+        self.memory.roll_back()
+        cause = self.config.redact(failure.cause)
+        self.audit("pipeline_degraded", failure.plugin, cause, alert, plugin=failure.plugin, **detail)
+        return cause
+
+    def mistake(self, plugin: str, reason: Reason) -> None:
+        """Name, once, something that a plugin can hardly have meant and that does no harm to go on from."""
+        if (plugin, reason.message) not in self._mistakes:
+            self._mistakes.add((plugin, reason.message))
+            self.audit("plugin_mistake", plugin, self.config.redact(reason), plugin=plugin)
+
     def raise_alert(self, type: str, ref: str, title: str, body: str = "") -> None:
-        self._own(type, ref, title=title, body=body)
+        """Only a change of state makes an event, which is why Hushbell's own alerts cannot loop."""
+        if not self._is_open(own_key(type, ref)):
+            self._submit_own(type, ref, title=title, body=body)
 
     def clear_alert(self, type: str, ref: str) -> None:
-        self._own(type, ref, resolved=True)
+        key = own_key(type, ref)
+        if self.memory.delete("_dismissed", key) or self._is_open(key):
+            self._submit_own(type, ref, resolved=True)
 
-    def _own(self, type: str, ref: str, *, resolved: bool = False, **text: str) -> None:
-        """Only a change of state makes an event, which is why own alerts cannot loop."""
-        key = f"{OWN_SOURCE}/{type}/{ref}"[:1000]
+    def dismiss(self, alert: Record) -> None:
+        """An own alert that is closed by hand is still owed its recovery when its cause ends."""
+        self.memory.put("_dismissed", alert.dedup_key, True, self.now + DISMISSED_FOR)
+
+    def _is_open(self, key: str) -> bool:
         waiting = [event for event in self.submitted if event.source == OWN_SOURCE and event.dedup_key == key]
-        is_open = not waiting[-1].resolved if waiting else self.alerts.by_key(OWN_SOURCE, key) is not None
-        if is_open == resolved:
-            fields = {"source": OWN_SOURCE, "type": type, "source_ref": ref[:1000], "dedup_key": key, **text}
-            self.submitted.append(
-                Event.parse(fields | {"severity": Severity.WARNING, "resolved": resolved}, kind="state")
-            )
+        return not waiting[-1].resolved if waiting else self.alerts.by_key(OWN_SOURCE, key) is not None
+
+    def _submit_own(self, type: str, ref: str, **more: Any) -> None:
+        fields = {"source": OWN_SOURCE, "type": type, "source_ref": ref[:1000], "dedup_key": own_key(type, ref)}
+        self.submitted.append(Event.parse({**fields, **more, "severity": Severity.WARNING}, kind="state"))

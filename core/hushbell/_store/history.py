@@ -140,6 +140,18 @@ class SqlHistory:
             found[f"a{number}"].append(channel)
         return {alert_id: sorted(channels) for alert_id, channels in found.items()}
 
+    def queued(self, alerts: Collection[Alert]) -> dict[str, list[str]]:
+        keys = [rows.state_key("", join_key((alert.source, alert.dedup_key)))[1] for alert in alerts]
+        spaces = [f"_outbox/{channel}" for channel in self.state("_lanes")]
+        query = sa.select(t.state.c.space, t.state.c.doc).where(t.state.c.space.in_(spaces), t.state.c.key.in_(keys))
+        items = list(_readable(lambda row: (row.space.partition("/")[2], decode(row.doc)), self._all(query)))
+        items += [(channel, item) for channel, flight in self.state("_flights").items() for item in flight["items"]]
+        found, ids = defaultdict(set), {alert.id for alert in alerts}
+        for channel, item in items:
+            if item.get("alert_id") in ids and not item.get("update"):
+                found[item["alert_id"]].add(channel)
+        return {alert_id: sorted(channels) for alert_id, channels in found.items()}
+
     def mentioned(self, notification_id: str) -> list[str]:
         m, n, number = t.mentions.c, t.notifications.c, rows.notification_number(notification_id)
         same = n.doc.startswith(f'{{"id":"{notification_id}"', autoescape=True) if number else sa.false()

@@ -69,7 +69,9 @@ def read_state(space: str, key: str, long_name: str | None, expires_at: float | 
 def _alert(a: Record) -> Values:
     held, gathering = a.held, a.gathering
     titles = [each["title"] for each in a.translations.values()] if a.translations else ()
-    search = " ".join((a.id, a.title, a.source, a.source_ref, a.dedup_key, *titles, *a.tags.values(), a.body))[:1000]
+    search = " ".join((a.id, a.title, a.type, a.source, a.source_ref, a.dedup_key, *titles, *a.tags.values(), a.body))[
+        :1000
+    ]
     return (
         *(a.number, a.state, a.source, a.dedup_key, a.rule, int(a.severity), int(a.acknowledged)),
         *(held and held.by, _number(held.on[0]) if held and held.on else None, gathering and gathering.id),

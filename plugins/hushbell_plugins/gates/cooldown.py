@@ -1,8 +1,7 @@
 """Anti-flap: after a telling, the same device or key stays quiet for a while."""
 
+from functools import cache
 from typing import Any, Literal
-
-from pydantic import Field
 
 from hushbell import (
     Alert,
@@ -12,7 +11,7 @@ from hushbell import (
     Merge,
     Pass,
     Processor,
-    ProcessorSettings,
+    Reason,
     Severity,
     Verdict,
     Wait,
@@ -28,15 +27,12 @@ class Cooldown(Processor):
     name = "cooldown"
     phase = "calm"
 
-    class Settings(ProcessorSettings):
+    class Settings(_flapping.FlapSettings):
         window: Duration = 300
         scope: Literal["auto", "source_ref", "key"] = "auto"
         remind_after: Wait = 86400
         backoff: bool = False
         max_window: Duration = 4 * 3600
-        flap_count: int = Field(default=0, ge=0, le=100)
-        flap_window: Duration = 3600
-        flap_stable: Duration = Field(default=600, le=86400)
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
         if alert.worsened:
@@ -48,12 +44,12 @@ class Cooldown(Processor):
         if alert.kind == "state":
             remind_after = ctx.settings.remind_after
             if remind_after and ctx.now < (alert.told_at or 0) + remind_after:
-                return Merge(f"a resend of a told state (cooldown.remind_after = {format_duration(remind_after)})")
+                return _resend(remind_after)
             if remind_after:
-                return Pass("a reminder is due")
+                return Pass(Reason("a reminder is due"))
         told_at, window = _window(alert, ctx)
         if ctx.now < told_at + window:
-            return Merge(f"a repeat within the window ({_named(window, ctx.settings)})")
+            return Merge(Reason("a repeat within the window (%(setting)s)", setting=_named(window, ctx.settings)))
         return Pass()
 
     def on_told(self, alert: Alert, ctx: Context[Settings]) -> None:
@@ -106,7 +102,7 @@ def _hold_news(alert: Alert, ctx: Context[Cooldown.Settings]) -> Verdict:
     if ctx.event is None and (told_at == ctx.now or alert.gathering):
         return Pass()  # it shares the digest that opened the window, or passed here before it was gathered
     if alert.severity > ctx.state.get(_key(alert), (0, 0, Severity.CRITICAL))[2]:
-        return Pass("it is more severe than its key was last told")
+        return Pass(Reason("it is more severe than its key was last told"))
     plain = ctx.settings.window
     arrived = alert.opened_at if alert.told_at is None else ctx.now
     until = max(told_at + plain, min(told_at + window, arrived + plain))
@@ -114,12 +110,22 @@ def _hold_news(alert: Alert, ctx: Context[Cooldown.Settings]) -> Verdict:
     if until <= ctx.now:
         return Pass()
     ctx.set_note(alert, until)
-    return Hold(until=until, reason=f"this key or device was told of a moment ago ({_named(window, ctx.settings)})")
+    reason = Reason("this key or device was told of a moment ago (%(setting)s)", setting=_named(window, ctx.settings))
+    return Hold(until=until, reason=reason)
 
 
 def _named(window: float, settings: Cooldown.Settings) -> str:
-    doubled = f", {format_duration(window)} with backoff" if window > settings.window else ""
-    return f"cooldown.window = {format_duration(settings.window)}{doubled}"
+    plain = f"cooldown.window = {format_duration(settings.window)}"
+    if window > settings.window:
+        return Reason("%(setting)s, %(window)s with backoff", setting=plain, window=format_duration(window))
+    return plain
+
+
+@cache
+def _resend(remind_after: float) -> Merge:
+    return Merge(
+        Reason("a resend of a told state (cooldown.remind_after = %(wait)s)", wait=format_duration(remind_after))
+    )
 
 
 @hookimpl

@@ -10,6 +10,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Verdict,
     format_duration,
     hookimpl,
@@ -41,15 +42,17 @@ class Dedup(Processor):
             ctx.set_note(alert, [ctx.now, int(alert.severity)])
             return Pass()
         if alert.changed:
-            return Pass("its text has changed")
+            return Pass(Reason("its text has changed"))
         if alert.severity > (alert.told_severity or opened[1]):
-            return Pass(f"its severity has risen to {alert.severity}")
+            return Pass(Reason("its severity has risen to %(severity)s", severity=alert.severity))
         return _merge(window)
 
 
 @cache
 def _merge(window: float) -> Merge:
-    return Merge(f"a repeat within the window (dedup.window = {format_duration(window)})")
+    return Merge(
+        Reason("a repeat within the window (%(setting)s)", setting=f"dedup.window = {format_duration(window)}")
+    )
 
 
 @hookimpl

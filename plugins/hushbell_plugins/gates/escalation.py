@@ -7,6 +7,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Severity,
     Verdict,
     Wait,
@@ -39,12 +40,15 @@ class Escalation(Processor):
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Settings]) -> None:
         if alert is None or alert.escalated:
             return
+        ctx.set_note(alert, min(ctx.note(alert) or ctx.now, ctx.now))  # the clock may have gone back
         if _may_escalate(alert, ctx):
             ctx.rerun(alert)
         elif alert.severity < Severity.ERROR and not alert.acknowledged:
-            _arm(alert, ctx.now + max(ctx.settings.after, 60), ctx)  # it may be only a dip
+            wait = 900 if ctx.settings.after == NEVER else max(ctx.settings.after, 60)
+            _arm(alert, ctx.now + wait, ctx)  # it may be only a dip
         else:
-            ctx.audit("not_escalated", "it is acknowledged" if alert.acknowledged else "it is critical already", alert)
+            reason = Reason("it is acknowledged") if alert.acknowledged else Reason("it is critical already")
+            ctx.audit("not_escalated", reason, alert)
             ctx.set_note(alert, None)
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
@@ -57,7 +61,8 @@ class Escalation(Processor):
             ctx.set_note(alert, None)
             return Pass()
         ctx.escalate(alert)
-        return Pass(f"due since {format_time(due)} (escalation.after = {format_duration(ctx.settings.after)})")
+        after = format_duration(ctx.settings.after)
+        return Pass(Reason("due since %(time)s (escalation.after = %(after)s)", time=format_time(due), after=after))
 
 
 def _arm(alert: Alert, due: float, ctx: Context[Escalation.Settings]) -> None:

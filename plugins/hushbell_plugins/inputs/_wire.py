@@ -127,7 +127,6 @@ def read_fields(call: Call) -> Fields:
 
 async def submit(call: Call, fields: Mapping[str, Any], source: str) -> tuple[Event, Receipt]:
     event = call.event(storable(fields), source=source)
-    event = event.replace(title=str(event.title), body=str(event.body))  # channels take only plain text
     [receipt] = await call.hub.submit([event])
     if receipt.verdict == "refused":
         raise Refused(receipt.reason)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from hushbell import Alert, Context, Duration, Pass, Processor, ProcessorSettings, Verdict, hookimpl
+from hushbell import Alert, Context, Duration, Pass, Processor, ProcessorSettings, Reason, Verdict, hookimpl
 
 HOUR = 3600
 
@@ -21,7 +21,7 @@ class Burst(Processor):
 
     def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
         settings = ctx.settings
-        if ctx.keep_alive or not settings.window or "backlog" in alert.tags:
+        if ctx.keep_alive or not settings.window or (ctx.event and ctx.event.belated):
             return
         key = ascii((alert.source, alert.type))
         offset = ctx.local_now.utcoffset()
@@ -44,8 +44,11 @@ class Burst(Processor):
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
         if ctx.note(alert):
             ctx.remark(alert, "burst")
+            factor = f"{ctx.settings.factor:g}"
             return Pass(
-                f"tagged: this hour has far more such events than usual (burst.factor = {ctx.settings.factor:g})"
+                Reason(
+                    "tagged: this hour has far more such events than usual (burst.factor = %(factor)s)", factor=factor
+                )
             )
         return Pass()
 

@@ -13,6 +13,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Verdict,
     format_duration,
     hookimpl,
@@ -128,7 +129,8 @@ def _join_repeats(alert: Alert, zone: str, ctx: Ctx) -> Verdict:
 
 def _hold(name: str, deadline: float, ctx: Ctx) -> Verdict:
     gather, window = format_duration(ctx.settings.gather), format_duration(ctx.settings.window)
-    reason = f'gathering alerts of "{name:.100}" (common_cause.gather = {gather}, common_cause.window = {window})'
+    settings = f"common_cause.gather = {gather}, common_cause.window = {window}"
+    reason = Reason('gathering alerts of "%(name)s" (%(settings)s)', name=name[:100], settings=settings)
     return Hold(until=deadline, reason=reason)
 
 

@@ -14,6 +14,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Verdict,
     Wait,
     format_duration,
@@ -89,16 +90,18 @@ def _in_cycle(parent: Alert, child: Alert, ctx: Ctx) -> bool:
 
 
 def _hold_on(parents: list[Alert], alert: Alert, ctx: Ctx) -> Verdict:
-    since, _ = ctx.note(alert) or (ctx.now, 0)
+    since = min((ctx.note(alert) or [ctx.now])[0], ctx.now)
     ctx.set_note(alert, [since, 0])
     longest = f"dependency.max_hold = {format_duration(ctx.settings.max_hold)}"
     until = since + ctx.settings.max_hold
     if ctx.now >= until:
-        return Pass(f"its parent is still down, but it has been held long enough ({longest})")
+        return Pass(Reason("its parent is still down, but it has been held long enough (%(setting)s)", setting=longest))
     names = ", ".join(f"{parent.source_ref:.80} ({parent.id})" for parent in parents[:3])
     # Coming back daily keeps the hold a timed one, under which the alert cannot expire.
     daily = since + ((ctx.now - since) // DAY + 1) * DAY
-    return Hold(until=min(until, daily), on=parents, reason=f"it depends on {names}, which is down ({longest})")
+    reason = Reason("it depends on %(names)s, which is down (%(setting)s)", names=names, setting=longest)
+    watching = ("depends_on", *ctx.settings.parent_match.tags)
+    return Hold(until=min(until, daily), on=parents, reason=reason, watching=watching)
 
 
 def _settle(alert: Alert, ctx: Ctx, *, cycle: bool) -> Verdict | None:
@@ -106,12 +109,14 @@ def _settle(alert: Alert, ctx: Ctx, *, cycle: bool) -> Verdict | None:
     if since is not None and not until:
         was_held = alert.held and alert.held.by == Dependency.name and not cycle
         until = min(ctx.now + ctx.settings.settle, since + ctx.settings.max_hold) if was_held else 0
+    until = min(until, ctx.now + ctx.settings.settle)
     if until <= ctx.now:
         ctx.set_note(alert, None)
         return None
     ctx.set_note(alert, [since, until])
     settle = format_duration(ctx.settings.settle)
-    return Hold(until=until, reason=f"its parent is back, and it may follow (dependency.settle = {settle})")
+    reason = Reason("its parent is back, and it may follow (dependency.settle = %(settle)s)", settle=settle)
+    return Hold(until=until, reason=reason)
 
 
 def _wait(alert: Alert, ctx: Ctx) -> Verdict:
@@ -121,7 +126,10 @@ def _wait(alert: Alert, ctx: Ctx) -> Verdict:
     for ref in refs:
         ctx.state.part(f"waiting/{ref}").set(alert.id, True, ttl=min(until - ctx.now, DAY))
     wait = format_duration(ctx.settings.wait)
-    return Hold(until=until, reason=f"waiting for a report of {', '.join(refs):.100} (dependency.wait = {wait})")
+    reason = Reason(
+        "waiting for a report of %(names)s (dependency.wait = %(wait)s)", names=", ".join(refs)[:100], wait=wait
+    )
+    return Hold(until=until, reason=reason)
 
 
 @hookimpl

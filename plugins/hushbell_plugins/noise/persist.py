@@ -10,6 +10,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Severity,
     Verdict,
     Wait,
@@ -40,12 +41,23 @@ class Persist(Processor):
         doubtful = alert.kind == "sample" and alert.severity <= Severity.WARNING and not ctx.note(alert)
         if doubtful and alert.dedup_count < settings.points and ctx.now < alert.opened_at + settings.max_wait:
             named = f"persist.points = {settings.points}, persist.max_wait = {format_duration(settings.max_wait)}"
-            reason = f"point {alert.dedup_count} of {settings.points}; it may be a blip ({named})"
+            reason = Reason(
+                "point %(count)s of %(points)s; it may be a blip (%(settings)s)",
+                count=alert.dedup_count,
+                points=settings.points,
+                settings=named,
+            )
             return Hold(until=alert.opened_at + settings.max_wait, reason=reason)
         if ctx.now < alert.opened_at + settings.lasts:
-            reason = f"it is told if it stays open (persist.lasts = {format_duration(settings.lasts)})"
+            reason = Reason(
+                "it is told if it stays open (persist.lasts = %(lasts)s)", lasts=format_duration(settings.lasts)
+            )
             return Hold(until=alert.opened_at + settings.lasts, reason=reason)
-        return Pass(f"confirmed by {alert.dedup_count} point(s) in {format_duration(age)}" if doubtful else "")
+        if not doubtful:
+            return Pass()
+        return Pass(
+            Reason("confirmed by %(count)s point(s) in %(age)s", count=alert.dedup_count, age=format_duration(age))
+        )
 
 
 @hookimpl

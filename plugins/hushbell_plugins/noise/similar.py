@@ -14,6 +14,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Verdict,
     format_duration,
     hookimpl,
@@ -23,7 +24,7 @@ from hushbell_plugins.noise._text import likeness, words
 MOST_LEADERS = 32
 LOOK_AGAIN = 600.0
 # An untold leader may be followed only while it waits for a gate that its followers would have to pass as well.
-_SHARED_WAITS = ("cooldown", "common_cause", "dependency")
+_SHARED_WAITS = ("calm", "group", "depend", "pace")  # phases
 
 
 class _Note(NamedTuple):
@@ -55,11 +56,11 @@ class Similar(Processor):
         if not note.leader:
             return Pass()
         leader = ctx.alerts.get(note.leader)
-        cause = _why_it_leaves(alert, note, leader, ctx) if leader else "its leader has closed"
+        cause = _why_it_leaves(alert, note, leader, ctx) if leader else Reason("its leader has closed")
         if leader and not cause:
             return _follow(alert, note, leader, ctx)
         ctx.set_note(alert, list(_Note()))
-        return Pass(f"it no longer follows {note.leader}: {cause}")
+        return Pass(Reason("it no longer follows %(id)s: %(cause)s", id=note.leader, cause=cause))
 
     def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
         """`dedup` may stop the very event with which a follower starts to say something else."""
@@ -75,7 +76,8 @@ class Similar(Processor):
         for follower in ctx.alerts.held_on(alert):
             note = _note(follower, ctx) if follower.kind == "message" else None
             if note and note.leader == alert.id and not _why_it_leaves(follower, note, alert, ctx):
-                ctx.close(follower, f"a message that followed {alert.id}, which has closed", recovered=False)
+                reason = Reason("a message that followed %(id)s, which has closed", id=alert.id)
+                ctx.close(follower, reason, recovered=False)
 
 
 def _meet(alert: Alert, ctx: Context[Similar.Settings]) -> Verdict:
@@ -100,28 +102,30 @@ def _follow(alert: Alert, note: _Note, leader: Alert, ctx: Context[Similar.Setti
     ctx.set_note(alert, list(note))
     settings = f"similar.window = {format_duration(ctx.settings.window)}, similar.threshold = {ctx.settings.threshold}"
     if note.covered:
-        return Hold(on=[leader], reason=f"it says what {leader.id} said ({settings})")
+        reason = Reason("it says what %(id)s said (%(settings)s)", id=leader.id, settings=settings)
+        return Hold(on=[leader], reason=reason)
     # The leader may yet be dropped or silenced, and no hook says so: look again when its hold ends.
     ends = (leader.held and leader.held.until) or NEVER
     until = max(ctx.now + 1, min(ends, ctx.now + LOOK_AGAIN))
-    return Hold(on=[leader], until=until, reason=f"it says what {leader.id} is waiting to say ({settings})")
+    reason = Reason("it says what %(id)s is waiting to say (%(settings)s)", id=leader.id, settings=settings)
+    return Hold(on=[leader], until=until, reason=reason)
 
 
 def _why_it_leaves(alert: Alert, note: _Note, leader: Alert, ctx: Context[Similar.Settings]) -> str:
     if alert.last_seen >= note.until:
-        return "it has repeated after the window"
+        return Reason("it has repeated after the window")
     if note.digest != _digest(alert):
-        return "its text, rule, zone or parents have changed"
+        return Reason("its text, rule, zone or parents have changed")
     if not note.covered:
-        return "" if _covers(leader, alert, ctx) else "its leader does not speak for it"
+        return "" if _covers(leader, alert, ctx) else Reason("its leader does not speak for it")
     if alert.severity > note.covered:
-        return f"its severity has risen to {alert.severity}"
-    return "" if _reaches(leader, alert, ctx) else "it has a channel that its leader lacks"
+        return Reason("its severity has risen to %(severity)s", severity=alert.severity)
+    return "" if _reaches(leader, alert, ctx) else Reason("it has a channel that its leader lacks")
 
 
 def _covers(leader: Alert, alert: Alert, ctx: Context[Similar.Settings]) -> bool:
     """Whether telling the leader tells all that this alert would."""
-    if leader.told_at is None and not (leader.held and leader.held.by in _SHARED_WAITS):
+    if leader.told_at is None and not (leader.held and leader.held.phase in _SHARED_WAITS):
         return False
     if leader.kind == "state" or alert.severity > min(leader.severity, leader.told_severity or leader.severity):
         return False

@@ -43,6 +43,19 @@ def upgrade() -> None:
     _fill("events", "id", ["source", "dedup_key", "by", "reason", "doc"], ["search"], _event)
     _fill("audit", "id", ["kind", "by", "reason"], ["search"], lambda *texts: [_words(*texts)])
     _fill("notifications", "number", ["channel", "doc"], ["kind", "search"], _notification)
+    _split_lanes()
+
+
+def _split_lanes() -> None:
+    """A channel's flight moves from its lane into a row of its own."""
+    connection, state = op.get_bind(), sa.table("state", *map(sa.column, ("space", "key", "doc")))
+    for channel, doc in connection.execute(sa.select(state.c.key, state.c.doc).where(state.c.space == "_lanes")).all():
+        lane = _object(doc)
+        if isinstance(flight := lane.pop("flight", None), dict):
+            lane |= {"attempts": flight.pop("attempts", 0), "sending": flight.pop("active", False)}
+            row = state.update().where(state.c.space == "_lanes", state.c.key == channel)
+            connection.execute(row.values(doc=json.dumps(lane)))
+            connection.execute(state.insert().values(space="_flights", key=channel, doc=json.dumps(flight)))
 
 
 def _object(doc: str) -> dict[str, Any]:

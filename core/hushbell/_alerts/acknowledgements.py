@@ -1,0 +1,64 @@
+"""Taking an alert, and the ways in which that ends."""
+
+from hushbell._alerts import summons
+from hushbell._alerts.lifecycle import Lifecycle
+from hushbell._delivery.outbox import Outbox
+from hushbell._spec.actor import OPERATOR, Acted
+from hushbell._spec.reason import Reason
+from hushbell._spec.times import NEVER, format_time
+from hushbell._state.cause import Cause
+from hushbell._state.records import Record
+from hushbell._state.world import World
+
+
+class Acknowledgements:
+    def __init__(self, world: World, outbox: Outbox, lifecycle: Lifecycle) -> None:
+        self._world, self._outbox, self._lifecycle = world, outbox, lifecycle
+
+    def begin(self, alert: Record, cause: Cause, length: float | None, comment: str) -> bool:
+        """Returns whether that changed anything. A second one with a `length` replaces the first."""
+        world, actor = self._world, cause.actor or OPERATOR
+        if alert.acknowledged and length is None:
+            if comment:
+                world.audit("note", actor, comment, alert)
+            return False
+        until = None if length is None else world.now + length
+        world.alerts.change(
+            alert,
+            acknowledged=True,
+            acknowledged_by=actor,
+            acknowledged_at=world.now,
+            acknowledged_until=until,
+            acknowledged_severity=alert.severity,
+            summoned=None,
+        )
+        world.timers.set("_core/unack", until or NEVER, alert)
+        usual = Reason("no more repeats, and no escalation")
+        if until:
+            usual = Reason("no more repeats, and no escalation, until %(time)s", time=format_time(until))
+        world.audit("acknowledged", actor, comment or usual, alert, **({"until": format_time(until)} if until else {}))
+        self._outbox.alert_changed(alert, acknowledgement=True)
+        return True
+
+    def end(self, alert: Record, cause: Cause, reason: str, *, ring: bool = True) -> None:
+        """With `ring`, the unpaid channels that it has reached ring again."""
+        world = self._world
+        world.alerts.change(
+            alert,
+            acknowledged=False,
+            acknowledged_by=None,
+            acknowledged_at=None,
+            acknowledged_until=None,
+            acknowledged_severity=None,
+        )
+        world.timers.cancel("_core/unack", alert)
+        world.audit("unacknowledged", cause.actor or "core", reason, alert)
+        self._outbox.alert_changed(alert)
+        if ring:
+            summons.summon(world, alert, alert.queued, marked=False)
+        self._lifecycle.runner.notify("on_action", alert, Acted("unack", cause.actor or "core", alert), cause)
+
+    def end_if_worse(self, alert: Record, cause: Cause) -> None:
+        if alert.severity > (alert.acknowledged_severity or alert.told_severity or alert.severity):
+            reason = Reason("it has become %(severity)s, and needs attention again", severity=alert.severity)
+            self.end(alert, cause, reason, ring=False)

@@ -1,0 +1,119 @@
+"""Which alert an event belongs to."""
+
+import hashlib
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+from hushbell._alerts.runner import Runner, Slot
+from hushbell._plugins.guard import PluginFailed, guarded
+from hushbell._spec.event import OWN_SOURCE, Event
+from hushbell._spec.frozen import FrozenDict
+from hushbell._spec.reason import Reason
+from hushbell._spec.text import without_colours
+from hushbell._state.cause import Batch, Cause
+from hushbell._state.plugin_state import storable_events
+from hushbell._state.records import Record
+from hushbell._state.world import World
+
+
+def default_key(event: Event) -> str:
+    name = event.type or hashlib.sha256(f"{event.title}\n{event.body}".encode()).hexdigest()[:12]
+    return f"{event.source}/{name}/{event.source_ref}"
+
+
+def _tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", without_colours(name)).strip()
+
+
+def _tidy(event: Event) -> Event:
+    """Without a terminal's colours in its words, and without blanks around its names."""
+    names = {name: _tidy_name(getattr(event, name)) for name in ("source", "type", "source_ref", "dedup_key")}
+    title, body = without_colours(event.title).strip(), without_colours(event.body)
+    if event.title and not title:
+        title = body.strip().partition("\n")[0][:200] or "…"
+    return event.replace(title=title, body=body, **names | {"source": names["source"] or event.source})
+
+
+def _is_untidy(event: Event) -> bool:
+    names = f"|{event.source}|{event.type}|{event.source_ref}|{event.dedup_key}|"
+    plain = names.isprintable() and " |" not in names and "| " not in names and unicodedata.is_normalized("NFC", names)
+    return not plain or "\x1b" in event.title or "\x1b" in event.body
+
+
+class Identities:
+    def __init__(self, world: World, runner: Runner) -> None:
+        self._world, self._runner = world, runner
+        self._sources = world.config.settings.sources
+        self._claimant = lru_cache(maxsize=10_000)(self._claimed_by)
+        self._former_names: dict[str, list[str]] = dict(world.memory.items("_former_names"))
+
+    def identify(self, sent: Event, batch: Batch) -> tuple[Event, Event, Record | None]:
+        """The event as it is stored; as processors see it, with its key; and its open alert. Raises `Refused`."""
+        if type(sent.title) is Reason or type(sent.body) is Reason:
+            sent = self._world.config.locales.spoken(sent)
+        raw = sent
+        if _is_untidy(sent):
+            sent = _tidy(sent)
+            if raw.source in self._sources or sent.source == OWN_SOURCE:
+                sent = sent.replace(source=raw.source)
+        source = self._sources.get(sent.source)
+        event = _read_only(sent.replace(tags={**source.tags, **sent.tags}) if source and source.tags else sent)
+        slot = self._claimant(event.source) if source is None else self._runner.identities.get(source.identity)
+        if slot:
+            event = self._ask(slot, event, batch)
+        if not event.dedup_key:
+            event = event.replace(dedup_key=default_key(event))
+        alert = self._world.alerts.by_key(event.source, event.dedup_key)
+        if alert is None and (raw is not sent or self._former_names) and (alert := self._under_older_key(raw, event)):
+            event = event.replace(source=alert.source, dedup_key=alert.dedup_key)
+        return sent, event, alert
+
+    def name_for(self, source: str) -> str | None:
+        table = self._sources.get(source)
+        slot = self._claimant(source) if table is None else self._runner.identities.get(table.identity)
+        return slot.name if slot else None
+
+    def _under_older_key(self, raw: Event, event: Event) -> Record | None:
+        """An alert keeps its key from before names were tidied, or before its source was renamed."""
+        source = event.source
+        keys = [(raw.source, raw.dedup_key or default_key(raw))]
+        if event.dedup_key.startswith(f"{source}/"):
+            keys += [
+                (source, name + event.dedup_key.removeprefix(source)) for name in self._former_names.get(source, ())
+            ]
+        return next(filter(None, (self._world.alerts.by_key(*key) for key in keys)), None)
+
+    def _claimed_by(self, source: str) -> Slot | None:
+        """An identity that cannot say claims nothing."""
+        config = self._world.config
+        for name, slot in self._runner.identities.items():
+            try:
+                if guarded(slot.name, "claims", config.identities[name].claims, source, config.settings, check=bool):
+                    return slot
+            except PluginFailed as failure:
+                self._world.memory.undo.clear()
+                self._world.plugin_failed(failure)
+        return None
+
+    def _ask(self, slot: Slot, event: Event, batch: Batch) -> Event:
+        """While an identity fails, each event is an alert of its own."""
+
+        def check(identified: Any) -> Event:
+            if not isinstance(identified, Event):
+                raise TypeError(f"identify must return an Event, not {identified!r:.60}")
+            return _read_only(storable_events([identified], self._world.config.locales)[0])
+
+        try:
+            if slot.skip_until <= self._world.now:
+                found: Event = self._runner.call(slot, "identify", None, Cause(batch), event, check=check)
+                return found
+        except PluginFailed:
+            pass
+        if event.resolved:
+            return event
+        return event.replace(dedup_key=f"{event.source}/unidentified/{self._world.count('unidentified')}")
+
+
+def _read_only(event: Event) -> Event:
+    return event if type(event.tags) is FrozenDict else event.replace(tags=FrozenDict(event.tags))

@@ -1,0 +1,98 @@
+"""An alert's way through the chain, alone or with the others of its gathering."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from hushbell._alerts.context import names, record
+from hushbell._plugins.guard import PluginFailed
+from hushbell._spec.reason import Reason
+from hushbell._spec.times import NEVER
+from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
+from hushbell._state.plugin_state import storable_text, storable_time
+from hushbell._state.records import Record
+
+
+class Decision(Struct, frozen=True, gc=False):
+    """What became of an event, or of an alert's second pass."""
+
+    verdict: Literal["passed", "held", "merged", "dropped", "recorded", "refused"]
+    by: str | None
+    reason: str
+
+
+class Stop(Struct, frozen=True, gc=False):
+    """A checked `Hold`, `Merge` or `Drop`. With `channels` it stops only those."""
+
+    verdict: Literal["held", "merged", "dropped"]
+    reason: str
+    channels: frozenset[str] | None = None
+    until: float = NEVER
+    on: tuple[Record, ...] = ()
+    watching: tuple[str, ...] | None = None
+
+
+def checked(verdict: Any) -> Pass | Stop:
+    if not isinstance(verdict, Verdict):
+        raise TypeError(f"process must return Pass(), Hold(), Merge() or Drop(), not {verdict!r:.60}")
+    if not isinstance(verdict.reason, str):
+        raise TypeError("a verdict's reason must be text")
+    reason = storable_text(verdict.reason)
+    if isinstance(verdict, Merge):
+        return Stop("merged", reason)
+    if isinstance(verdict, Pass):
+        return verdict
+    channels = None if verdict.channels is None else frozenset(names(verdict.channels))
+    if isinstance(verdict, Drop):
+        return Stop("dropped", reason, channels)
+    return _checked_hold(verdict, channels)
+
+
+def _checked_hold(hold: Hold, channels: frozenset[str] | None) -> Stop:
+    if hold.until is None and (channels is not None or not hold.on):
+        raise TypeError("a Hold needs `until` or `on`")
+    until = NEVER if hold.until is None else storable_time(hold.until)
+    watching = None if hold.watching is None else tuple(sorted(names(hold.watching)))
+    return Stop("held", hold.reason, channels, until, tuple(map(record, hold.on)), watching)
+
+
+def said(by: str, reason: str) -> Reason:
+    """A line of an alert's trail."""
+    return Reason("%(by)s: %(reason)s", by=by, reason=reason)
+
+
+class Run:
+    """One alert's pass. With `repeat` it is told again where it has been. `muted` has the stops on single channels."""
+
+    __slots__ = ("alert", "failure", "muted", "queued", "repeat", "stop", "trail")
+
+    def __init__(self, alert: Record, repeat: bool, failure: PluginFailed | None = None) -> None:
+        self.alert, self.repeat, self.failure, self.queued = alert, repeat, failure, alert.queued
+        self.trail: list[str] = []
+        self.muted: dict[str, tuple[str, Stop]] = {}
+        self.stop: tuple[str, Stop] | None = None
+
+    @property
+    def goes_on(self) -> bool:
+        return not (self.stop or self.failure)
+
+
+class Party:
+    """The runs of a gathering's members, or one run. From the place `together` on, only stopping all stops any."""
+
+    def __init__(self, together: int) -> None:
+        self.members: list[Run] = []
+        self._together = together
+
+    def legs(self, chain: list[str]) -> Iterator[tuple[list[Run], range]]:
+        """Who walks which places of the chain next."""
+        yield self.members, range(self._together)
+        going = [run for run in self.members if run.goes_on]
+        for place in range(self._together, len(chain)):
+            yield going, range(place, place + 1)
+            if not any(run.goes_on for run in going):
+                return
+            for run in (each for each in going if each.stop):
+                run.trail.append(said(chain[place], Reason("would stop it alone, but it is told with the others")))
+                run.stop = None

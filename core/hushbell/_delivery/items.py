@@ -1,0 +1,154 @@
+"""What delivery keeps: the items that channels are owed, the sends under way, and what has been heard."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct, field
+
+from hushbell._spec.event import Severity
+from hushbell._spec.notification import Notification, Retry
+from hushbell._spec.reason import Packed
+from hushbell._state.codec import decoder
+from hushbell._state.records import Key, Record, Remarks
+
+
+class Telling(Struct, frozen=True, gc=False):
+    """What the chain hands to delivery: tell these channels that an alert is firing, those in `marked` as escalated."""
+
+    alert: Record
+    channels: list[str]
+    severity: Severity
+    marked: list[str]
+    enrichment_until: float = 0
+
+
+class Notice(Struct, frozen=True, gc=False):
+    """A quiet notification that belongs to no alert: a template in `notices/`, and its values."""
+
+    template: str
+    values: Mapping[str, Any]
+
+
+class Item(Struct, omit_defaults=True, gc=False):
+    """One key's latest word, waiting for one channel. Items with the same `batch` leave together."""
+
+    serial: int
+    batch: int
+    queued_at: float
+    source: str
+    dedup_key: str
+    alert_id: str
+    severity: Severity
+    closed: Record | None = None  # the alert, once it has left the open set
+    recovery: bool = False
+    escalated: bool = False
+    remarks: Remarks = {}
+    retry_at: float = field(name="not_before", default=0)  # after it was rejected in every form
+    rejections: int = 0
+    copied: bool = False  # to the fallback
+    is_copy: bool = False
+    enrichment_until: float = 0
+    picture_until: float = 0
+    rings: bool = False  # though it is a recovery
+    rider: bool = False  # it is not due, and goes because something else does
+    update: bool = False  # it only says that the alert has been acknowledged, or is no longer
+    outdated: bool = False  # the alert has changed since this was rendered
+    part: bool = False  # of a rejected digest, so it joins no other
+    by_edit: bool | None = None  # whether an edit stands in for this recovery; None until that has been asked
+    distinction: tuple[str, ...] = ()  # the tags that told it from others with its title
+    notice: Notice | None = None
+
+    @property
+    def key(self) -> Key:
+        return self.source, self.dedup_key
+
+    @property
+    def is_ring(self) -> bool:
+        return self.rings or not (self.recovery or self.update or self.notice)
+
+    @property
+    def goes_apart(self) -> bool:
+        return bool(self.rejections or self.part or self.notice)
+
+    @property
+    def ready_at(self) -> float:
+        return max(self.retry_at, self.enrichment_until, self.picture_until)
+
+
+class Flight(Struct, gc=False):
+    """A notification whose sending has begun and not yet succeeded. `listed` are the items that its text names."""
+
+    notification: Notification
+    items: list[Item]
+    listed: list[int] = []
+
+
+class Lane(Struct, omit_defaults=True, gc=False):
+    """A channel's health, the state of its flight, and the reason why it waits."""
+
+    attempts: int = 0
+    sending: bool = False
+    unsure: bool = False  # an attempt at this flight may have arrived
+    failures: int = 0
+    down: bool = False
+    wait_until: float = 0
+    waits_for: str = ""
+    wait_reason: Packed = ""
+    edits_wait_until: float = 0
+    parts_wait_until: float = 0
+    alarm: str | None = None
+    catching_up: bool = False
+    undeliverable: bool = False
+    failed_test: bool = False
+    last_error: Packed | None = None
+    listening_error: Packed | None = None
+    last_sent: float | None = None
+
+
+class Heard(Struct, array_like=True, gc=False):
+    """What one channel was last told about one key, and the posts that have named it since it last recovered."""
+
+    firing: bool
+    serial: int
+    alert_id: str
+    severity: Severity | None = None
+    posts: tuple[str, ...] = ()
+
+
+class Words(Struct, omit_defaults=True, gc=False):
+    """What each channel has heard of one key.
+
+    `expired` is its latest alert if that ended with no recovery; `missed` if a removed channel is owed its recovery.
+    """
+
+    channels: dict[str, Heard]
+    expired: Record | None = None
+    missed: Record | None = None
+    distinction: tuple[str, ...] = ()
+
+
+class StandingPost(Struct, omit_defaults=True, gc=False):
+    """A post that can be edited or threaded under. `items` are the alerts that it names, as it shows them.
+
+    The others stand in it as "and N more". If it is `unsure`, the chat may have a second copy of it.
+    """
+
+    ref: str
+    items: list[Item]
+    unlisted: int = 0
+    unlisted_firing: int = 0
+    unsure: bool = False
+
+
+class Crashed(Retry, frozen=True):
+    """The outcome of a send in which the channel's own code failed."""
+
+
+DECODERS = {
+    "_outbox": decoder(Item),
+    "_flying": decoder(Item),
+    "_flights": decoder(Flight),
+    "_lanes": decoder(Lane),
+    "_words": decoder(Words),
+    "_posts": decoder(StandingPost),
+}

@@ -1,0 +1,196 @@
+"""What follows from an attempt's outcome, and each channel's health."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from hushbell._delivery.items import Crashed, Flight, Item
+from hushbell._delivery.outbox import Outbox
+from hushbell._delivery.planner import Planner
+from hushbell._delivery.queue import Queue
+from hushbell._spec.notification import Broken, Notification, Outcome, Rejected, Retry, Sent
+from hushbell._spec.reason import Reason, pack, unpack
+from hushbell._spec.times import format_time
+from hushbell._state.journal import DeliveryRow
+from hushbell._state.world import World
+
+LONGEST_BACKOFF = 300.0
+LONGEST_RETRY_AFTER = 86400.0
+DOWN_AFTER = 5
+PLAIN, BARE = 1, 2  # how often an item has been rejected when it goes in that form
+
+Word = Literal["sent", "retry", "broken", "rejected"]
+_WORDS: dict[type, Word] = {Sent: "sent", Retry: "retry", Broken: "broken", Rejected: "rejected"}
+
+
+def _backoff(failures: int) -> float:
+    return min(2.0 ** min(failures - 1, 20), LONGEST_BACKOFF)
+
+
+class Outcomes:
+    def __init__(self, world: World, outbox: Outbox, planner: Planner) -> None:
+        self._world, self._outbox, self._planner = world, outbox, planner
+
+    def finish(self, channel: str, notification_id: str, attempt: int, outcome: Outcome) -> None:
+        """An outcome that comes late, or twice, is ignored."""
+        queue = self._outbox.queues.get(channel)
+        flight = queue.flight if queue and queue.lane.sending else None
+        if not (queue and flight) or (flight.notification.id, queue.lane.attempts) != (notification_id, attempt):
+            return
+        queue.lane.sending = False
+        detail = self._world.config.redact(outcome.detail) if outcome.detail else ""
+        self._log(queue, flight, next(word for kind, word in _WORDS.items() if isinstance(outcome, kind)), detail)
+        if isinstance(outcome, Crashed):
+            plugin = self._world.config.settings.channels[channel].type
+            self._world.audit("pipeline_degraded", plugin, detail, plugin=plugin, channel=channel)
+        if isinstance(outcome, Sent):
+            self._sent(queue, flight, outcome.ref)
+        else:
+            self._failed(queue, flight, outcome, detail)
+        queue.save_lane()
+
+    def resume(self, under_way: Callable[[Notification, int], bool]) -> None:
+        """After a crash, what was in flight may have arrived. It goes again under its id, if the limiters allow."""
+        for queue in self._outbox.queues.values():
+            lane, flight = queue.lane, queue.flight
+            if flight and lane.sending and not under_way(flight.notification, lane.attempts):
+                self._log(queue, flight, "retry", Reason("Hushbell stopped during this attempt"))
+                self._may_have_arrived(queue, flight)
+                lane.sending = lane.catching_up = False
+                queue.save_lane()
+
+    def retry_now(self) -> None:
+        """After a start or a reload, waiting channels ask again, since their settings may have been put right."""
+        for queue in self._outbox.queues.values():
+            lane = queue.lane
+            if lane.down or lane.alarm or not lane.waits_for.startswith("retry:"):
+                lane.wait_until = 0
+            lane.edits_wait_until, lane.listening_error, lane.failed_test = 0, None, False
+            queue.save_lane()
+
+    def tested(self, channel: str, passed: bool, detail: str) -> None:
+        queue = self._outbox.queues[channel]
+        lane = queue.lane
+        lane.failed_test = not passed
+        if not passed:
+            lane.last_error = pack(self._world.config.redact(detail))
+        elif queue.items or queue.flight:
+            lane.wait_until = lane.parts_wait_until = 0
+        else:
+            self._works(queue)
+        queue.save_lane()
+
+    def listening(self, channel: str, problem: str | None) -> None:
+        queue = self._outbox.queues.get(channel)
+        cause = self._world.config.redact(problem) if problem else None
+        if queue and queue.lane.listening_error != (cause and pack(cause)):
+            if cause and not queue.lane.listening_error:
+                self._world.audit("listening_failed", channel, cause)
+            queue.lane.listening_error = cause and pack(cause)
+            queue.save_lane()
+
+    def status(self, name: str) -> dict[str, Any]:
+        queue, settings = self._outbox.queues[name], self._world.config.settings.channels[name]
+        lane = queue.lane
+        waits = lane.wait_until > self._world.now
+        trouble = "down" if lane.down or lane.failed_test else "retrying" if lane.failures else None
+        return {
+            "name": name,
+            "type": settings.type,
+            "state": trouble or ("limited" if waits else "ok"),
+            "paid": settings.paid,
+            "fallback": settings.fallback,
+            "queued": len(queue.items.keys() | queue.flying.keys()),
+            "last_sent": lane.last_sent and format_time(lane.last_sent),
+            "last_error": lane.last_error and unpack(lane.last_error),
+            "listening_error": lane.listening_error and unpack(lane.listening_error),
+            "waiting": {"until": format_time(lane.wait_until), "reason": unpack(lane.wait_reason)} if waits else None,
+            "limits": self._planner.limiters[name].figures(),
+        }
+
+    def _sent(self, queue: Queue, flight: Flight, ref: str) -> None:
+        sent, posts = flight.notification, self._outbox.posts[queue.name]
+        queue.end_flight()
+        if not sent.edits:
+            posts.made(flight, ref, queue.lane.unsure)
+        for item in flight.items:
+            if not (item.notice or item.update):
+                self._outbox.heard(queue.name, item, sent.post_id)
+            if item.outdated and not posts.abilities.edit and (alert := self._outbox.alert_of(item)):
+                self._outbox.queue_update(queue, alert, item.severity)
+        if sent.edits:
+            posts.tidy(sent.edits.id)
+        self._works(queue)
+        queue.lane.last_sent = self._world.now
+        if queue.lane.undeliverable and not any(item.rejections > BARE for item in queue.items.values()):
+            queue.lane.undeliverable = False
+            self._world.clear_alert("undeliverable", queue.name)
+
+    def _works(self, queue: Queue) -> None:
+        lane = queue.lane
+        if lane.down:
+            self._world.clear_alert("channel_down", queue.name)
+        lane.failures, lane.down, lane.failed_test = 0, False, False
+
+    def _failed(self, queue: Queue, flight: Flight, outcome: Retry | Broken | Rejected, detail: str) -> None:
+        lane, world, edits = queue.lane, self._world, flight.notification.edits
+        lane.last_error = pack(detail)
+        if isinstance(outcome, Retry) and outcome.unsure:
+            self._may_have_arrived(queue, flight)
+        else:
+            self._planner.limiters[queue.name].count(-1, editing=edits is not None)
+        if isinstance(outcome, Rejected) and edits:
+            self._planner.dissolve(queue)
+            self._outbox.posts[queue.name].forget(edits.id)
+            return
+        if isinstance(outcome, Rejected):
+            self._rejected(queue, flight.items, detail)
+        else:
+            lane.failures += 1
+            asked = min(outcome.after or 0, LONGEST_RETRY_AFTER) if isinstance(outcome, Retry) else 0
+            lane.wait_until, lane.waits_for = world.now + max(_backoff(lane.failures), asked), f"retry:{queue.name}"
+            lane.wait_reason = pack(Reason("the last attempt failed: %(detail)s", detail=detail))
+            lane.catching_up = True
+        if not lane.down and (isinstance(outcome, Broken) or lane.failures >= DOWN_AFTER):
+            lane.down = True
+            world.audit("channel_down", queue.name, detail)
+        if lane.down:
+            world.raise_alert("channel_down", queue.name, Reason("Channel %(name)s is down", name=queue.name), detail)
+
+    def _rejected(self, queue: Queue, items: list[Item], detail: str) -> None:
+        """It goes again in plain form. A digest is then halved until the culprit is alone, and that goes bare."""
+        items = sorted(items, key=lambda item: item.serial)
+        halve = len(items) > 1 and items[0].rejections >= PLAIN
+        for part in (items[: len(items) // 2], items[len(items) // 2 :]) if halve else (items,):
+            for item in part:
+                item.batch, item.part = part[0].serial, item.part or halve
+                item.rejections = 0 if halve else item.rejections + 1
+        if len(items) == 1:
+            self._rejected_alone(queue, items[0], detail)
+        self._planner.dissolve(queue)
+        if items[0].notice and items[0].rejections > BARE:
+            queue.remove(items[0])
+            self._world.audit("skipped", queue.name, Reason("a summary was rejected: %(detail)s", detail=detail))
+
+    def _rejected_alone(self, queue: Queue, item: Item, detail: str) -> None:
+        lane, world = queue.lane, self._world
+        lane.failures += 1
+        if item.rejections > PLAIN:
+            self._outbox.copy_to_fallback(queue, [item], Reason("rejected: %(detail)s", detail=detail))
+        if item.rejections > BARE and not item.notice:
+            item.retry_at = world.now + LONGEST_BACKOFF
+            lane.undeliverable, lane.parts_wait_until = True, world.now + _backoff(lane.failures)
+            title = Reason("Channel %(name)s refuses an alert in every form", name=queue.name)
+            body = Reason("It answers %(detail)s to alert %(id)s.", detail=detail, id=item.alert_id)
+            world.raise_alert("undeliverable", queue.name, title, body)
+
+    def _may_have_arrived(self, queue: Queue, flight: Flight) -> None:
+        """A firing that may have arrived needs its recovery. A recovery that may not have is still owed."""
+        queue.lane.unsure = True
+        for item in flight.items:
+            if not (item.recovery or item.update or item.notice):
+                self._outbox.heard(queue.name, item, flight.notification.id)
+
+    def _log(self, queue: Queue, flight: Flight, outcome: Word, detail: str) -> None:
+        name, journal = flight.notification.id, self._world.journal
+        journal.deliveries.append(DeliveryRow(self._world.now, name, queue.name, queue.lane.attempts, outcome, detail))
+        journal.statuses[name] = "sent" if outcome == "sent" else "retrying"
