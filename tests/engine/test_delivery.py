@@ -113,14 +113,20 @@ def test_an_outcome_may_be_a_subclass(hushbell_router):
 
 def test_rejected_content_goes_plain_then_bare_and_blocks_no_other(hushbell_router):
     router = hushbell_router()
-    router.channel.answer("console", *[Rejected("400")] * 3)
+    router.channel.answer("console", *[Rejected("400")] * 4)
     router.send(**critical("a", body="<odd>"))
     router.send(**critical("b"))
     assert [(each.title, each.plain) for each in router.channel.attempts] == [
         ("🚨 Critical: a is broken", False),
         ("CRITICAL: a is broken", True),
         ("CRITICAL: alert a1", True),
+        ("CRITICAL: alert a1", True),
+        ("🟡 Warning: Channel console refuses an alert in every form", False),
         ("🚨 Critical: b is broken", False),
     ]
     router.clock.advance("5m")
-    assert [each.firing for each in router.channel.sent] == [["b"], ["a"]]
+    assert [(each.firing, each.resolved) for each in router.channel.sent[1:]] == [
+        (["b"], []),
+        (["a1"], []),
+        ([], ["hushbell/undeliverable/console"]),
+    ]

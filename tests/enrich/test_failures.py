@@ -109,7 +109,10 @@ def test_a_bad_plugin(rig):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ('[enrichers.stranger]\nstarts = "badly"', "it failed to start: OSError: no model here"),
+        (
+            '[enrichers.stranger]\nstarts = "badly"',
+            "it failed to start: stranger.start raised OSError: no model here (stranger.py, line",
+        ),
         ('[enrichers.http]\nurl = "http://127.0.0.1:PORT/s3cret"', "the request failed: Connection refused"),
     ],
 )

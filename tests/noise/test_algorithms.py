@@ -248,4 +248,4 @@ def test_state_expires_when_all_is_over(hushbell_router):
         router.clock.advance("1m")
         router.send(**recover(event["dedup_key"]))
     router.clock.advance("100d")
-    assert router._simulation.engine.world.memory.spaces.keys() == {"_counters", "_lanes", "_settings"}
+    assert router._simulation.engine.world.memory.spaces.keys() == {"_clock", "_counters", "_lanes", "_settings"}

@@ -30,8 +30,16 @@ def templates_are_read_once():
 
 
 def corrected(text):
-    """The release named its own alerts in English in a Chinese list of what an alert also covers."""
-    return re.sub("同时涵盖.*", lambda line: re.sub(r"Channel (\w+) is down", r"渠道 \1 不可用", line[0]), text)
+    """In the list of what an alert also covers, the release named its own alerts by their untranslated titles."""
+
+    def chinese(line):
+        down = re.sub(r"Channel (\w+) is down", r"渠道 \1 不可用", line[0])
+        return re.sub(r"Channel (\w+): budget exhausted", r"渠道 \1 的每日额度已用完", down)
+
+    budget = re.sub(
+        "Also covers.*", lambda line: line[0].replace(": budget exhausted", " has used up its daily budget"), text
+    )
+    return re.sub("同时涵盖.*", chinese, budget)
 
 
 def same(aspect, frozen, today):

@@ -7,7 +7,7 @@ from typing import Any
 
 from hushbell._alerts.runner import Runner, Slot
 from hushbell._plugins.guard import PluginFailed, guarded
-from hushbell._spec.event import OWN_SOURCE, Event
+from hushbell._spec.event import Event
 from hushbell._spec.frozen import FrozenDict
 from hushbell._spec.reason import Reason
 from hushbell._spec.text import without_colours
@@ -28,15 +28,15 @@ def _tidy_name(name: str) -> str:
 
 def _tidy(event: Event) -> Event:
     """Without a terminal's colours in its words, and without blanks around its names."""
-    names = {name: _tidy_name(getattr(event, name)) for name in ("source", "type", "source_ref", "dedup_key")}
+    names = {name: _tidy_name(getattr(event, name)) for name in ("type", "source_ref", "dedup_key")}
     title, body = without_colours(event.title).strip(), without_colours(event.body)
     if event.title and not title:
         title = body.strip().partition("\n")[0][:200] or "…"
-    return event.replace(title=title, body=body, **names | {"source": names["source"] or event.source})
+    return event.replace(title=title, body=body, **names)
 
 
 def _is_untidy(event: Event) -> bool:
-    names = f"|{event.source}|{event.type}|{event.source_ref}|{event.dedup_key}|"
+    names = f"|{event.type}|{event.source_ref}|{event.dedup_key}|"
     plain = names.isprintable() and " |" not in names and "| " not in names and unicodedata.is_normalized("NFC", names)
     return not plain or "\x1b" in event.title or "\x1b" in event.body
 
@@ -52,12 +52,9 @@ class Identities:
         """The event as it is stored; as processors see it, with its key; and its open alert. Raises `Refused`."""
         if type(sent.title) is Reason or type(sent.body) is Reason:
             sent = self._world.config.locales.spoken(sent)
-        raw = sent
+        raw, source = sent, self._sources.get(sent.source)
         if _is_untidy(sent):
             sent = _tidy(sent)
-            if raw.source in self._sources or sent.source == OWN_SOURCE:
-                sent = sent.replace(source=raw.source)
-        source = self._sources.get(sent.source)
         event = _read_only(sent.replace(tags={**source.tags, **sent.tags}) if source and source.tags else sent)
         slot = self._claimant(event.source) if source is None else self._runner.identities.get(source.identity)
         if slot:
@@ -66,7 +63,7 @@ class Identities:
             event = event.replace(dedup_key=default_key(event))
         alert = self._world.alerts.by_key(event.source, event.dedup_key)
         if alert is None and (raw is not sent or self._former_names) and (alert := self._under_older_key(raw, event)):
-            event = event.replace(source=alert.source, dedup_key=alert.dedup_key)
+            event = event.replace(dedup_key=alert.dedup_key)
         return sent, event, alert
 
     def name_for(self, source: str) -> str | None:
@@ -77,12 +74,10 @@ class Identities:
     def _under_older_key(self, raw: Event, event: Event) -> Record | None:
         """An alert keeps its key from before names were tidied, or before its source was renamed."""
         source = event.source
-        keys = [(raw.source, raw.dedup_key or default_key(raw))]
+        keys = [raw.dedup_key or default_key(raw)]
         if event.dedup_key.startswith(f"{source}/"):
-            keys += [
-                (source, name + event.dedup_key.removeprefix(source)) for name in self._former_names.get(source, ())
-            ]
-        return next(filter(None, (self._world.alerts.by_key(*key) for key in keys)), None)
+            keys += [name + event.dedup_key.removeprefix(source) for name in self._former_names.get(source, ())]
+        return next(filter(None, (self._world.alerts.by_key(source, key) for key in keys)), None)
 
     def _claimed_by(self, source: str) -> Slot | None:
         """An identity that cannot say claims nothing."""

@@ -11,6 +11,10 @@ from hushbell._spec.reason import Packed
 from hushbell._state.codec import decoder
 from hushbell._state.records import Key, Record, Remarks
 
+# The forms in which an item goes, by how often it has been rejected: without templates; without the sender's words,
+# but with its key, by which a program pairs it with its recovery; and with nothing of the sender's at all.
+PLAIN, WORDLESS, BARE = 1, 2, 3
+
 
 class Telling(Struct, frozen=True, gc=False):
     """What the chain hands to delivery: tell these channels that an alert is firing, those in `marked` as escalated."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from hushbell._delivery.items import Crashed, Flight, Item
+from hushbell._delivery.items import BARE, PLAIN, Crashed, Flight, Item
 from hushbell._delivery.outbox import Outbox
 from hushbell._delivery.planner import Planner
 from hushbell._delivery.queue import Queue
@@ -16,7 +16,6 @@ from hushbell._state.world import World
 LONGEST_BACKOFF = 300.0
 LONGEST_RETRY_AFTER = 86400.0
 DOWN_AFTER = 5
-PLAIN, BARE = 1, 2  # how often an item has been rejected when it goes in that form
 
 Word = Literal["sent", "retry", "broken", "rejected"]
 _WORDS: dict[type, Word] = {Sent: "sent", Retry: "retry", Broken: "broken", Rejected: "rejected"}

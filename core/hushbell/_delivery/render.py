@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from hushbell._delivery.heard import LastWords
-from hushbell._delivery.items import Flight, Item, Notice, StandingPost
+from hushbell._delivery.items import BARE, WORDLESS, Flight, Item, Notice, StandingPost
 from hushbell._delivery.posts import Posts
 from hushbell._delivery.text import Composer, Entry, Written
 from hushbell._delivery.views import Viewer, runbook_of
@@ -29,14 +29,14 @@ class Renderer:
         self._buttons: dict[tuple[str, bool, bool, bool], tuple[Button, ...]] = {}
 
     def post(self, channel: str, notification_id: str, items: list[Item], posts: Posts) -> Flight:
-        """A new post. After one rejection it is plain, and after two it has nothing of the senders'."""
+        """A new post, in the form that its items' rejections call for."""
         if items[0].notice:
             return Flight(self._notice(channel, notification_id, items[0].notice, items[0].rejections), items)
         entries, rejections = self._entries(items), items[0].rejections
         order = sorted(range(len(items)), key=lambda number: _listing_order(entries[number]))
         listed = [entries[number] for number in order]
         written = None if rejections else self._write(channel, listed, None)
-        written = written or self._composers[channel].plain(listed, bare=rejections > 1)
+        written = written or self._composers[channel].plain(listed, bare=rejections >= WORDLESS)
         sent = self._notification(channel, notification_id, entries, listed[0], written, rejections)
         if posts.abilities.thread and not rejections:
             sent = replace(sent, thread=posts.first(self._words.firing_on(channel, listed[0][0].key)))
@@ -73,7 +73,7 @@ class Renderer:
         viewer = self._viewers[channel]
         written = Written(viewer.word(Reason("Hushbell has a summary that cannot be shown here")), "", 0)
         try:
-            written = self._composers[channel].notice(notice) if rejections < 2 else written
+            written = self._composers[channel].notice(notice) if rejections < WORDLESS else written
         except Exception as error:
             viewer.failed(error, None)
         return replace(self._without_alerts(channel, notification_id, written), quiet=True, plain=bool(rejections))
@@ -92,7 +92,7 @@ class Renderer:
     def _notification(
         self, channel: str, notification_id: str, entries: list[Entry], lead: Entry, written: Written, rejections: int
     ) -> Notification:
-        viewer, bare = self._viewers[channel], rejections > 1
+        viewer, bare = self._viewers[channel], rejections >= WORDLESS
         firing = [entry for entry in entries if not entry[0].recovery]
         tags = entries[0][1].tags
         for _, alert in entries[1:]:
@@ -105,7 +105,7 @@ class Renderer:
             severity=max(item.severity for item, _ in firing or entries),
             title=written.title,
             body=written.body or written.title,
-            alerts=tuple([_mention(item, alert, viewer, bare) for item, alert in entries]),
+            alerts=tuple([_mention(item, alert, viewer, rejections) for item, alert in entries]),
             escalated=any(item.escalated for item, _ in entries),
             tags=NOTHING if bare else FrozenDict(tags),
             plain=bool(rejections),
@@ -148,8 +148,9 @@ class Renderer:
         return self._buttons[channel, several, open, lasting]
 
 
-def _mention(item: Item, alert: Record, viewer: Viewer, bare: bool) -> Mention:
-    source, key, title = ("", alert.id, "") if bare else (alert.source, alert.dedup_key, alert.title)
+def _mention(item: Item, alert: Record, viewer: Viewer, rejections: int) -> Mention:
+    source, key = ("", alert.id) if rejections >= BARE else alert.key
+    title = "" if rejections >= WORDLESS else alert.title
     return Mention(
         alert.id,
         source,

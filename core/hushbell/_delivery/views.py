@@ -122,7 +122,7 @@ class Viewer:
             "first_opened": self.clock(alert.first_opened_at or alert.opened_at),
             "total_seconds": round((closed_at or now) - (alert.first_opened_at or alert.opened_at)),
             "gathering": one_line(alert.gathering.name) if alert.gathering else "",
-            "holding": [one_line(self._text(other).title)[:80] for other in holding[:MOST_NAMED]],
+            "holding": [self.title(other)[:80] for other in holding[:MOST_NAMED]],
             "holding_count": len(holding),
             "summaries": [
                 {"text": text, "by_model": by_model} for tag, text, by_model in summaries if tag in ("", self.language)

@@ -12,7 +12,6 @@ from hushbell._delivery.outbox import Outbox
 from hushbell._spec.alert import Alert
 from hushbell._spec.enricher import Enrichment, Question
 from hushbell._spec.event import OWN_SOURCE, Severity
-from hushbell._spec.frozen import FrozenDict
 from hushbell._spec.reason import Reason
 from hushbell._spec.text import gist, printable
 from hushbell._state.cause import Batch
@@ -47,7 +46,7 @@ class Reply:
 
 def _copy(alert: Record) -> Alert:
     plain = Alert(**{name: getattr(alert, name) for name in Alert.__struct_fields__})
-    return replace(plain, tags=FrozenDict(alert.tags))
+    return replace(plain, tags=dict(alert.tags))
 
 
 def _summed_up(changes: list[Reason], shadow: bool) -> Reason:

@@ -28,7 +28,6 @@ from hushbell._spec.actor import Actor
 from hushbell._spec.collector import Collector
 from hushbell._spec.errors import HushbellError, NotFound, Refused, Unavailable
 from hushbell._spec.event import MAX_EVENTS, Event, Receipt
-from hushbell._spec.frozen import FrozenDict
 from hushbell._spec.hub import Caller
 from hushbell._spec.notification import Link, Notification, Outcome, Sent
 from hushbell._spec.reason import Reason, pack, unpack
@@ -213,7 +212,7 @@ class Service:
             with suppress(Unavailable):
                 picture = self.history.picture(notification.picture.id)
         links = () if notification.plain else tuple(self.links(notification))
-        return msgspec.structs.replace(notification, links=links, picture=picture, tags=FrozenDict(notification.tags))
+        return msgspec.structs.replace(notification, links=links, picture=picture, tags=dict(notification.tags))
 
     def _committed(self, journal: Journal, errands: list[Enquiry | Fetch]) -> None:
         self.observer.committed(journal)
