@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hushbell import Severity
+from hushbell import Reason, Severity
 from hushbell_plugins.enrich._embedding import Embedder, Vector
 from hushbell_plugins.enrich._triage_settings import MOST_MARKS, TriageSettings
 
@@ -76,24 +76,31 @@ class Precedents:
     def judge(self, case: Case, among: NDArray[np.bool_] | bool = True) -> Judgement:
         settings, severity = self._settings, Severity.parse(case.row["severity"])
         if severity > settings.max_severity:
-            return Judgement(f"it is above max_severity = {settings.max_severity}")
+            return Judgement(Reason("it is above max_severity = %(severity)s", severity=str(settings.max_severity)))
         if severity <= settings.lower_to:
-            return Judgement(f"it is {severity} already")
+            return Judgement(Reason("it is %(severity)s already", severity=severity))
         if not case.readable:
-            return Judgement("the model cannot read all of its text, which is too long or in another script")
+            return Judgement(Reason("the model cannot read all of its text, which is too long or in another script"))
         headlines = self._headlines @ case.headline
         likeness = np.minimum(headlines, self._bodies @ case.body)
         # Either is enough to doubt, but only both are enough to lower.
         doubt = np.where(headlines >= settings.min_similarity, headlines, likeness)
         if real := self._nearest(doubt, among & self._real & (doubt >= settings.real_similarity)):
-            return Judgement(f"it resembles the real {self._named(real, doubt)}")
+            return Judgement(Reason("it resembles the real %(alerts)s", alerts=self._named(real, doubt)))
         comparable = among & self._false & (self._sources == case.row["source"]) & (self._severities >= severity)
         near = self._nearest(likeness, comparable & (likeness >= settings.min_similarity))
         false = [index for index in near if case.agrees_with(self.cases[index])]
         if len(false) < settings.min_examples:
-            found = f" ({self._named(false, likeness)})" if false else ""
-            return Judgement(f"it resembles {len(false)} false alarm(s){found}; min_examples = {settings.min_examples}")
-        reason = f"it resembles no real alert and {len(false)} false alarm(s): {self._named(false, likeness)}"
+            found = Reason(" (%(alerts)s)", alerts=self._named(false, likeness)) if false else ""
+            figures = {"count": len(false), "found": found, "least": settings.min_examples}
+            return Judgement(
+                Reason("it resembles %(count)s false alarm(s)%(found)s; min_examples = %(least)s", **figures)
+            )
+        reason = Reason(
+            "it resembles no real alert and %(count)s false alarm(s): %(alerts)s",
+            count=len(false),
+            alerts=self._named(false, likeness),
+        )
         return Judgement(reason, [self.cases[index].row["id"] for index in false[:MOST_NAMED]])
 
     @staticmethod
@@ -104,4 +111,8 @@ class Precedents:
 
     def _named(self, indexes: list[int], likeness: Vector) -> str:
         rows = ((self.cases[index].row, likeness[index]) for index in indexes[:MOST_NAMED])
-        return ", ".join(f'{row["id"]} "{row["title"]:.80}" at {score:.2f}' for row, score in rows)
+        named: list[str] = [
+            Reason('%(id)s "%(title)s" at %(score)s', id=row["id"], title=row["title"][:80], score=f"{score:.2f}")
+            for row, score in rows
+        ]
+        return reduce(lambda first, rest: Reason("%(first)s, %(rest)s", first=first, rest=rest), named)

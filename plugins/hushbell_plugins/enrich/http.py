@@ -39,7 +39,7 @@ class Http(Remote[HttpSettings]):
             "languages": list(question.languages),
         }
         body = self.post(self.settings.url.get_secret_value(), self.settings.headers, document, question.timeout)
-        answer = decode(body.strip() or b"{}", _Answer, "the answer")
+        answer = decode(body.strip() or b"{}", _Answer)
         summaries = {"": answer.summary} if isinstance(answer.summary, str) else answer.summary or {}
         return Enrichment(
             summaries={language: line for language, text in summaries.items() if (line := one_line(text))},

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
 from pydantic import Field, SecretStr, StringConstraints, field_validator
 
-from hushbell import Alert, Enricher, Enrichment, Question, Severity, hookimpl
+from hushbell import NEVER, Alert, Enricher, Enrichment, Hub, Question, Reason, Severity, Task, Wait, hookimpl
 from hushbell_plugins.enrich import _prompt
 from hushbell_plugins.enrich._disclosure import Disclosure, DisclosureSettings
 from hushbell_plugins.enrich._remote import Address, Headers, HeaderValue, Remote, ServiceError, decode, one_line
+from hushbell_plugins.enrich._warming import Patience, keep_loaded
 
 MOST_ALERTS, MOST_TAGS = 10, 20
 LONGEST_BODY, LONGEST_VALUE = 2000, 200
+OLLAMA_PORT, WARM_EVERY = 11434, 240.0
 _WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?)?|```\s*\Z", re.DOTALL | re.IGNORECASE)
 
 
@@ -31,6 +34,19 @@ class LlmSettings(DisclosureSettings):
     min_confidence: float = Field(default=0.8, ge=0, le=1)
     response_format: Literal["json_schema", "json_object", "text"] = "json_schema"
     parameters: dict[str, Any] = {"temperature": 0, "max_tokens": 256}  # noqa: RUF012
+    warm_every: Wait | None = Field(default=None, ge=1)
+
+    @property
+    def request_headers(self) -> dict[str, SecretStr]:
+        key = {"Authorization": SecretStr(f"Bearer {self.api_key.get_secret_value()}")} if self.api_key else {}
+        return {**key, **self.headers}
+
+    @property
+    def warming_interval(self) -> float:
+        """`warm_every`, or its default for this address."""
+        return self.warm_every or (
+            WARM_EVERY if urlsplit(self.base_url.get_secret_value()).port == OLLAMA_PORT else NEVER
+        )
 
     @field_validator("parameters")
     @classmethod
@@ -78,34 +94,38 @@ class Llm(Remote[LlmSettings]):
     name = "llm"
     Settings = LlmSettings
 
+    def __init__(self, settings: LlmSettings) -> None:
+        super().__init__(settings)
+        self._patience = Patience()
+
     def enrich(self, question: Question) -> Enrichment:
         settings = self.settings
         data, whole = self._describe(question.alerts)
         base = urlsplit(settings.base_url.get_secret_value())
         url = base._replace(path=f"{base.path.rstrip('/')}/chat/completions").geturl()
-        key = {"Authorization": SecretStr(f"Bearer {settings.api_key.get_secret_value()}")} if settings.api_key else {}
-        body = self.post(url, key | settings.headers, self._request(data, question.languages), question.timeout)
-        completion = decode(body, _Completion, "the answer")
+        request = partial(self.post, url, settings.request_headers, self._request(data, question.languages))
+        completion = decode(self._patience.ask(request, question.timeout), _Completion)
         reply = _read(completion.choices[0])
         severity, judgement = self._judge(reply, whole)
         if (usage := completion.usage) and usage.prompt_tokens:
-            judgement += f"; {usage.prompt_tokens} tokens in, {usage.completion_tokens} out"
+            figures = {"judgement": judgement, "read": usage.prompt_tokens, "written": usage.completion_tokens}
+            judgement = Reason("%(judgement)s; %(read)s tokens in, %(written)s out", **figures)
         tags = {f"ai_{name}": _cut((reply.tags or {}).get(name) or "", _prompt.LONGEST_TAG) for name in settings.tags}
         return Enrichment(
             summaries=_summaries(reply, question.languages),
             tags={name: value for name, value in tags.items() if value},
             severity=severity,
             by_model=True,
-            asked=f"{settings.model}, about {data}",
+            asked=Reason("%(model)s, about %(data)s", model=settings.model, data=data),
             reason=judgement,
         )
 
     def explain(self, status: int, body: bytes) -> str:
         """A provider that refuses a key may quote part of it."""
         if status in (401, 403):
-            return f"HTTP {status}: check api_key"
+            return Reason("HTTP %(status)s: check api_key", status=status)
         try:
-            error = decode(body, _Refusal, "the answer").error
+            error = decode(body, _Refusal).error
         except ServiceError:
             return f"HTTP {status}"
         return f"HTTP {status}: {one_line(error if isinstance(error, str) else error.message)}"
@@ -136,31 +156,35 @@ class Llm(Remote[LlmSettings]):
             {"role": "user", "content": data},
         ]
         request = {"model": settings.model, "messages": messages, "stream": False}
-        return settings.parameters | request | formats.get(settings.response_format, {})
+        return {**settings.parameters, **request, **formats.get(settings.response_format, {})}
 
     def _judge(self, reply: _Reply, whole: bool) -> tuple[Severity | None, str]:
         """A proposal to raise goes on too, for the core to refuse on the record."""
         # Not `Severity.parse`: its synonyms would turn a model's "none" into info.
         severity = Severity.__members__.get((reply.severity or "").strip().upper())
         if severity is None:
-            return None, "no known severity"
+            return None, Reason("no known severity")
         confidence, least = reply.confidence, self.settings.min_confidence
         if confidence is None or not 0 <= confidence <= 1:
-            return None, f"{severity}, not used: it comes with no confidence between 0 and 1"
-        said = f"{severity} with confidence {confidence:g}"
+            return None, _unused(severity, Reason("it comes with no confidence between 0 and 1"))
+        said = Reason("%(severity)s with confidence %(confidence)s", severity=severity, confidence=f"{confidence:g}")
         if not self.settings.lower_severity:
-            return None, f"{said}, not used: lower_severity is off"
+            return None, _unused(said, Reason("lower_severity is off"))
         if confidence <= least:
-            return None, f"{said}, not used: it is not above min_confidence = {least:g}"
+            return None, _unused(said, Reason("it is not above min_confidence = %(least)s", least=f"{least:g}"))
         if not whole:
-            return None, f"{said}, not used: the model saw only part of the text"
+            return None, _unused(said, Reason("the model saw only part of the text"))
         return severity, said
+
+
+def _unused(proposal: Severity | str, cause: str) -> str:
+    return Reason("%(proposal)s, not used: %(cause)s", proposal=proposal, cause=cause)
 
 
 def _read(choice: _Choice) -> _Reply:
     if choice.finish_reason == "length":
-        raise ServiceError("the model's reply was cut off at its limit of tokens")
-    return decode(_WRAPPING.sub("", choice.message.content or ""), _Reply, "the model's reply")
+        raise ServiceError(Reason("the model's reply was cut off at its limit of tokens"))
+    return decode(_WRAPPING.sub("", choice.message.content or ""), _Reply, Reason("the model's reply"))
 
 
 def _summaries(reply: _Reply, languages: Sequence[str]) -> dict[str, str]:
@@ -175,6 +199,17 @@ def _summaries(reply: _Reply, languages: Sequence[str]) -> dict[str, str]:
 def _cut(text: str, length: int) -> str:
     line = one_line(text)
     return line if len(line) <= length else f"{line[: length - 1]}…"
+
+
+async def keep_warm(hub: Hub) -> None:
+    settings = hub.settings.enrichers.get(Llm.name)
+    if isinstance(settings, LlmSettings) and settings.enabled and (every := settings.warming_interval) != NEVER:
+        await keep_loaded(settings.base_url.get_secret_value(), settings.model, settings.request_headers, every)
+
+
+@hookimpl
+def hushbell_tasks() -> list[Task]:
+    return [keep_warm]
 
 
 @hookimpl

@@ -2,12 +2,13 @@
 
 import asyncio
 import threading
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hushbell import Call, Enricher, Enrichment, History, Question, Route, hookimpl
+from hushbell import Call, Enricher, Enrichment, History, Question, Reason, Route, hookimpl
 from hushbell_plugins.enrich._triage_command import FEEDBACK, triage
 from hushbell_plugins.enrich._triage_settings import MOST_MARKS, TriageSettings, lacking_libraries
 
@@ -38,16 +39,19 @@ class Triage(Enricher[TriageSettings]):
     def enrich(self, question: Question) -> Enrichment:
         """A zone event is lowered only if each member would be."""
         precedents, reasons, relied_on = self._precedents(), [], list[str]()
-        asked = f"whether it resembles any of {len(precedents.cases)} marked alert(s)"
+        asked = Reason("whether it resembles any of %(count)s marked alert(s)", count=len(precedents.cases))
         for alert in question.alerts:
             judgement = precedents.judge(self._reader.read(alert.to_json()))
-            reason = f"{alert.id}: {judgement.reason}" if len(question.alerts) > 1 else judgement.reason
+            reason = judgement.reason
+            if len(question.alerts) > 1:
+                reason = Reason("%(place)s: %(cause)s", place=alert.id, cause=reason)
             if not judgement.relied_on:
-                return Enrichment(asked=asked, reason=f"abstains: {reason}")
+                return Enrichment(asked=asked, reason=Reason("abstains: %(cause)s", cause=reason))
             reasons.append(reason)
             relied_on += judgement.relied_on
         tags = {"triage_like": ",".join(list(dict.fromkeys(relied_on))[:10])}
-        return Enrichment(tags=tags, severity=self.settings.lower_to, asked=asked, reason="; ".join(reasons))
+        reason = reduce(lambda first, rest: Reason("%(first)s; %(rest)s", first=first, rest=rest), reasons)
+        return Enrichment(tags=tags, severity=self.settings.lower_to, asked=asked, reason=reason)
 
     def _precedents(self) -> "Precedents":
         """Never stale: an alert that was just marked real must protect the next one. Any new mark heads the list."""
