@@ -11,6 +11,7 @@ from hushbell import Alert, Gathering, Question, SettingsError, Severity
 from hushbell_plugins.enrich._remote import ServiceError
 from hushbell_plugins.enrich.http import Http
 from hushbell_plugins.enrich.llm import Llm
+from support import eventually
 
 GOOD = {"summary": {"en": "The disk is full."}, "tags": {"category": "disk"}, "severity": "info", "confidence": 0.9}
 
@@ -227,3 +228,10 @@ def test_wrong_settings(hushbell_router, name, table, message):
     with pytest.raises(SettingsError, match=message) as caught:
         hushbell_router({"enrichers": {name: table}})
     assert "s3cret" not in str(caught.value)
+
+
+def test_an_alert_that_hushbell_worded_is_enriched(rig):
+    rig.configure('sources.job = {token = "job-token"}\n[enrichers.http]\nurl = "SERVICE"')
+    rig.server.http.post("/ping/job-token/1").raise_for_status()
+    eventually(lambda: rig.service.requests)
+    assert rig.service.requests[0].json()["alerts"][0]["title"] == "Job job failed"

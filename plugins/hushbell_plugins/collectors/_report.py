@@ -109,7 +109,7 @@ class Report:
     def _failing_jobs(self) -> dict[str, str]:
         """By source, the title of its open `job_failed` or `job_stuck`."""
         alerts = (alert for alert in self._ctx.alerts if alert.type in (JOB_FAILED, STUCK))
-        return {alert.source_ref if alert.source == OWN else alert.source: str(alert.title) for alert in alerts}
+        return {alert.source_ref if alert.source == OWN else alert.source: alert.title for alert in alerts}
 
     def _cell(self, source: str, day: Day) -> Row:
         if day.status in ("ok", "off", "pending", "unknown") and self._watch.counts.ended_in_failure(source, day.day):
