@@ -57,7 +57,7 @@ def test_a_backfill_takes_them_all_and_the_next_listing_none(hushbell_router):
 
 def test_a_mark_of_the_first_release_holds(router):
     def as_first_release():
-        router._simulation.engine.world.memory.put("sources/seen/s", mark_of("g"), True)
+        router._simulation.engine.world.memory.put("sources/seen/s", mark_of("g"), b"true")
 
     assert taken(router, "b") == "b"
     as_first_release()
@@ -72,7 +72,7 @@ def test_a_mark_of_the_first_release_holds(router):
 )
 def test_a_mark_of_the_first_release_whose_alert_has_expired(router, dates, arrivals):
     taken(router, [])
-    router._simulation.engine.world.memory.put("sources/seen/s", mark_of("g"), True)
+    router._simulation.engine.world.memory.put("sources/seen/s", mark_of("g"), b"true")
     router.clock.advance("3d")
     items = [item(title, at=day and f"2026-{day}") for title, day in zip("abc", dates, strict=True)]
     assert (taken(router, items), taken(router, items)) == (arrivals, "")
