@@ -49,8 +49,11 @@ def test_the_title_says_what_did_not_happen(backup, expect, table, english, chin
     ping(router)
     router.clock.advance("2d")
     told = {sent.channel: sent for sent in router.channel.sent}
-    assert english in told["en"].title and "Expected: " in told["en"].body
-    assert chinese in told["zh"].title and "预期：" in told["zh"].body
+    assert (
+        english in told["en"].title
+        and ("It was due at 2026-01-0" if "cron" in expect else "Expected: ") in told["en"].body
+    )
+    assert chinese in told["zh"].title and ("预定时间为" if "cron" in expect else "预期：") in told["zh"].body
 
 
 def test_a_failed_job_is_told_in_each_language_with_the_end_of_its_log(backup):

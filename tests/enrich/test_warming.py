@@ -65,3 +65,22 @@ def test_the_model_is_loaded_at_the_start_and_again_after_it_was_unloaded(own_ri
 )
 def test_only_ollamas_port_is_warmed_unasked(port, given, interval):
     assert LlmSettings(base_url=f"http://127.0.0.1:{port}/v1", model="m", warm_every=given).warming_interval == interval
+
+
+def test_with_late_for_a_slow_models_summary_reaches_the_story_and_changes_nothing_else(own_rig):
+    rig, told = own_rig, threading.Event()
+
+    def slow(seen):
+        told.wait(60)
+        return rig.completion(
+            {"summary": "A late word.", "tags": {"category": "disk"}, "severity": "info", "confidence": 1}
+        )
+
+    rig.configure('[enrichers.llm]\nbase_url = "SERVICE"\nmodel = "m"\nlate_for = "2m"\nlower_severity = true', slow)
+    alert = rig.send("disk")
+    [plain] = rig.told(alert)
+    told.set()
+    eventually(lambda: "A late word." in json.dumps(rig.story(alert)))
+    story = rig.story(alert)
+    assert ("A late word." in plain["body"], story["severity"], story["tags"]) == (False, "error", {})
+    assert len(rig.sink.delivered) == 1

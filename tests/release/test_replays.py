@@ -30,7 +30,11 @@ def templates_are_read_once():
 
 
 def corrected(text):
-    """In the list of what an alert also covers, the release named its own alerts by their untranslated titles."""
+    """In the list of what an alert also covers, the release named its own alerts by their untranslated titles.
+
+    And for a missed job it quoted the cron line, instead of saying when the job was due.
+    """
+    text = re.sub(r'(Last event: .*UTC\.) Expected: cron "0 3 .*', r"It was due at 2026-01-08 03:00 UTC. \1", text)
 
     def chinese(line):
         down = re.sub(r"Channel (\w+) is down", r"渠道 \1 不可用", line[0])

@@ -35,6 +35,9 @@ def quiet_body(judge: Judge, days: list[Day]) -> str:
     else:
         last = datetime.fromtimestamp(judge.heard, schedule.zone)
         seen = Reason("Last event: %(time)s.", time=f"{last:%Y-%m-%d %H:%M %Z}")
+    if schedule.expect.cron:
+        due = datetime.fromtimestamp(judge.due(after_downtime=True), schedule.zone)
+        return Reason("It was due at %(time)s. %(seen)s", time=f"{due:%Y-%m-%d %H:%M %Z}", seen=seen)
     return Reason("%(seen)s Expected: %(expected)s.", seen=seen, expected=schedule.expect.describe())
 
 
