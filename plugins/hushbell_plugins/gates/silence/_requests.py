@@ -1,5 +1,6 @@
 """What the settings and the actions may say about silences, and how a request becomes a schedule."""
 
+import math
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
@@ -8,7 +9,7 @@ import hushbell
 from hushbell import NEVER, Context, Duration, Options, Reason, Refused
 from hushbell_plugins.gates.silence._schedule import Schedule
 
-_DEEPEST_EXTRA = 20
+_DEEPEST = 50
 
 
 def _check_channels(schedule: Schedule, config: hushbell.Settings, place: str) -> None:
@@ -29,11 +30,14 @@ class SilenceSettings(hushbell.Settings):
         return self
 
 
-def _depth(value: object) -> int:
-    depth, level = 0, [value]
-    while tables := [each for each in level if isinstance(each, dict | list)]:
-        depth, level = depth + 1, [v for each in tables for v in (each.values() if isinstance(each, dict) else each)]
-    return depth
+def _check_json(value: object, place: str, depth: int = 0) -> None:
+    """Python reads more as JSON than the store can keep."""
+    if depth > _DEEPEST:
+        raise ValueError(f"{place}: over the limit of {_DEEPEST} levels")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{place}: a number must be finite")
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _check_json(each, place, depth + 1)
 
 
 class NewSilence(Schedule):
@@ -54,8 +58,8 @@ class NewSilence(Schedule):
     def _can_be_kept(self) -> Self:
         if self.alert_ids is not None and self.model_fields_set - {"alert_ids", "length", "comment"}:
             raise ValueError('with alert_ids, give only "for" and comment')
-        if _depth(self.extra) > _DEEPEST_EXTRA:
-            raise ValueError(f"extra: over the limit of {_DEEPEST_EXTRA} levels")
+        _check_json(self.extra, "extra")
+        _check_json(self.match.model_dump(), "match")
         return self
 
 
