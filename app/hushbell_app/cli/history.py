@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
-from hushbell import Event
+from hushbell import Event, Reason
 from hushbell._spec.event import OWN_SOURCE
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_app.cli.language import Speech, term, with_speech
 from hushbell_app.cli.options import since_option, source_option, until_option
+from hushbell_app.wording import as_worded
 
 
 def _replay_line(event: dict[str, Any]) -> str:
@@ -31,14 +33,15 @@ def _replay_line(event: dict[str, Any]) -> str:
 @click.option("--export", is_flag=True, help="Print JSON Lines for `hushbell replay`, oldest first.")
 @json_option
 @with_client
-def history(client: Client, limit: int | None, export: bool, as_json: bool, **filters: Any) -> None:
+@with_speech
+def history(client: Client, say: Speech, limit: int | None, export: bool, as_json: bool, **filters: Any) -> None:
     """List events with their verdicts, newest first."""
     if export:
         for event in client.listing("/api/v1/events", limit, order="oldest", **filters):
             if event["source"] != OWN_SOURCE:
                 click.echo(_replay_line(event))
         return
-    items = list(client.listing("/api/v1/events", limit or 50, **filters))
+    items = list(client.listing("/api/v1/events", limit or 50, language=say.language, **filters))
     if as_json:
         print_json({"items": items, "next": None})
         return
@@ -47,11 +50,12 @@ def history(client: Client, limit: int | None, export: bool, as_json: bool, **fi
             local_time(e["received_at"]),
             e["alert_id"],
             e["source"],
-            "recovery" if e["resolved"] else e["severity"],
+            say(term("recovery" if e["resolved"] else e["severity"])),
             e["title"] or e["dedup_key"],
-            e["verdict"],
+            say(term(e["verdict"])),
             e["by"],
         )
-        for e in items
+        for e in as_worded(items)
     ]
-    print_table(("Time", "Alert", "Source", "Severity", "Title", "Verdict", "By"), rows, empty="No events.")
+    columns = Reason("Time"), Reason("Alert"), Reason("Source"), Reason("Severity"), Reason("Title"), Reason("Verdict")
+    print_table(say.each(*columns, Reason("By")), rows, empty=say(Reason("No events.")))

@@ -6,9 +6,10 @@ from urllib.parse import quote
 
 import click
 
-from hushbell import Refused, printable
+from hushbell import Reason, Refused, printable
 from hushbell._spec.event import MAX_REQUEST
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_app.cli.language import term
 from hushbell_app.cli.options import PAIR, find_alert, source_option
 
 
@@ -46,12 +47,16 @@ def send(
 
 
 def status_of(alert: dict[str, Any]) -> str:
+    """It is `told` only once a channel has taken a notification."""
     if alert["state"] != "open":
-        return str(alert["state"])
-    marks = [word for word in ("acknowledged", "escalated") if alert[word]]
-    return ", ".join(
-        [f"held by {alert['held']['by']}" if alert["held"] else "told" if alert["told_at"] else "not told", *marks]
-    )
+        return term(alert["state"])
+    if alert["held"]:
+        status = Reason("held by %(by)s", by=alert["held"]["by"])
+    else:
+        status = Reason("told") if alert.get("heard") else Reason("queued") if alert["told_at"] else Reason("not told")
+    for word in ("acknowledged", "escalated"):
+        status = Reason("%(status)s, %(mark)s", status=status, mark=term(word)) if alert[word] else status
+    return status
 
 
 @click.command()

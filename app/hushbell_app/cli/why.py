@@ -5,30 +5,36 @@ from typing import Any
 
 import click
 
-from hushbell import NotFound, parse_time, printable
+from hushbell import NotFound, Reason, parse_time, printable
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_app.cli.language import Speech, term, with_speech
 from hushbell_app.cli.operate import status_of
 from hushbell_app.cli.options import find_alert
 from hushbell_app.timers import pending_timers
+from hushbell_app.wording import as_worded
 
 Step = tuple[str, str, str]
 _TIMERS = {
-    ("core", "hold"): "the hold ends",
-    ("core", "wake"): "it goes through the chain again",
-    ("core", "expire"): "it expires, if no event has come",
+    ("core", "hold"): Reason("the hold ends"),
+    ("core", "wake"): Reason("it goes through the chain again"),
+    ("core", "expire"): Reason("it expires, if no event has come"),
 }
+_GATE = Reason("gate")
 
 
 def _event_steps(event: dict[str, Any]) -> Iterator[Step]:
-    by = f" by {event['by']}" if event["by"] else ""
-    rule = f' [rule "{event["rule"]}"]' if event["rule"] and event["rule"] not in event["reason"] else ""
     for line in event["trail"]:
-        yield event["received_at"], "gate", line
-    yield (
-        event["received_at"],
-        "recovery" if event["resolved"] else "event",
-        f"{event['verdict']}{by}: {event['reason']}{rule}",
-    )
+        yield event["received_at"], _GATE, line
+    verdict = term(event["verdict"])
+    verdict = Reason("%(verdict)s by %(by)s", verdict=verdict, by=event["by"]) if event["by"] else verdict
+    text = _headed(verdict, event["reason"])
+    if event["rule"] and event["rule"] not in event["reason"]:
+        text = Reason('%(text)s [rule "%(rule)s"]', text=text, rule=event["rule"])
+    yield event["received_at"], Reason("recovery") if event["resolved"] else Reason("event"), text
+
+
+def _headed(head: str, text: str) -> str:
+    return Reason("%(head)s: %(text)s", head=head, text=text)
 
 
 def _steps(story: dict[str, Any]) -> Iterator[Step]:
@@ -37,31 +43,49 @@ def _steps(story: dict[str, Any]) -> Iterator[Step]:
     for entry in story["audit"]:
         detail = entry["detail"]
         for line in detail.get("trail", ()):
-            yield entry["at"], "gate", line
-        yield entry["at"], entry["kind"].replace("_", " "), f"{entry['by']}: {entry['reason']}"
+            yield entry["at"], _GATE, line
+        yield entry["at"], term(entry["kind"].replace("_", " ")), _headed(entry["by"], entry["reason"])
         for name in ("asked", "answered", "summaries", "refused"):
             if value := detail.get(name):
-                yield entry["at"], "", f"{name}: {'; '.join(map(str, value)) if isinstance(value, list) else value}"
+                yield (
+                    entry["at"],
+                    "",
+                    _headed(term(name), "; ".join(map(str, value)) if isinstance(value, list) else value),
+                )
     for sent in story["notifications"]:
-        yield sent["at"], "notification", f"{sent['channel']}: {sent['title']} ({sent['id']}, {sent['status']})"
-        for attempt in sent["deliveries"]:
-            detail = f": {attempt['detail']}" if attempt["detail"] else ""
-            yield (
-                attempt["at"],
-                "delivery",
-                f"{sent['channel']}, attempt {attempt['attempt']}: {attempt['outcome']}{detail}",
-            )
+        text = Reason("%(title)s (%(id)s, %(status)s)", title=sent["title"], id=sent["id"], status=term(sent["status"]))
+        yield sent["at"], Reason("notification"), _headed(sent["channel"], text)
+        for each in sent["deliveries"]:
+            attempt = Reason("%(channel)s, attempt %(number)s", channel=sent["channel"], number=each["attempt"])
+            outcome = _headed(term(each["outcome"]), each["detail"]) if each["detail"] else term(each["outcome"])
+            yield each["at"], Reason("delivery"), _headed(attempt, outcome)
 
 
 def _pending(story: dict[str, Any]) -> Iterator[str]:
     if held := story["held"]:
-        yield f"Held by {held['by']}: {held['reason']}"
+        yield _headed(Reason("Held by %(by)s", by=held["by"]), held["reason"])
     for each in story["queued"]:
-        until = f" until {local_time(each['until'])}" if each["until"] else ""
-        yield f"Waiting for {each['channel']}{until}: {each['reason']}"
+        waiting = Reason("Waiting for %(channels)s", channels=each["channel"])
+        if each["until"]:
+            waiting = Reason(
+                "Waiting for %(channel)s until %(time)s", channel=each["channel"], time=local_time(each["until"])
+            )
+        yield _headed(waiting, each["reason"])
     for timer in pending_timers(story):
         what = _TIMERS.get((timer["by"], timer["name"]), f"{timer['by']} ({timer['name']})")
-        yield f"At {local_time(timer['at'])}: {what}"
+        yield _headed(Reason("At %(time)s", time=local_time(timer["at"])), what)
+
+
+def _facts(story: dict[str, Any]) -> str:
+    return Reason(
+        '%(severity)s, %(status)s; %(count)s event(s) from %(source)s; key %(key)s; rule "%(rule)s"',
+        severity=term(story["severity"]),
+        status=status_of(story),
+        count=story["dedup_count"],
+        source=story["source"],
+        key=story["dedup_key"],
+        rule=story["rule"],
+    )
 
 
 @click.command()
@@ -69,32 +93,32 @@ def _pending(story: dict[str, Any]) -> Iterator[str]:
 @click.option("--source", help="The source, if several use the key.")
 @json_option
 @with_client
-def why(client: Client, name: str, source: str | None, as_json: bool) -> None:
+@with_speech
+def why(client: Client, say: Speech, name: str, source: str | None, as_json: bool) -> None:
     """Say why someone was or was not told: each verdict, its setting, and each delivery.
 
     ALERT is an id, or a dedup_key for its latest alert.
     """
     try:
-        story = client.call("GET", f"/api/v1/alerts/{find_alert(client, name, source)['id']}")
+        story = client.call("GET", f"/api/v1/alerts/{find_alert(client, name, source)['id']}", language=say.language)
     except NotFound:
-        events = list(client.listing("/api/v1/events", 20, dedup_key=name, source=source))[::-1]
+        events = list(client.listing("/api/v1/events", 20, dedup_key=name, source=source, language=say.language))[::-1]
         if not events:
             raise
         story = {"events": events, "audit": [], "notifications": []}
     if as_json:
         print_json(story)
         return
+    story = as_worded(story)
     if "id" in story:
-        click.echo(printable(f"{story['id']}: {' '.join(story['title'].split())}"))
-        facts = f"{story['severity']}, {status_of(story)}; {story['dedup_count']} event(s) from {story['source']}"
-        click.echo(printable(f'{facts}; key {story["dedup_key"]}; rule "{story["rule"]}"\n'))
+        click.echo(printable(f"{story['id']}: {' '.join(story['title'].split())}\n{say(_facts(story))}\n"))
     steps = sorted(_steps(story), key=lambda step: parse_time(step[0]))
     print_table(
-        ("Time", "What", "Why"),
-        [(local_time(at), what, text) for at, what, text in steps],
-        empty="Its history has been pruned.",
+        say.each(Reason("Time"), Reason("What"), Reason("Why")),
+        [(local_time(at), say(what), say(text)) for at, what, text in steps],
+        empty=say(Reason("Its history has been pruned.")),
     )
     if story.get("more_events"):
-        click.echo("Only the first and the latest events are shown; `hushbell history` has all.")
-    if "id" in story and (pending := list(_pending(story))):
+        click.echo(say(Reason("Only the first and the latest events are shown; `hushbell history` has all.")))
+    if "id" in story and (pending := say.each(*_pending(story))):
         click.echo(printable("\n" + "\n".join(pending)))

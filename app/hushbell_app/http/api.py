@@ -2,14 +2,17 @@
 
 import asyncio
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query
 
-from hushbell import NotFound, Page, Severity, Time
+from hushbell import NotFound, Page, Refused, Severity, Time
 from hushbell_app.http import discards
 from hushbell_app.http.access import VIEWER, Admin, Hub, Responder
 from hushbell_app.http.requests import read_object
+from hushbell_app.wording import with_wording
 
 Json = dict[str, Any]
 
@@ -24,6 +27,16 @@ async def _paging(
     return {"limit": limit, "cursor": cursor, "order": order, "since": since, "until": until}
 
 
+async def _wording(hub: Hub, language: str | None = None) -> Callable[[Json], Json]:
+    if language is None:
+        return lambda answer: answer
+    locales = hub.config.locales
+    if (known := locales.nearest(language)) is None:
+        raise Refused(f'language: no translation for "{language:.40}"; there are {", ".join(locales.languages)}')
+    return partial(with_wording, language=known, locales=locales)
+
+
+Wording = Annotated[Callable[[Json], Json], Depends(_wording)]
 Paging = Annotated[Json, Depends(_paging)]
 Body = Annotated[Json, Depends(read_object)]
 Word = str | None
@@ -43,6 +56,7 @@ def _listing(page: Page[Any]) -> Json:
 def alerts(
     hub: Hub,
     paging: Paging,
+    worded: Wording,
     state: Literal["open", "closed", "resolved", "expired"] | None = None,
     source: Word = None,
     dedup_key: Word = None,
@@ -54,44 +68,46 @@ def alerts(
 ) -> Json:
     filters = {"source": source, "dedup_key": dedup_key, "severity": severity, "rule": rule, "held_by": held_by}
     page = hub.history.alerts(state=state, feedback=feedback, q=q, **filters, **paging)
-    return {"items": [alert.to_json() for alert in page.items], "next": page.next}
+    heard = hub.history.heard([alert.id for alert in page.items])
+    return worded({"items": [a.to_json() | {"heard": heard.get(a.id, [])} for a in page.items], "next": page.next})
 
 
 @router.get("/events", summary="List events with their verdicts")
 def events(
     hub: Hub,
     paging: Paging,
+    worded: Wording,
     source: Word = None,
     alert_id: Word = None,
     dedup_key: Word = None,
     verdict: Literal["passed", "held", "merged", "dropped", "recorded", "refused"] | None = None,
     by: Word = None,
 ) -> Json:
-    return _listing(
-        hub.history.events(source=source, alert_id=alert_id, dedup_key=dedup_key, verdict=verdict, by=by, **paging)
-    )
+    page = hub.history.events(source=source, alert_id=alert_id, dedup_key=dedup_key, verdict=verdict, by=by, **paging)
+    return worded(_listing(page))
 
 
 @router.get("/notifications", summary="List notifications with their deliveries")
 def notifications(
     hub: Hub,
     paging: Paging,
+    worded: Wording,
     channel: Word = None,
     alert_id: Word = None,
     status: Literal["sending", "retrying", "sent", "replaced"] | None = None,
 ) -> Json:
-    return _listing(hub.history.notifications(channel=channel, alert_id=alert_id, status=status, **paging))
+    return worded(_listing(hub.history.notifications(channel=channel, alert_id=alert_id, status=status, **paging)))
 
 
 @router.get("/audit", summary="List audit entries")
-def audit(hub: Hub, paging: Paging, kind: Word = None, by: Word = None, alert_id: Word = None) -> Json:
-    return _listing(hub.history.audit(kind=kind, by=by, alert_id=alert_id, **paging))
+def audit(hub: Hub, paging: Paging, worded: Wording, kind: Word = None, by: Word = None, alert_id: Word = None) -> Json:
+    return worded(_listing(hub.history.audit(kind=kind, by=by, alert_id=alert_id, **paging)))
 
 
 @router.get("/audit/summary", summary="What each gate, limiter and seen set held or discarded in a period")
-async def audit_summary(hub: Hub, since: Time | None = None, until: Time | None = None) -> Json:
+async def audit_summary(hub: Hub, worded: Wording, since: Time | None = None, until: Time | None = None) -> Json:
     end = until or time.time() + 1
-    return {"items": await discards.summary(hub, end - 86400 if since is None else since, end), "next": None}
+    return worded({"items": await discards.summary(hub, end - 86400 if since is None else since, end), "next": None})
 
 
 @router.get("/feedback/rates", summary="The false-alarm rate by rule and source")
@@ -118,11 +134,11 @@ def feedback_sample(
 
 
 @router.get("/alerts/{alert_id}", summary="One alert with its story")
-def story(hub: Hub, alert_id: str) -> Json:
+def story(hub: Hub, worded: Wording, alert_id: str) -> Json:
     found = hub.history.story(alert_id)
     if found is None:
         raise NotFound(f'no alert "{alert_id:.64}"')
-    return found
+    return worded(found | {"heard": hub.history.heard([alert_id]).get(alert_id, [])})
 
 
 @router.post("/alerts/{alert_id}/ack", summary="Acknowledge an alert", openapi_extra=_takes(comment="On it"))
@@ -152,8 +168,8 @@ async def feedback(hub: Hub, actor: Admin, alert_id: str, body: Body) -> Json:
 
 
 @router.get("/channels", summary="List channels with their health")
-async def channels(hub: Hub) -> Json:
-    return await hub.act("channels", {})
+async def channels(hub: Hub, worded: Wording) -> Json:
+    return worded(await hub.act("channels", {}))
 
 
 @router.post("/channels/{name}/test", summary="Send a test notification")
