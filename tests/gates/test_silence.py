@@ -131,3 +131,31 @@ def test_no_request_makes_the_plugin_fail(router, seed):
 def test_an_end_beyond_the_calendar_is_refused(router):
     with pytest.raises(Refused, match="ends_at: expected a time between the years 1970 and 9000"):
         router.act("silence", {"match": {}, "starts_at": "8999-12-31T23:30:00Z", "for": "1h"})
+
+
+def test_the_button_records_who_pressed_it(router):
+    router.act("silence", alert_ids=[problem(router, "a").alert_id], by="ana")
+    assert [each["created_by"] for each in silences(router)] == ["ana"]
+
+
+@pytest.mark.parametrize(("fixed", "minutes_left"), [(False, 50), (True, 170)])
+def test_after_a_step_back_a_length_keeps_what_is_left_and_a_fixed_end_stays(router, fixed, minutes_left):
+    router.act("silence", {"match": {}} | ({"ends_at": router.clock.now + 3600} if fixed else {"for": "1h"}))
+    router.clock.advance("10m")
+    problem(router, "a")
+    router.act("clock_step", by="-2h")
+    router.clock.advance(minutes_left * 60 - 30)
+    assert (problem(router, "b").verdict, router.channel.sent) == ("held", [])
+    router.clock.advance(60)
+    assert sorted(key for sent in router.channel.sent for key in sent.firing) == ["a", "b"]
+    assert [each["state"] for each in silences(router)] == ["ended"]
+
+
+@pytest.mark.parametrize("early", [True, False])
+def test_a_step_back_does_not_revive_a_silence(router, early):
+    made = router.act("silence", {"match": {}, "for": "1h"})
+    router.clock.advance("30m" if early else "61m")
+    if early:
+        router.act("end_silence", id=made["id"])
+    router.act("clock_step", by="-10m")
+    assert problem(router, "a").verdict == "passed"

@@ -8,8 +8,6 @@ import pytest
 from hushbell_app.web import sign_in_link, signing
 from hushbell_app.web.sign_in import Throttle
 from hushbell_app.web.site import GUARDED
-from support import eventually
-from support.mock import Mock
 
 _GUARDED = [f"{page.method} {page.path}" for page in GUARDED]
 _GUARDED += ["GET /silences", "POST /silences", "POST /silences/end", "GET /sources"]
@@ -18,25 +16,7 @@ PUBLIC = "https://bell.example/alerts"
 
 @pytest.fixture(scope="module")
 def server(start):
-    hook = Mock()
-    running = start(f"""
-        server.public_url = "{PUBLIC}"
-        sources.nvr.token = "source-token"
-        processors.common_cause.gather = "0.3s"
-        channels.ops = {{ type = "webhook", url = "{hook.url}", language = "zh-CN" }}
-    """)
-    running.hook = hook
-    yield running
-    hook.close()
-
-
-def told(server, key, field="firing"):
-    return eventually(lambda: [each for each in server.hook.delivered if key in each[field]])[0]
-
-
-def fire(server, key):
-    alert = server.send(dedup_key=key, title=key, severity="error")["alert_id"]
-    return f"/api/v1/alerts/{alert}", [link["url"].removeprefix(PUBLIC) for link in told(server, key)["links"]]
+    return start(f'server.public_url = "{PUBLIC}"\nsources.nvr.token = "source-token"')
 
 
 def signed_long_ago(monkeypatch, seal, token, value):
@@ -109,38 +89,8 @@ def test_the_sign_in_link_is_short_lived(server, stranger, monkeypatch):
     assert "Open alerts" in stranger.get(link).text
 
 
-def test_a_link_acts_only_when_it_is_confirmed(server, stranger):
-    alert, (acknowledge, silence) = fire(server, "pump")
-    assert [link["label"] for link in told(server, "pump")["links"]] == ["确认", "静默 1 小时"]
-    for link in (acknowledge, silence):
-        assert "pump" in stranger.get(link).text
-        assert stranger.head(link).status_code == 200
-    assert [server.http.get(alert).json()[name] for name in ("acknowledged", "held")] == [False, None]
-    assert "已确认" in stranger.post(acknowledge).text
-    assert "已静默至" in stranger.post(silence).text
-    story = server.http.get(alert).json()
-    assert (story["acknowledged"], story["held"]["by"]) == (True, "silence")
-    assert stranger.get("/").url.path == "/sign-in"
-
-
-def test_a_link_ends_with_its_alert_and_its_day(server, stranger, monkeypatch):
-    alert, (acknowledge, silence) = fire(server, "fan")
-    old = signed_long_ago(monkeypatch, signing.ACTION, server.token, ["ack", alert.rpartition("/")[2], "en"])
-    assert [stranger.post(link).status_code for link in (f"/act/{old}", acknowledge[:-5])] == [403, 403]
-    server.send(dedup_key="fan", resolved=True)
-    assert told(server, "fan", "resolved")["links"] == []
-    assert "该告警已关闭" in stranger.post(silence).text
-    assert [each for each in server.items("silences") if each["match"]["dedup_key"] == "fan"] == []
-
-
-def test_a_digest_has_no_links(server):
-    events = [{"dedup_key": key, "title": key, "severity": "error", "tags": {"zone": "hall"}} for key in "xy"]
-    server.http.post("/api/v1/events", json=events)
-    assert told(server, "x")["links"] == []
-
-
 def test_a_public_path_may_be_passed_on_even_if_it_is_named_like_a_page(server, pages):
-    story = fire(server, "gate")[0].removeprefix("/api/v1")
+    story = "/alerts/" + server.send(title="Gate")["alert_id"]
     for path in (story, f"/alerts{story}", "/alerts/", "/alerts/healthz", "/alerts/static/pages.js"):
         assert pages.get(path).status_code == 200
     assert server.http.post("/alerts/api/v1/events", json={"title": "Hello"}).status_code == 202

@@ -1,5 +1,6 @@
 """What the pages show and do, on both stores. Each test has a source of its own."""
 
+import base64
 import html
 import re
 
@@ -243,3 +244,38 @@ def test_odd_values_in_an_address_never_break_a_page(pages, value):
         assert pages.get(f"{path}{'&' if '?' in path else '?'}{query}").status_code in (200, 422), path
     for path in ("/?severity=", "/?under=", "/history?alert=", "/alerts/", "/act/", "/static/"):
         assert 400 <= pages.get(path + value).status_code < 500, path
+
+
+def test_a_story_shows_its_picture_and_runbook_and_nothing_can_run(server, pages, stranger):
+    picture = b"GIF89a<script>alert(1)</script>"
+    image = "data:text/html;base64," + base64.b64encode(picture).decode()
+    story = pages.get("/alerts/" + fire(server, "porch", "bell", image=image, runbook="https://wiki.example/bell")).text
+    assert '<a href="https://wiki.example/bell"' in story
+    path = re.search(r'<img class="picture" src="\.\.([^"]+)', story)[1]
+    served = pages.get(path)
+    assert (served.content, served.headers["content-type"]) == (picture, "image/gif")
+    assert served.headers["x-content-type-options"] == "nosniff"
+    assert served.headers["content-security-policy"] == "default-src 'none'; sandbox"
+    assert stranger.get(path).url.path == "/sign-in"
+    assert pages.get("/pictures/0").status_code == 404
+    assert 'href="javascript' not in pages.get("/alerts/" + fire(server, "porch", "x", runbook="javascript:x")).text
+
+
+def test_a_held_or_acknowledged_alert_claims_no_time_of_escalation(server, pages):
+    alerts = [fire(server, "badge", name) for name in ("alpha", "omega")]
+    for alert, action in zip(alerts, ("ack", "silence"), strict=True):
+        assert "Escalates at" in pages.words(f"/alerts/{alert}")
+        pages.submit("/alerts", do=action, alert=alert)
+        assert "Escalates at" not in pages.words(f"/alerts/{alert}")
+
+
+def test_titles_and_reasons_are_in_the_visitors_language(server, pages):
+    alert = fire(server, "words", "lift", translations={"zh-CN": {"title": "电梯故障"}})
+    pages.submit("/alerts", do="silence", alert=alert)
+    fire(server, "words", "lift", translations={"zh-CN": {"title": "电梯故障"}})
+    pages.headers["Accept-Language"] = "zh-CN"
+    for path in ("/?source=words", f"/alerts/{alert}", "/history?source=words"):
+        text = pages.get(path).text
+        assert re.search(r"被 \w{8} 静默至", text), path
+        assert "电梯故障" in text
+        assert not re.search("silenced by|sends it to", text), path

@@ -22,6 +22,7 @@ _WORDS = {
         *(Reason("rejected"), Reason("resolved"), Reason("expired"), Reason("acknowledged"), Reason("escalated")),
         *(Reason("announced"), Reason("released"), Reason("waiting"), Reason("skipped"), Reason("fallback")),
         *(Reason("asked"), Reason("answered"), Reason("summaries"), Reason("marked"), Reason("note")),
+        *(Reason("unacknowledged"), Reason("enriched")),
     )
 }
 

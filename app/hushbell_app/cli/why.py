@@ -16,6 +16,7 @@ from hushbell_app.wording import as_worded
 Step = tuple[str, str, str]
 _TIMERS = {
     ("core", "hold"): Reason("the hold ends"),
+    ("core", "unack"): Reason("the acknowledgement ends"),
     ("core", "wake"): Reason("it goes through the chain again"),
     ("core", "expire"): Reason("it expires, if no event has come"),
 }

@@ -173,5 +173,5 @@ async def channels(hub: Hub, worded: Wording) -> Json:
 
 
 @router.post("/channels/{name}/test", summary="Send a test notification")
-async def test_channel(hub: Hub, _: Admin, name: str) -> Json:
-    return await hub.test_channel(name)
+async def test_channel(hub: Hub, actor: Admin, name: str) -> Json:
+    return await hub.test_channel(name, by=actor)

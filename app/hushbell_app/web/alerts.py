@@ -1,12 +1,11 @@
 """The page of open alerts, and what operators do to alerts."""
 
 import asyncio
-from collections.abc import Sequence
 from typing import Any
 
 from starlette.responses import Response
 
-from hushbell import Alert, NotFound, Reason, Refused
+from hushbell import Alert, Reason, Refused
 from hushbell_app.web import cards
 from hushbell_app.web.buttons import plugin_buttons
 from hushbell_app.web.visit import PageVisit, Problem
@@ -67,21 +66,8 @@ async def act(visit: PageVisit) -> Response:
         length = {"for": visit.field("for")} if buttons[action].timed and visit.field("for") else {}
         done = (await visit.act(action, {"alert_ids": ids, **length})).get("text") or Reason("Done.")
     else:
-        return visit.redirect(visit.back, done=_done(action, await _apply(visit, action, ids)))
+        done = _done(action, len((await visit.act(action, {"alert_ids": ids}))["items"]))
     return visit.redirect(visit.back, done=done)
-
-
-async def _apply(visit: PageVisit, action: str, ids: Sequence[str]) -> int:
-    """Returns how many alerts it reached. One that has closed meanwhile is passed over."""
-
-    async def one(alert_id: str) -> int:
-        try:
-            await visit.act(action, {"alert_id": alert_id})
-        except NotFound:
-            return 0
-        return 1
-
-    return sum(await asyncio.gather(*map(one, ids)))
 
 
 def _done(action: str, count: int) -> str:

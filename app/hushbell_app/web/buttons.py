@@ -18,13 +18,12 @@ class PluginButton:
 
 @lru_cache(maxsize=2)
 def plugin_buttons(config: Config) -> dict[str, PluginButton]:
-    """By action. A processor that is switched off in every rule has none."""
+    """By action."""
     processors = {each.name: each for each in config.processors}
     found = {}
-    for action, owner in config.actions.items():
-        if owner and any(rule[owner[0]].enabled for rule in config.processor_settings.values()):
-            method = getattr(processors[owner[0]], owner[1])
-            if label := getattr(method, "hushbell_button", None):
-                timed = any(field.alias == "for" for field in method.hushbell_action[1].model_fields.values())
-                found[action] = PluginButton(action, label, owner[0], timed)
+    for action, label in config.buttons.items():
+        processor, method = config.actions[action] or ("", "")
+        body = getattr(processors[processor], method).hushbell_action[1]
+        timed = any(field.alias == "for" for field in body.model_fields.values())
+        found[action] = PluginButton(action, label, processor, timed)
     return found

@@ -21,7 +21,7 @@ BARS = 20
 class Card:
     """An alert, or with `zone` a zone event that its worst member stands for.
 
-    `heard` are the channels that took a notification, and `waiting` those for which one is only queued.
+    `heard` are the channels that took a notification, and `waiting` those for which one is queued.
     """
 
     alert: Alert
@@ -68,11 +68,11 @@ def describe(visit: PageVisit, cards: list[Card], places: Sequence[str]) -> None
         history.marks(ids),
         history.heard(ids),
     )
+    queued = history.queued([card.alert for card in cards])
     for card in cards:
         alert = card.alert = card.alert.in_language(visit.language)
         card.bars, card.feedback, card.heard = bars.get(alert.id, (0,)), marks.get(alert.id), heard.get(alert.id, ())
-        if alert.state == "open" and not visit.is_pruned(alert.told_at):
-            card.waiting = [channel for channel in getattr(alert, "told", ()) if channel not in card.heard]
+        card.waiting = queued.get(alert.id, ())
     _fold(visit, "gathering", {c.alert.gathering.id: c for c in cards if c.zone and c.alert.gathering})
     _fold(visit, "held_on", {card.alert.id: card for card in cards if not card.zone})
     inner = {each.alert.id: each for card in cards for each in card.folded}

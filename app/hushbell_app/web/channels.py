@@ -15,7 +15,7 @@ async def page(visit: PageVisit, tested: dict[str, Any] | None = None) -> Respon
 async def test(visit: PageVisit) -> Response:
     name = visit.field("channel")
     try:
-        outcome = await visit.hub.test_channel(name)
+        outcome = await visit.hub.test_channel(name, by=visit.actor.name)
     except Refused as refusal:
         outcome = {"channel": name, "sent": False, "detail": refusal.reason}
     return await page(visit, outcome)

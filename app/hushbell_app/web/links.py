@@ -1,60 +1,113 @@
-"""Signed links in notifications. Each can do one thing to one alert, and only after a confirmation."""
+"""Signed links in notifications. Each can do one thing to the alerts of one post, and only after a confirmation."""
 
-from functools import lru_cache
+from dataclasses import dataclass
+from typing import Any
 
-from babel.support import NullTranslations
 from starlette.responses import Response
 
-from hushbell import Alert, Link, Notification
-from hushbell._config.locales import Locales
+from hushbell import Alert, Link, Notification, Reason
 from hushbell._runtime.service import Service
 from hushbell_app.web import signing
+from hushbell_app.web.buttons import plugin_buttons
 from hushbell_app.web.visit import PageVisit, Problem
 
-_LABELS = {"ack": "Acknowledge", "silence": "Silence 1 h"}
+_LISTED = 100
+_LABELS = {"ack": Reason("Acknowledge"), "resolve": Reason("Resolve")}
+_FOR_SEVERAL = {"ack": Reason("Acknowledge all"), "resolve": Reason("Resolve all")}
 
 
-@lru_cache(maxsize=16)
-def _translations(locales: Locales, language: str) -> NullTranslations:
-    return locales.translations(language)
+@dataclass(frozen=True)
+class Offer:
+    """What a link is good for. Without an `action` it only shows; without a `post` it is from the first release."""
+
+    action: str
+    alert_ids: list[str]
+    post: str | None = None
+    owner: str | None = None
 
 
 def links_for(service: Service, notification: Notification) -> list[Link]:
-    config = service.config
-    base, channel = config.settings.server.public_url, config.settings.channels.get(notification.channel)
-    if not (base and channel and len(notification.alerts) == 1 and notification.firing):
+    """One for each of its buttons, and for several alerts one that shows them."""
+    settings, name = service.settings, notification.channel
+    if not (settings.server.public_url and name in settings.channels):
         return []
-    language = channel.language or config.settings.language
-    return [
-        Link(
-            _translations(config.locales, language).gettext(label),
-            f"{base}/act/{signing.ACTION.sign(service.tokens.admin, [action, notification.alerts[0].id, language])}",
-        )
-        for action, label in _LABELS.items()
-    ]
+    offered = [(button.action, button.label) for button in notification.buttons]
+    if len(notification.alerts) > 1:
+        language = settings.channels[name].language or settings.language
+        offered.append(("", str(service.word(Reason("Show these alerts"), language))))
+
+    def address(action: str) -> str:
+        signed = signing.POST.sign(service.tokens.admin, [action, notification.post_id, name, service.owner(name)])
+        return f"{settings.server.public_url}/act/{signed}"
+
+    return [Link(label, address(action), action) for action, label in offered]
 
 
-async def _read(visit: PageVisit) -> tuple[str, Alert]:
-    signed = signing.ACTION.read(visit.secret, visit.request.path_params["signed"])
-    if signed is None:
+def _offer(visit: PageVisit) -> Offer:
+    """It also sets the visit's language to the channel's."""
+    signed, hub = visit.request.path_params["signed"], visit.hub
+    if value := signing.POST.read(visit.secret, signed):
+        action, post, name, owner = value
+        if channel := hub.settings.channels.get(name):
+            visit.prefer(channel.language or hub.settings.language)
+        if owner not in (None, hub.owner(name)):  # the person is gone, or the channel is no longer theirs alone
+            raise Problem("link", 403)
+        return Offer(action, hub.history.mentioned(post), post, hub.owner(name))
+    value, signed_by = signing.ACTION.read_with_time(visit.secret, signed)
+    if value is None:
         raise Problem("link", 403)
-    action, alert_id, language = signed
-    visit.language = visit.config.locales.nearest(language) or visit.language
-    alert = await visit.read(visit.hub.history.alert, alert_id)
-    if alert is None:
+    action, alert_id, language = value
+    visit.prefer(language)
+    alert = hub.history.alert(alert_id)  # after a restore, a later alert may have the id
+    return Offer(action, [alert_id] if alert and alert.opened_at < signed_by else [])
+
+
+def _label(visit: PageVisit, offer: Offer) -> str | None:
+    own = _FOR_SEVERAL if offer.alert_ids[1:] else _LABELS
+    return {**own, **visit.config.buttons}.get(offer.action)
+
+
+def _open_again(visit: PageVisit, alerts: list[Alert]) -> dict[str, str]:
+    """For each closed alert whose key has a new alert, that one's id."""
+    closed = {(alert.source, alert.dedup_key): alert.id for alert in alerts if alert.state != "open"}
+    sources, keys = {source for source, _ in closed}, {key for _, key in closed}
+    found = visit.hub.history.alerts(state="open", source=sources, dedup_key=keys, limit=1000).items
+    return {closed[key]: alert.id for alert in found if (key := (alert.source, alert.dedup_key)) in closed}
+
+
+def _describe(visit: PageVisit, offer: Offer) -> dict[str, Any]:
+    history, ids = visit.hub.history, offer.alert_ids
+    still_open = history.alerts(alert_id=ids, state="open", order="worst", limit=_LISTED).items
+    closed = history.alerts(alert_id=ids, state="closed", order="worst", limit=_LISTED).items
+    alerts = [alert.in_language(visit.language) for alert in (*still_open, *closed)][:_LISTED]
+    if not alerts:
         raise Problem("no_alert", 404)
-    return action, alert
+    new = history.counts("alerts", ["acknowledged"], alert_id=ids, state="open").get((False,))
+    button = plugin_buttons(visit.config).get(offer.action)
+    return {
+        "offer": offer,
+        "alerts": alerts,
+        "again": _open_again(visit, alerts),
+        "label": _label(visit, offer),
+        "words": visit.words(button.processor if button else None),
+        "still_open": bool(still_open),
+        "taken": offer.action == "ack" and not new,
+    }
 
 
 async def confirm(visit: PageVisit) -> Response:
-    action, alert = await _read(visit)
-    return await visit.render("link", action=action, alert=alert, done=False)
+    offer = await visit.read(_offer, visit)
+    return await visit.render("link", answer="", **await visit.read(_describe, visit, offer))
 
 
 async def act(visit: PageVisit) -> Response:
-    action, alert = await _read(visit)
-    done = alert.state == "open"
-    if done:
-        target = {"alert_id": alert.id} if action == "ack" else {"alert_ids": [alert.id]}
-        await visit.hub.act(action, target | {"comment": "by the link in a notification"})
-    return await visit.render("link", action=action, alert=alert, done=bool(done))
+    """The link alone gives the right to act, so an app on any site may post to it and read the answer."""
+    offer, answer = await visit.read(_offer, visit), ""
+    if offer.alert_ids and _label(visit, offer):
+        if offer.post:
+            answer = await visit.hub.press(offer.post, offer.action, by=offer.owner, once=visit.next_once())
+        else:
+            body = {"alert_ids": offer.alert_ids, "comment": "by the link in a notification"}
+            done = await visit.hub.act(offer.action, body, once=visit.next_once())
+            answer = done.get("text", "") if done.get("items") else ""
+    return await visit.render("link", answer=answer, **await visit.read(_describe, visit, offer))

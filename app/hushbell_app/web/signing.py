@@ -24,10 +24,15 @@ class Seal(NamedTuple):
 
     def read(self, admin_token: str, signed: str) -> Any:
         """None if it is forged or too old."""
+        return self.read_with_time(admin_token, signed)[0]
+
+    def read_with_time(self, admin_token: str, signed: str) -> tuple[Any, float]:
+        """The value, and the end of the second in which it was signed."""
         try:
-            return self._serializer(admin_token).loads(signed, max_age=self.lifetime)
+            value, then = self._serializer(admin_token).loads(signed, max_age=self.lifetime, return_timestamp=True)
         except BadData:
-            return None
+            return None, 0
+        return value, then.timestamp() + 1
 
     def _serializer(self, admin_token: str) -> URLSafeTimedSerializer:
         options = {"key_derivation": "hmac", "digest_method": hashlib.sha256}
@@ -37,7 +42,8 @@ class Seal(NamedTuple):
 SESSION = Seal("session", 30 * 86400)
 SIGN_IN = Seal("sign-in", 15 * 60)
 DONE = Seal("done", 10 * 60)
-ACTION = Seal("action", 86400)
+POST = Seal("post", 86400)
+ACTION = Seal("action", 86400)  # the first release's links, which name an alert
 
 
 def csrf_token(admin_token: str, session: str) -> str:

@@ -34,12 +34,13 @@ def _own(address: str, handler: Callable[[PageVisit], Awaitable[Response]], **mo
     return WebPage(path, cast(Any, handler), cast(Any, method), **more)
 
 
+_PRESS = _own("POST /act/{signed}", links.act)
 OPEN = (  # these need no sign-in
     _own("GET /sign-in", sign_in.page),
     _own("POST /sign-in", sign_in.submit),
     _own("GET /language", sign_in.choose_language),
     _own("GET /act/{signed}", links.confirm),
-    _own("POST /act/{signed}", links.act),
+    _PRESS,
     _own("GET /static/{name}", files.static),
 )
 GUARDED = (
@@ -58,11 +59,12 @@ GUARDED = (
 
 async def _answer(visit: PageVisit, plugin: str, page: WebPage) -> Response:
     posted, guarded = visit.request.method == "POST", page not in OPEN
-    sign_in.recognise(visit)
+    if page is not _PRESS:  # other sites may read its answer, so that must hold nothing of a session
+        sign_in.recognise(visit)
     await visit.read_fields()
     if guarded and visit.session is None:
         return visit.redirect("sign-in", back=visit.here) if visit.here else visit.redirect("sign-in")
-    if posted and visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+    if posted and page is not _PRESS and visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
         raise Problem("forged", 403)
     if posted and guarded and not hmac.compare_digest(visit.field("csrf").encode(), visit.csrf.encode()):
         raise Problem("forged", 403)
@@ -87,6 +89,8 @@ def page_route(service: Service, claim: Claim, pages: Sequence[Claim]) -> Route:
             response = await visit.explain(error_response(error).status_code, cause=cause)
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
+        if page is _PRESS:
+            response.headers["Access-Control-Allow-Origin"] = "*"
         return response
 
     return Route(page.path or "/", endpoint, methods=[page.method], include_in_schema=False)

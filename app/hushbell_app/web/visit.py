@@ -79,6 +79,9 @@ class PageVisit:
         """Until this is called, the visit has no `actor`."""
         self.actor, self.session = actor, session
 
+    def prefer(self, language: str) -> None:
+        self.language = self.config.locales.nearest(language) or self.language
+
     def require(self, role: Role) -> None:
         if not self.actor.may(role):
             raise Problem("role", 403)

@@ -157,7 +157,7 @@ class Silence(Processor):
             for each in scopes(alerts)
         ]
         self._check_room(sum(earlier is None for _, earlier in wanted))
-        marks: Stored = {"created_by": getattr(ctx, "actor", ""), "extra": {}, "timed": True, "pressed": True}
+        marks: Stored = {"created_by": ctx.actor or "", "extra": {}, "timed": True, "pressed": True}
         for schedule, earlier in wanted:
             if earlier is None:
                 name = _new_id(ctx)

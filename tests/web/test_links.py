@@ -1,0 +1,150 @@
+"""Signed links in notifications."""
+
+import re
+import time
+
+import pytest
+
+from hushbell_app.web import signing
+from support import eventually
+from support.mock import Mock
+from support.server import Server
+
+PUBLIC = "https://bell.example/alerts"
+PERSON = """
+from hushbell import Actor, Directory, hookimpl
+
+class People(Directory):
+    name = "one_person"
+
+    def actors(self):
+        return [Actor("ana", "responder", person=True, channels=["ops"])]
+
+@hookimpl
+def hushbell_directories():
+    return [People]
+"""
+SETTINGS = """
+server.public_url = "{public}"
+plugins.folder = "."
+processors.similar.enabled = false
+processors.common_cause.gather = "0.3s"
+channels.ops = {{ type = "webhook", url = "{hook}", language = "zh-CN", rate_limit = "1000/1m" }}
+"""
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    hook = Mock()
+    settings = SETTINGS.format(public=PUBLIC, hook=hook.url)
+    running = Server(tmp_path_factory.mktemp("server"), settings)
+    (running.folder / "person.py").write_text(PERSON)
+    running.hook, running.settings = hook, settings
+    yield running.start()
+    running.kill()
+    running.http.close()
+    hook.close()
+
+
+def told(server, key, field="firing"):
+    return eventually(lambda: [each for each in server.hook.delivered if key in each[field]])[0]
+
+
+def links(server, key):
+    return {link["action"]: link["url"].removeprefix(PUBLIC) for link in told(server, key)["links"]}
+
+
+def fire(server, key, **fields):
+    return server.send(dedup_key=key, title=key, severity="error", **fields)["alert_id"]
+
+
+def stored(server, alert):
+    return server.http.get(f"/api/v1/alerts/{alert}").json()
+
+
+def signed_before(monkeypatch, seconds, seal, token, value):
+    with monkeypatch.context() as patch:
+        patch.setattr("itsdangerous.TimestampSigner.get_timestamp", lambda self: int(time.time() - seconds))
+        return f"/act/{seal.sign(token, value)}"
+
+
+def test_a_link_acts_only_when_it_is_confirmed_and_as_the_channels_owner(server, stranger):
+    alert, offered = fire(server, "pump"), links(server, "pump")
+    assert [link["label"] for link in told(server, "pump")["links"]] == ["确认", "静默 1 小时", "解决"]
+    for link in offered.values():
+        assert "pump" in stranger.get(link).text
+        assert stranger.head(link).status_code == 200
+    assert [stored(server, alert)[name] for name in ("acknowledged", "held", "state")] == [False, None, "open"]
+    assert "已由 ana 确认" in stranger.post(offered["ack"]).text
+    for _ in range(2):
+        assert "已将 1 条告警静默 1 小时" in stranger.post(offered["silence"]).text
+    assert [s["created_by"] for s in server.items("silences") if s["match"].get("dedup_key") == "pump"] == ["ana"]
+    assert stored(server, alert)["held"]["by"] == "silence"
+    stranger.post(offered["resolve"])
+    assert stored(server, alert)["state"] == "resolved"
+    assert stranger.get("/").url.path == "/sign-in"
+
+
+def test_a_stale_link_says_what_became_of_its_alert_and_leaves_the_next_alone(server, stranger):
+    _, offered = fire(server, "fan"), links(server, "fan")
+    server.send(dedup_key="fan", resolved=True)
+    assert told(server, "fan", "resolved")["links"] == []
+    assert "该告警已关闭" in stranger.post(offered["silence"]).text
+    again = fire(server, "fan")
+    for link in offered.values():
+        assert f"再次出现，告警为 {again}" in stranger.post(link).text
+    assert [stored(server, again)[name] for name in ("acknowledged", "state")] == [False, "open"]
+    assert [each for each in server.items("silences") if each["match"].get("dedup_key") == "fan"] == []
+
+
+def test_an_app_on_another_site_may_press_a_link_and_learns_nothing_of_a_session(server, pages):
+    alert, link = fire(server, "boiler"), links(server, "boiler")["ack"]
+    answer = pages.post(link, headers={"Origin": "https://ntfy.example", "Sec-Fetch-Site": "cross-site"})
+    assert (answer.status_code, answer.headers["access-control-allow-origin"]) == (200, "*")
+    assert pages.csrf not in answer.text
+    assert stored(server, alert)["acknowledged"]
+    assert pages.post("/sign-in", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+
+
+def test_a_forged_or_old_link_does_nothing(server, stranger, monkeypatch):
+    alert, link = fire(server, "lamp"), links(server, "lamp")["ack"]
+    value = signing.POST.read(server.token, link.removeprefix("/act/"))
+    old = signed_before(monkeypatch, 86402, signing.POST, server.token, value)
+    assert [stranger.post(each).status_code for each in (old, link[:-5])] == [403, 403]
+    assert not stored(server, alert)["acknowledged"]
+
+
+def test_several_alerts_are_shown_and_acknowledged_together(server, stranger, pages):
+    other = fire(server, "unrelated")
+    events = [{"dedup_key": key, "title": key, "severity": "error", "tags": {"zone": "hall"}} for key in ("x1", "x2")]
+    ids = [each["alert_id"] for each in server.http.post("/api/v1/events", json=events).json()["events"]]
+    offered = links(server, "x1")
+    assert list(offered) == ["ack", "silence", "resolve", ""]
+    shown = stranger.post(offered[""]).text
+    assert sorted(re.findall(r'href="../alerts/(a\d+)', shown)) == sorted(ids)
+    assert "<button" not in shown
+    assert pages.cards(post=told(server, "x1")["id"]) == ids[::-1]
+    assert "全部确认" in stranger.get(offered["ack"]).text
+    assert not any(stored(server, each)["acknowledged"] for each in ids)
+    stranger.post(offered["ack"])
+    assert [stored(server, each)["acknowledged"] for each in (*ids, other)] == [True, True, False]
+
+
+@pytest.mark.parametrize(("action", "field"), [("ack", "acknowledged"), ("silence", "held")])
+def test_a_link_of_the_first_release_works_but_not_on_a_later_alert(server, stranger, monkeypatch, action, field):
+    alert = fire(server, f"first-{action}")
+    earlier = signed_before(monkeypatch, 600, signing.ACTION, server.token, [action, alert, "en"])
+    assert [stranger.request(method, earlier).status_code for method in ("GET", "POST")] == [404, 404]
+    assert not stored(server, alert)[field]
+    assert stranger.post(f"/act/{signing.ACTION.sign(server.token, [action, alert, 'en'])}").status_code == 200
+    assert stored(server, alert)[field]
+
+
+def test_a_link_ends_with_its_person(server, stranger):
+    alert, link = fire(server, "door"), links(server, "door")["ack"]
+    try:
+        server.reload(f'plugins.disabled = ["person"]{server.settings}')
+        assert stranger.post(link).status_code == 403
+        assert not stored(server, alert)["acknowledged"]
+    finally:
+        server.reload(server.settings)
