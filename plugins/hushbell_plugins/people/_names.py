@@ -1,0 +1,26 @@
+"""What a person, a token or a rota may be called, and the roles."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, SecretStr
+
+from hushbell import Role
+
+
+def check_names(table: str, names: Iterable[str]) -> None:
+    for name in names:
+        if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+            raise ValueError(f"{table}.{name:.70}: a name has up to 64 letters, digits, dots, hyphens and underscores")
+
+
+def _token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+        raise ValueError("a token cannot be empty, and is written in ASCII without spaces")
+    return token
+
+
+Token = Annotated[SecretStr, AfterValidator(_token)]
+AnyCaseRole = Annotated[Role, BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
