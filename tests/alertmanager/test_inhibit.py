@@ -2,6 +2,8 @@ import random
 
 import pytest
 
+from hushbell_plugins.inputs.alertmanager.inhibit import Inhibit
+
 RULE = {"source": {"min_severity": "critical"}, "target": {"max_severity": "warning"}, "equal": ["host"]}
 
 
@@ -103,3 +105,14 @@ def test_a_source_whose_own_rule_switches_inhibit_off_stops_inhibiting_when_it_c
         send(router, f"full{n}", "critical", resolved=True)
     router.clock.advance("1h")
     assert "filling" in firing(router)
+
+
+def test_a_sources_changing_tag_reruns_no_target(router, monkeypatch):
+    judged, process = [], Inhibit.process
+    monkeypatch.setattr(Inhibit, "process", lambda self, a, ctx: judged.append(a.dedup_key) or process(self, a, ctx))
+    router.restart()
+    send(router, "full", "critical")
+    send(router, "filling", "warning")
+    for n in range(5):
+        send(router, "full", "critical", tags={"host": "a", "used": str(n)})
+    assert judged.count("filling") == 1

@@ -116,3 +116,16 @@ def test_repeats_missed_while_hushbell_was_away_do_not_count(hushbell_router):
     fire(router, None)
     router.restart("1d")
     assert closes_after(router, 12 * 3600 + 60)
+
+
+@pytest.mark.parametrize("step", ["-10m", "-2d", "10m", "2d"])
+def test_a_step_of_the_clock_ends_no_alert_that_is_resent_and_delays_no_lapse(router, step):
+    fire(router)
+    router.act("clock_step", by=step)
+    for _ in range(12):
+        router.clock.advance(75)
+        assert router.alerts
+        fire(router)
+    assert closes_after(router, 300)
+    [ended] = [each for each in router.channel.sent if each.resolved]
+    assert [alert.unreported for alert in ended.alerts] == [True]
