@@ -142,6 +142,7 @@ def test_the_frigate_recipe(mosquitto, serve):
     seen = review("new", "1", "cam1", ["person", "car"])
     broker.publish("frigate/reviews", seen, review("end", "1", "cam1", ["car", "person"]), b"\xff\xd8")
     eventually(lambda: "映射 frigate 无法解析消息" in server.output)
+    eventually(lambda: "正文既不是 JSON 也不是表单" in server.output)
     broker.publish("frigate/reviews", review("update", "3", "cam3", audio=["fire_alarm"]))
     broker.publish("frigate/available", "offline", retain=True)
     eventually(lambda: "Frigate is offline" in server.output)

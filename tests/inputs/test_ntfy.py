@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.installed import installed
 from support.senders import anonymous, picked
 
 DATA = '{"name": "nas", "disk": {"used": 97.50, "ok": false, "note": null}, "hosts": [{"ip": "::1"}], "job-id": 7, "level": "high", "text": "{{.name}}", "unused": "hunter3"}'
@@ -84,6 +85,7 @@ def test_what_home_assistants_integration_asks_in_its_order(sender):
     ],
 )
 def test_the_real_command_line(sender, options, expected):
-    result = sender.shell("ntfy publish --token TOKEN " + options.replace("URL", "http://bell.example:9080/in/ntfy/a"))
+    publish = f"{installed('ntfy-2.21.0', 'ntfy')} publish --token TOKEN "
+    result = sender.shell(publish + options.replace("URL", "http://bell.example:9080/in/ntfy/a"))
     assert result.returncode == 0, result.stderr
     assert [picked(alert, expected) for alert in sender.alerts()] == [expected]

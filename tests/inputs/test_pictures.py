@@ -4,6 +4,7 @@ import base64
 
 import pytest
 
+from support import eventually
 from support.inputs import snippets
 from support.senders import PNG
 
@@ -12,7 +13,7 @@ ENCODED = base64.b64encode(PNG).decode()
 
 
 def has_file(sender):
-    return [bool(event.get("upload")) for event in sender.events()]
+    return [bool(alert.get("picture")) for alert in sender.alerts()]
 
 
 @pytest.mark.parametrize(
@@ -97,3 +98,17 @@ def test_a_file_that_cannot_be_shown_leaves_the_text_told(sender, query, file, b
     sender.post(f"/in/ntfy/a?{query}", content=file).raise_for_status()
     [told] = sender.told(1)
     assert "Door" in told["title"] and body in told["body"]
+
+
+def test_hushbells_own_words_and_a_mappings_translations_reach_a_chinese_channel(serve):
+    server = serve('language = "zh-CN"\n' + snippets("mapping.md", "Languages", "toml")[0])
+    down = {"heartbeat": {"status": 0, "monitorID": 7}}
+    for path, sent, words in [
+        ("ntfy/a", {}, "已触发"),
+        ("ntfy/a?t=Logs&m=Attached&f=a.zip", {"content": b"PK"}, "Attached\n[a.zip，2 字节，未保存]"),
+        ("ntfy/a?f=a.png", {"content": PNG}, "图片：a.png"),
+        ("uptime-kuma", {"json": down}, "监控项 7 不可用"),
+        ("mapping/door", {"json": {"door": "front"}}, "前门有人"),
+    ]:
+        server.http.post(f"/in/{path}", **sent).raise_for_status()
+        eventually(lambda words=words: all(line in server.output for line in words.split("\n")))

@@ -54,6 +54,19 @@ def test_a_body_is_read_in_its_declared_charset_or_else_as_utf_8(sender, path, b
         assert title_of(sender, path, body(text).encode(codec), f"text/plain{declared}") == expected
 
 
+@every_input
+def test_colour_codes_are_not_shown(sender, path, body):
+    assert title_of(sender, path, body("\x1b[32mDone\x1b[0m").encode(), "text/plain") == "Done"
+
+
+@pytest.mark.parametrize("name", ["api-text", "ntfy-text", "gotify-text", "mapping-text"])
+def test_a_first_line_of_only_colour_codes_is_no_title(sender, name):
+    path = BODIES[name][0].replace("note", "home-assistant")
+    text = "\x1b[1m\n\x1b[31mFailed\x1b[0m\nNo space"
+    content = as_json({"message": text}) if "mapping" in path else text
+    assert title_of(sender, path, content.encode(), "text/plain") == "Failed"
+
+
 @pytest.mark.parametrize(("path", "name"), [("gotify/message", "message"), ("apprise", "body"), ("mapping/note", "a")])
 def test_forms(sender, path, name):
     def part(data, header=""):
