@@ -60,7 +60,7 @@ def test_a_permanent_failure_marks_the_channel_down_until_it_works(hushbell_rout
     router.clock.advance("1m")
     assert [(each.channel, each.title) for each in router.channel.take()] == [
         ("chat", "🚨 Critical: a is broken"),
-        ("mail", "✅ Recovered: Channel chat is down"),
+        ("mail", "✅ Recovered (was: Channel chat is down)"),
     ]
 
 

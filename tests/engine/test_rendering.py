@@ -31,18 +31,18 @@ def locales(folder, files):
             {},
             [
                 "🔴 Error: Disk full\n98% of /var\n12:00 · nas · sda · a1",
-                "🔴 Error: Disk full ×2\n98% of /var\nOpen for 6 min, since 12:00 · last seen 12:06 · nas · sda · a1",
-                "🚨 Critical, escalated: Disk full ×2\n98% of /var\nOpen for 15 min, since 12:00 · last seen 12:06 · nas · sda · a1",
-                "✅ Recovered: Disk full\nLasted 1 d 0 h, from 2026-01-05 12:00 to 12:06 · ×2 · nas · sda · a1",
+                "🔴 Error: Disk full\n98% of /var\nOpen for 6 min, since 12:00 · last seen 12:06 · reported ×2 · nas · sda · a1",
+                "🚨 Critical, escalated: Disk full\n98% of /var\nOpen for 15 min, since 12:00 · last seen 12:06 · reported ×2 · nas · sda · a1",
+                "✅ Recovered (was: Disk full)\nLasted 1 d 0 h, from 2026-01-05 12:00 to 12:06 · reported ×2 · nas · sda · a1",
             ],
         ),
         (
             {"language": "zh_cn", "timezone": "Asia/Shanghai"},
             [
                 "🔴 错误：Disk full\n98% of /var\n20:00 · nas · sda · a1",
-                "🔴 错误：Disk full ×2\n98% of /var\n已持续 6 分钟，始于 20:00 · 最近一次 20:06 · nas · sda · a1",
-                "🚨 严重（已升级）：Disk full ×2\n98% of /var\n已持续 15 分钟，始于 20:00 · 最近一次 20:06 · nas · sda · a1",
-                "✅ 已恢复：Disk full\n持续 1 天 0 小时，2026-01-05 20:00 至 20:06 · ×2 · nas · sda · a1",
+                "🔴 错误：Disk full\n98% of /var\n已持续 6 分钟，始于 20:00 · 最近一次 20:06 · 上报 ×2 · nas · sda · a1",
+                "🚨 严重（已升级）：Disk full\n98% of /var\n已持续 15 分钟，始于 20:00 · 最近一次 20:06 · 上报 ×2 · nas · sda · a1",
+                "✅ 已恢复（此前：Disk full）\n持续 1 天 0 小时，2026-01-05 20:00 至 20:06 · 上报 ×2 · nas · sda · a1",
             ],
         ),
     ],
@@ -67,12 +67,12 @@ def test_a_digest_lists_the_worst_first(hushbell_router):
         router.send(**event)
     router.clock.advance("1m")
     digest = router.channel.sent[1]
-    assert digest.title == "🚨 Critical: 2 firing, 1 recovered"
+    assert digest.title == "🚨 Critical: db is broken (+1 more, +1 recovered)"
     assert digest.body.split("\n") == [
         "🚨 db is broken · 12:00",
         "🟡 Backup done · 12:00",
         "   12 GB copied",
-        "✅ Recovered: old is broken · 0 s",
+        "✅ Recovered (was: old is broken) · 0 s",
     ]
 
 

@@ -30,7 +30,7 @@ def test_an_empty_round_closes_only_its_own_source_after_the_grace(router):
     assert report(router)["missing"] == missing
     router.clock.advance("1m")
     assert open_keys(router) == {"other/a"}
-    assert "no longer reported" in router.channel.sent[-1].body
+    assert "stopped finding it" in router.channel.sent[-1].body
 
 
 def test_the_open_set_follows_random_rounds_and_restarts(router):

@@ -52,7 +52,7 @@ def test_a_script_opens_an_alert_that_closes_itself(server):
     [alert] = open_alerts(server, "system-cron")
     assert (alert["dedup_key"], alert["severity"]) == ("system-cron/disk_full:/var", "error")
     assert "All clear" in server.cli("report", "system-cron", stdin="[]").stdout
-    eventually(lambda: "no longer reported" in server.output)
+    eventually(lambda: "stopped finding it" in server.output)
     assert open_alerts(server, "system-cron") == []
 
 

@@ -146,7 +146,7 @@ def test_ten_thousand_devices_give_one_readable_notification(hushbell_router):
     router.clock.advance("1m")
     (sent,) = router.channel.sent
     assert len(sent.firing) == 10_000
-    assert sent.title == "🔴 Error: 10000 alerts in garage"
+    assert sent.title == "🔴 Error: device-0 is broken (+9999 more · garage)"
     assert len(sent.body) < 4000
     assert "and 9950 more: http://127.0.0.1:9080" in sent.body
 

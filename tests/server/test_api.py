@@ -184,7 +184,7 @@ def test_sighup_reloads_and_keeps_the_old_settings_if_the_new_are_wrong(serve):
     assert "keeping the old ones" in server.log
     assert server.send(title="Also waiting")["verdict"] == "held"
     server.reload('channels.new = { type = "console", language = "zh-CN" }')
-    eventually(lambda: "new: 🟡 警告：2 条告警" in server.output)
+    eventually(lambda: "new: 🟡 警告：" in server.output and "（另有 1 条）" in server.output)
 
 
 def test_what_a_removed_channel_was_owed_goes_to_the_new_route(serve, mock):
