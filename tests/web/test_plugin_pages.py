@@ -91,7 +91,10 @@ def hushbell_routes():
     routes = [Route(["GET"], path, handler, "") for path, handler in paths.items()]
     return [*routes, Route(["GET"], "/x/responder", whoami, "", role="responder")]
 """
+MANUAL = (Path(__file__).parents[2] / "docs/pages.md").read_text(encoding="utf-8")
 FILES = {
+    "marks.py": re.search(r"```python\n(.*?)```", MANUAL, re.S)[1],
+    "pages/marks.html": re.search(r"```jinja\n(.*?)```", MANUAL, re.S)[1],
     "mine.py": PLUGIN,
     "pages/channels.html": '\ufeff{% extends "base.html" %}{% import "parts.html" as ui with context %}{% block content %}'
     'n={{ n }} said={{ said }} who={{ who }} why={{ why }}<form method="post">{{ ui.guard() }}</form>{% endblock %}',
@@ -123,7 +126,7 @@ def as_(role):
 
 def test_a_page_has_the_layout_the_sign_in_and_the_language(pages, stranger):
     assert stranger.get("/my-counter").url.params["back"] == "my-counter"
-    assert "Alerts Counter Noise History Silences Channels Sources Rules Secret 中文" in pages.words("/my-counter")
+    assert re.search("Alerts Counter Noise History Silences .*Rules Marks Secret 中文", pages.words("/my-counter"))
     page = pages.get("/my-counter?said=<script>", headers=CHINESE)
     assert "said=&lt;script&gt; who=operator why=计数器" in page.text
     assert re.search(r'aria-current="page">.*<span>计数器', page.text)
@@ -211,6 +214,21 @@ def test_a_role_decides_the_navigation_the_forms_and_the_actor(server):
         posts = [("/alerts", {"do": "ack"}), ("/alerts", {"do": "real"}), ("/my-counter", {})]
         found = [server.http.post(path, data=form | more, headers=as_(role)).status_code for path, more in posts]
         assert found == [allowed, 403, 403]
+
+
+def test_a_card_offers_only_what_the_role_allows(server):
+    server.send(source="roles", title="Hello")
+    pages = [server.http.get("/?source=roles", headers=as_(role)).text for role in ("viewer", "responder")]
+    assert [set(re.findall(r'name="do" value="(\w+)"', page)) for page in pages] == [
+        set(),
+        {"ack", "silence", "resolve"},
+    ]
+
+
+def test_the_manuals_example_works(server, pages):
+    alert = server.send(source="manual", title="Wolf")["alert_id"]
+    pages.submit("/alerts", do="false_alarm", alert=alert)
+    assert "Wolf: false_alarm" in pages.words("/marks")
 
 
 def test_the_pages_follow_a_reload_and_need_no_plugin(server, pages):
