@@ -71,10 +71,13 @@ class Server:
         self.stop(signal.SIGKILL)
 
     def reload(self, settings):
-        before = self.log.count("settings")
+        def reloads():
+            return self.log.count("settings reloaded") + self.log.count("settings are wrong")
+
+        before = reloads()
         self.write_settings(settings)
         self.process.send_signal(signal.SIGHUP)
-        eventually(lambda: self.log.count("settings") > before)
+        eventually(lambda: reloads() > before)
 
     @property
     def log(self):

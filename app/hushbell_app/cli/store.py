@@ -1,7 +1,5 @@
 """`hushbell backup` and `hushbell restore`."""
 
-import shutil
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -9,9 +7,7 @@ import click
 
 from hushbell import HushbellError, Unavailable
 from hushbell._runtime.service import open_database
-from hushbell._store.copy import copy_store
-from hushbell._store.database import Database, sqlite_url
-from hushbell._store.lease import lease_for
+from hushbell._store.copy import restore_file, write_file
 from hushbell.cli import config_option
 from hushbell_app.cli.setup import load
 
@@ -35,12 +31,9 @@ def backup(file: Path, config_path: Path | None, data_dir: Path | None) -> None:
         if source.path and not source.path.exists():
             raise HushbellError(f"there is no store at {source.path}")
         try:
-            with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-                draft = Path(folder) / "backup.db"
-                draft.touch(mode=0o600)
-                with closing(Database(sqlite_url(draft))) as target:
-                    counts = copy_store(source, target)
-                draft.replace(file)
+            counts = write_file(source, file)
+        except Unavailable as error:
+            raise HushbellError(f"cannot write {file}: {error}") from None
         except OSError as error:
             raise HushbellError(f"cannot write {file}: {error.strerror}") from None
     click.echo(f"Wrote {file}: {_copied(counts)}.")
@@ -60,32 +53,8 @@ def restore(file: Path, config_path: Path | None, data_dir: Path | None, replace
     data_dir = data_dir or config.data_dir
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=data_dir) as folder, closing(open_database(config, data_dir)) as target:
-            lease = lease_for(target)
-            target.migrate()
-            if not lease.acquire():
-                raise HushbellError("a server is using this store; stop every replica first")
-            try:
-                with closing(_upgraded(file, Path(folder))) as source, lease.kept():
-                    counts = copy_store(source, target, replace=replace)
-            finally:
-                lease.release()
+        with closing(open_database(config, data_dir)) as target:
+            counts = restore_file(file, target, data_dir, replace=replace)
     except OSError as error:
         raise HushbellError(f"cannot use {error.filename or data_dir}: {error.strerror}") from None
     click.echo(f"Restored {_copied(counts)}.")
-
-
-def _upgraded(file: Path, folder: Path) -> Database:
-    """A copy of the backup in today's format. A stopped server's own file may have part of its data beside it."""
-    for suffix in ("", "-wal"):
-        if (part := file.with_name(file.name + suffix)).exists():
-            shutil.copyfile(part, folder / f"backup.db{suffix}")
-    source = Database(sqlite_url(folder / "backup.db"))
-    try:
-        with source.transaction() as connection:
-            if source.revision(connection) is None:
-                raise HushbellError(f"{file} is not a Hushbell backup")
-        source.migrate()
-    except Unavailable as error:
-        raise HushbellError(f"{file} is not a Hushbell backup: {error}") from None
-    return source

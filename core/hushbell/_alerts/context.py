@@ -123,6 +123,9 @@ class PluginContext(Struct, frozen=True, gc=False):
     def queued(self, alert: Alert) -> Sequence[str]:
         return list(record(alert).queued)
 
+    def summoned(self, alert: Alert) -> Sequence[str]:
+        return list(record(alert).summoned or ())
+
     def standing(self, alert: Alert) -> Mapping[str, Standing]:
         return self._draft.outbox.standing(record(alert).key)
 

@@ -21,6 +21,12 @@ def check(settings: Settings, names: Names, actors: Sequence[Actor]) -> None:
             raise SettingsError("\n".join(mistakes))
 
 
+def addressees(settings: Settings, standing: Names, names: Sequence[str], place: str) -> None:
+    known = {*settings.channels, *settings.groups, "default", *standing}
+    for name in (each for each in names if each not in known):
+        raise SettingsError(f'{place}: unknown channel or group "{name}"{suggest(name, known)}')
+
+
 def _references(settings: Settings) -> Iterator[tuple[str, Sequence[str]]]:
     for number, rule in enumerate(settings.rules):
         yield f"rules[{number}].channels", rule.channels

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, SecretStr, ValidationError, create_model
 
-from hushbell._config import checks, claims
+from hushbell._config import checks, claims, secret_tags
 from hushbell._config.files import find_settings, overlay, read_toml, with_environment
 from hushbell._config.fingerprints import fingerprints
 from hushbell._config.locales import Locales
@@ -58,7 +58,7 @@ def _secrets_in(value: object) -> Iterator[str]:
     if isinstance(value, SecretStr):
         yield value.get_secret_value()
     elif isinstance(value, BaseModel | dict):
-        yield from _secrets_in(list(dict(value).values()))
+        yield from _secrets_in(list((vars(value) if isinstance(value, BaseModel) else value).values()))
     elif isinstance(value, list | tuple):
         for each in value:
             yield from _secrets_in(each)
@@ -95,7 +95,7 @@ class Config:
             wanted = validate(PluginSettings, early.get("plugins", {}), "plugins")
             self.registry = Registry(wanted.folder, wanted.disabled, plugins)
             try:
-                self._build(data, environment)
+                self._build(data, environment, origin.secrets)
             except SettingsError as error:
                 raise SettingsError("\n".join([str(error), *self.registry.warnings])) from None
         self._secrets = sorted({*origin.secrets, *_secrets_in(self.settings)}, key=len, reverse=True)
@@ -119,7 +119,7 @@ class Config:
     def scrub(self, text: str) -> str:
         """The text without the settings' secrets, and without passwords in addresses."""
         for secret in self._secrets:
-            if len(secret) >= 4:
+            if len(secret) >= secret_tags.SHORTEST_SECRET:
                 text = text.replace(secret, "***")
         return re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", text)
 
@@ -131,6 +131,10 @@ class Config:
     def advice(self) -> list[str]:
         """What is worth saying about settings that are valid."""
         lines = list(self.registry.notices)
+        for place in self._hidden_tags:
+            lines.append(
+                Reason("%(place)s is a secret: rules can match it, but alerts show only a stand-in", place=place)
+            )
         for name, channel in self.channels.items():
             for text in _declared(name, channel, "advice", list):
                 lines.append(Reason("%(by)s: %(reason)s", by=f"channels.{name}", reason=text))
@@ -142,7 +146,7 @@ class Config:
                 lines += guarded(processor.name, "advise", processor.advise, self.settings, check=list)
         return lines + [line for directory in self.directories for line in directory.advice()]
 
-    def _build(self, data: dict[str, Any], environment: bool) -> None:
+    def _build(self, data: dict[str, Any], environment: bool, secrets: set[str]) -> None:
         claims.settle_keys(self.registry)
         while mistake := order.misplaced(self.registry.named("processors")):
             if self.registry.disabled:
@@ -174,6 +178,7 @@ class Config:
         self.processor_settings = self._processor_settings()
         off = {name for name, each in self.processor_settings["default"].items() if not each.enabled}
         self.buttons = claims.buttons(self.registry, self.actions, off)
+        self._hidden_tags = secret_tags.hide(self.settings, secrets, self.processor_settings)
         freeze([self.settings, self.processor_settings])
         self.locales = Locales([*self.registry.all("locales")], self.settings)
 
@@ -253,6 +258,13 @@ class Config:
                 )
                 for name, table in rule.processors.items()
             }
+        places = {"default": "processors"} | {
+            r.name: f"rules[{n}].processors" for n, r in enumerate(self.settings.rules)
+        }
+        for rule, tables in by_rule.items():
+            for name, table in tables.items():
+                if callable(table.addressees) and (rule == "default" or table is not default[name]):
+                    checks.addressees(self.settings, self.names, table.addressees(), f"{places[rule]}.{name}")
         return by_rule
 
     def _known_processor(self, name: str, place: str) -> type[ProcessorSettings]:

@@ -14,12 +14,12 @@ def _revealed(value: object) -> object:
     if isinstance(value, SecretStr):
         return value.get_secret_value()
     if isinstance(value, BaseModel | Mapping):
-        return sorted((name, _revealed(each)) for name, each in dict(value).items())
+        return {name: _revealed(each) for name, each in (value.items() if isinstance(value, Mapping) else value)}
     return [_revealed(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 @lru_cache(maxsize=4096)
-def _mark(text: str) -> str:
+def mark(text: str) -> str:
     """Slow to compute, and too short to confirm a guess."""
     return hashlib.pbkdf2_hmac("sha256", text.encode(errors="replace"), b"hushbell names", 2000).hex()[:8]
 
@@ -33,6 +33,6 @@ def fingerprints(settings: Settings, limiters: Iterable[Limiter]) -> dict[str, d
         return _revealed(own.get("url") or {"type": channel.type, **own})
 
     return {
-        "channels": {name: _mark(repr(place(channel))) for name, channel in settings.channels.items()},
-        "sources": {name: _mark(s.token.get_secret_value()) for name, s in settings.sources.items() if s.token},
+        "channels": {name: mark(repr(place(channel))) for name, channel in settings.channels.items()},
+        "sources": {name: mark(s.token.get_secret_value()) for name, s in settings.sources.items() if s.token},
     }

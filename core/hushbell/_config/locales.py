@@ -4,13 +4,15 @@ from collections.abc import MutableMapping, Sequence
 from functools import lru_cache
 from io import BytesIO, StringIO
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from babel.core import UnknownLocaleError
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import PoFileError, read_po
 from babel.support import NullTranslations, Translations
-from jinja2 import DictLoader, Environment, TemplateSyntaxError
+from jinja2 import BytecodeCache, DictLoader, Environment, TemplateSyntaxError
+from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from hushbell._config.files import read_text
@@ -139,6 +141,22 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return {**self.globals, **(d or {})}
 
 
+class _Compiled(BytecodeCache):
+    """Templates compiled in this process, so that a reload or a second replay compiles only what has changed."""
+
+    def __init__(self) -> None:
+        self._code: dict[tuple[str, str], CodeType | None] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+_COMPILED = _Compiled()
+
+
 def _environment(templates: dict[str, str]) -> Environment:
     return _Sandbox(
         loader=DictLoader(templates),
@@ -147,4 +165,5 @@ def _environment(templates: dict[str, str]) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
         cache_size=-1,
+        bytecode_cache=_COMPILED,
     )

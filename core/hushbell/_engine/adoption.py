@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection
 
 from hushbell._alerts.context import Ending
-from hushbell._alerts.lifecycle import Lifecycle
+from hushbell._alerts.lifecycle import Lifecycle, is_news_on
 from hushbell._delivery.items import Item
 from hushbell._delivery.outbox import Outbox
 from hushbell._delivery.queue import Queue
@@ -37,7 +37,9 @@ class Adoption:
         for alert in world.alerts:
             route = self._lifecycle.route(alert)
             self._lifecycle.arm_expiry(alert)
-            missed = alert.told_at is not None and any(name in route and name not in alert.queued for name in back)
+            missed = alert.told_at is not None and any(
+                n in route and is_news_on(n, alert, alert.severity) for n in back
+            )
             if alert.held or "_core/wake" in alert.timers or missed:
                 world.rerun(alert)
             if alert.source == OWN_SOURCE and alert.type == "pipeline_degraded" and alert.source_ref not in plugins:

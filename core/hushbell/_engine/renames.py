@@ -1,5 +1,6 @@
 """A channel or a source that is plainly the same under a new name takes its state along."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -53,6 +54,9 @@ def _rename_channel(world: World, old: str, new: str) -> None:
         if old in words.channels:
             words.channels = _renamed({n: heard for n, heard in words.channels.items() if n != new}, old, new)
             memory.save("_words", key, words)
+    for key, closed in memory.items("_delayed"):
+        delays = {re.sub(f"/{re.escape(old)}$", f"/{new}", by): until for by, until in closed.timers.items()}
+        memory.put("_delayed", key, replace(closed, timers=delays))
     for alert in world.alerts:
         if old in (*alert.queued, *alert.added_channels, *alert.escalate_to, *(alert.summoned or ())):
             world.alerts.change(

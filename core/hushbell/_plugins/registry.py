@@ -5,9 +5,10 @@ import importlib.util
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -56,6 +57,29 @@ def _load_file(path: Path) -> object:
     return module
 
 
+def _hooks_of(module: object) -> dict[str, Callable[[], object]]:
+    """A plugin's hook functions, by the kind of thing that they list. Raises if one is misspelt or misshapen."""
+    manager = pluggy.PluginManager("hushbell")
+    manager.add_hookspecs(Hooks)
+    hooks, optional = [each for each in vars(Hooks) if each.startswith("hushbell_")], False
+    for attribute in dir(module):
+        marked = manager.parse_hookimpl_opts(module, attribute)
+        hook = (marked and marked.get("specname")) or attribute
+        optional |= bool(marked and marked.get("optionalhook"))
+        if marked is not None and hook not in hooks and not marked.get("optionalhook"):
+            raise SettingsError(f'there is no hook "{hook}"{suggest(hook, hooks)}')
+        if marked is None and attribute.startswith("hushbell_") and callable(getattr(module, attribute)):
+            raise SettingsError(f"{attribute} lacks the @hookimpl decorator")
+    manager.register(module)
+    found = {h.removeprefix("hushbell_"): i.function for h in hooks for i in getattr(manager.hook, h).get_hookimpls()}
+    if not (found or optional):
+        raise SettingsError("it implements no hook")
+    return found
+
+
+_hooks_of_module = lru_cache(maxsize=256)(_hooks_of)  # a reload finds the installed modules as they were
+
+
 class Registry:
     """The plugins of one Hushbell. One that fails to load is left out whole, and keeps its error.
 
@@ -66,8 +90,6 @@ class Registry:
         self.plugins: list[Plugin] = []
         self.notices: list[str] = []
         self.disabled = disabled
-        self._manager = pluggy.PluginManager("hushbell")
-        self._manager.add_hookspecs(Hooks)
         for point in _entry_points():
             self._add(point.name, f"{point.dist.name} {point.dist.version}" if point.dist else point.value, point.load)
         if folder is not None:
@@ -136,7 +158,7 @@ class Registry:
                         load_part = partial(importlib.import_module, f".{part}", module.__name__)  # type: ignore[attr-defined]
                         self._add(f"{name}.{part}", origin, load_part)
                     return
-                plugin.provides = self._collect(module, f"{name} ({origin})")
+                plugin.provides = self._collect(module)
                 plugin.file = getattr(sys.modules.get(getattr(module, "__module__", ""), module), "__file__", "") or ""
                 self._take_names(plugin)
             except (SettingsError, pluggy.PluginValidationError) as error:
@@ -145,27 +167,9 @@ class Registry:
                 plugin.error = f"{type(error).__name__}: {error}"
         self.plugins.append(plugin)
 
-    def _collect(self, module: object, name: str) -> dict[str, list[Any]]:
-        hooks = [each for each in vars(Hooks) if each.startswith("hushbell_")]
-        optional = False
-        for attribute in dir(module):
-            marked = self._manager.parse_hookimpl_opts(module, attribute)
-            hook = (marked and marked.get("specname")) or attribute
-            optional |= bool(marked and marked.get("optionalhook"))
-            if marked is not None and hook not in hooks and not marked.get("optionalhook"):
-                raise SettingsError(f'there is no hook "{hook}"{suggest(hook, hooks)}')
-            if marked is None and attribute.startswith("hushbell_") and callable(getattr(module, attribute)):
-                raise SettingsError(f"{attribute} lacks the @hookimpl decorator")
-        self._manager.register(module, name)
-        provides: dict[str, list[Any]] = {}
-        for hook in hooks:
-            for implementation in getattr(self._manager.hook, hook).get_hookimpls():
-                if implementation.plugin is module:
-                    kind = hook.removeprefix("hushbell_")
-                    provides[kind] = self._checked(kind, implementation.function())
-        if not (provides or optional):
-            raise SettingsError("it implements no hook")
-        return provides
+    def _collect(self, module: object) -> dict[str, list[Any]]:
+        found = _hooks_of_module(module) if isinstance(module, ModuleType) else _hooks_of(module)
+        return {kind: self._checked(kind, function()) for kind, function in found.items()}
 
     def _take_names(self, stranger: Plugin) -> None:
         """A name that is still taken after `_checked` is a later built-in's, which yields. The app settles commands."""

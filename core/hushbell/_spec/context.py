@@ -94,6 +94,9 @@ class Context(Protocol[S_co]):
     def queued(self, alert: Alert) -> Sequence[str]:
         """The channels that the alert has been queued for, whether or not it has arrived."""
 
+    def summoned(self, alert: Alert) -> Sequence[str]:
+        """The channels that `summon` will ring when the alert next passes the chain."""
+
     def standing(self, alert: Alert) -> Mapping[str, Standing]:
         """By channel, the "firing" about the alert's key that has arrived, unless a later word is on its way."""
 

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, Generic, TypeVar
@@ -39,6 +39,13 @@ class Pattern:
             self.test, self.prefix = _compile(spec)
         if self.exact is not None:
             self.test = self.exact.__contains__
+
+    def see_through(self, real: Mapping[str, str]) -> None:
+        """Judge each of these stand-ins as the text that it stands for."""
+        test = self.test
+        self.test = lambda text: test(real.get(text, text))
+        if fitting := {stand_in for stand_in, text in real.items() if test(text)}:
+            self.exact, self.prefix = self.exact and self.exact | fitting, ""
 
     def __repr__(self) -> str:
         return repr(self.spec)

@@ -20,6 +20,10 @@ class ProcessorSettings(Options):
 
     enabled: bool = True
 
+    def addressees(self) -> Sequence[str]:
+        """The channels, groups and other names that these settings mention. An unknown one is an error at the start."""
+        return ()
+
 
 class Processor:
     """A gate or a noise algorithm. Override the methods you need; only one with `process` is in the chain.

@@ -10,6 +10,8 @@ from hushbell._spec.reason import Reason, as_text, pack, unpack
 T = TypeVar("T")
 Answer = dict[str, Any]
 
+_LEAKY = ("told", "remarks", "notes", "added_tags", "tags")
+
 encode = msgspec.json.Encoder(enc_hook=as_text).encode
 decode = msgspec.json.Decoder().decode
 
@@ -33,19 +35,12 @@ def _mended(value: Any) -> Any:
         return [_mended(each) for each in value]
     if not isinstance(value, dict):
         return value
-    shapes = {"told": list, "remarks": dict}
-    mappings = {name: each for name, each in value.items() if isinstance(each, dict)}
-    leaked = {k for n, shape in shapes.items() for k, v in mappings.get(n, {}).items() if not isinstance(v, shape)}
-    spoilt = ["told", "remarks", "notes", "added_tags"]
-    if leaked & mappings.get("added_tags", {}).keys():
-        spoilt.append("tags")
-    return {
-        name: {k: v for k, v in each.items() if k not in leaked}
-        if name in spoilt and name in mappings
-        else _mended(each)
-        for name, each in value.items()
-        if (name, each) != ("wait_until", None)
-    }
+    mappings = {name: value[name] for name in _LEAKY if isinstance(value.get(name), dict)}
+    leaked = [
+        pair for name in ("told", "remarks") for pair in mappings.get(name, {}).items() if isinstance(pair[1], str)
+    ]
+    cleaned = {name: dict(pair for pair in each.items() if pair not in leaked) for name, each in mappings.items()}
+    return {name: _mended(each) for name, each in value.items() if (name, each) != ("wait_until", None)} | cleaned
 
 
 def pack_answer(answer: Answer) -> Answer:

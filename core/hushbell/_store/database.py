@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,9 @@ def sqlite_url(path: Path) -> str:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    """Without `journal`, a SQLite file is written in place: that needs no room for a second copy, and survives no crash."""
+
+    def __init__(self, url: str, *, journal: bool = True) -> None:
         try:
             parsed = sa.make_url(url)
         except (ArgumentError, ValueError):
@@ -40,7 +43,7 @@ class Database:
         if parsed.get_backend_name() == "sqlite" and parsed.database and parsed.database != ":memory:":
             self.path = Path(parsed.database)
             self.engine = sa.create_engine(parsed, hide_parameters=True, pool_size=8, max_overflow=40)
-            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+            sa.event.listen(self.engine, "connect", partial(_prepare_sqlite, "WAL" if journal else "OFF"))
             sa.event.listen(self.engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
         elif parsed.get_backend_name() in ("postgresql", "postgres"):
             try:
@@ -91,28 +94,34 @@ class Database:
             )
         return found
 
-    def migrate(self) -> None:
+    def migrate(self, revision: str = schema.REVISION) -> None:
+        """In one transaction, so that a crash leaves the old format whole."""
         with self.transaction() as connection:
             if self.shared:
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            if self.revision(connection) != schema.REVISION:
+            if self.revision(connection) != revision:
                 from alembic import command
                 from alembic.config import Config
 
                 config = Config(attributes={"connection": connection})
                 config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-                command.upgrade(config, "head")
+                command.upgrade(config, revision)
 
     def close(self) -> None:
         self.engine.dispose()
 
 
-def _prepare_sqlite(connection: Any, _: object) -> None:
+def _prepare_sqlite(journal: str, connection: Any, _: object) -> None:
     connection.isolation_level = None
     connection.text_factory = methodcaller("decode", "utf-8", "replace")  # one bad byte must spoil only its own row
     connection.create_function("floor", 1, math.floor, deterministic=True)  # not in every build
-    for pragma in ("busy_timeout = 5000", "journal_mode = WAL", "synchronous = FULL", "wal_autocheckpoint = 4000"):
+    for pragma in (
+        "busy_timeout = 5000",
+        f"journal_mode = {journal}",
+        "synchronous = FULL",
+        "wal_autocheckpoint = 4000",
+    ):
         connection.execute(f"PRAGMA {pragma}")
     connection.execute("PRAGMA journal_size_limit = 33554432")
     connection.execute("PRAGMA cache_size = -8000")

@@ -110,7 +110,7 @@ def _join(alert: Alert, ctx: Ctx) -> Verdict:
         return Pass()
     key, name = ascii((alert.rule, cause)), " / ".join(value for _, value in cause)
     zone, deadline = ctx.state.get(key) or (None, 0)
-    if zone is None or ctx.state.part("ended").get(zone):
+    if zone is None or ctx.state.part("ended").get(zone) or deadline > ctx.now + settings.window:
         zone, deadline = f"{alert.id}@{ctx.now:.0f}", ctx.now + settings.window
         ctx.state.set(key, [zone, deadline], ttl=settings.window)
     late = ctx.state.part("told").get(zone)
@@ -131,7 +131,7 @@ def _hold(name: str, deadline: float, ctx: Ctx) -> Verdict:
     gather, window = format_duration(ctx.settings.gather), format_duration(ctx.settings.window)
     settings = f"common_cause.gather = {gather}, common_cause.window = {window}"
     reason = Reason('gathering alerts of "%(name)s" (%(settings)s)', name=name[:100], settings=settings)
-    return Hold(until=deadline, reason=reason)
+    return Hold(until=min(deadline, ctx.now + ctx.settings.window), reason=reason)
 
 
 def _deadline(name: str, ctx: Ctx) -> float:
@@ -139,7 +139,7 @@ def _deadline(name: str, ctx: Ctx) -> float:
     deadlines = ctx.state.part("deadlines")
     if deadlines.get(name) is None:
         deadlines.set(name, ctx.now + ctx.settings.window, ttl=ctx.settings.window)
-    return float(deadlines.get(name, ctx.now))
+    return min(float(deadlines.get(name, ctx.now)), ctx.now + ctx.settings.window)
 
 
 def _drain(name: str, ctx: Ctx) -> list[tuple[str, Any]]:

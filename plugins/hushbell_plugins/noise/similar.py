@@ -112,7 +112,7 @@ def _follow(alert: Alert, note: _Note, leader: Alert, ctx: Context[Similar.Setti
 
 
 def _why_it_leaves(alert: Alert, note: _Note, leader: Alert, ctx: Context[Similar.Settings]) -> str:
-    if alert.last_seen >= note.until:
+    if not note.until - ctx.settings.window <= alert.last_seen < note.until:
         return Reason("it has repeated after the window")
     if note.digest != _digest(alert):
         return Reason("its text, rule, zone or parents have changed")
