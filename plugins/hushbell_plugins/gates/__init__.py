@@ -1,3 +1,3 @@
 """The four gates."""
 
-PLUGINS: list[str] = ["silence", "dedup", "cooldown", "escalation", "escalation_badge"]
+PLUGINS: list[str] = ["silence", "dedup", "cooldown", "escalation"]

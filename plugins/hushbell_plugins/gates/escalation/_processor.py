@@ -1,0 +1,62 @@
+"""The processor, which passes each turn in an alert's life on to its hop and its plan."""
+
+import hushbell
+from hushbell import Acted, Alert, Context, Pass, Processor, Verdict
+from hushbell_plugins.gates.escalation import _hop, _steps
+from hushbell_plugins.gates.escalation._plan import hop_in, plan_in
+from hushbell_plugins.gates.escalation._settings import EscalationSettings, advice
+
+
+class Escalation(Processor):
+    """Rings more people about an alert that nobody takes.
+
+    Its timers only rerun the alert, and `process` rings. So whatever holds the alert postpones that.
+    """
+
+    name = "escalation"
+    phase = "escalate"
+    Settings = EscalationSettings
+
+    @classmethod
+    def advise(cls, config: hushbell.Settings) -> list[str]:
+        return list(advice(config))
+
+    def on_told(self, alert: Alert, ctx: Context[EscalationSettings]) -> None:
+        plan = plan_in(ctx.note(alert)) or _steps.begin(alert, ctx)
+        if plan:
+            _steps.told(alert, plan, ctx)
+        if not (plan and plan.steps):
+            _hop.begin(alert, ctx)
+
+    def observe(self, alert: Alert, ctx: Context[EscalationSettings]) -> None:
+        if not ctx.keep_alive and alert.told_at is not None:
+            _follow(alert, ctx)
+
+    def on_hold(self, alert: Alert, ctx: Context[EscalationSettings]) -> None:
+        _follow(alert, ctx)
+
+    def on_action(self, acted: Acted, ctx: Context[EscalationSettings]) -> None:
+        if acted.alert and acted.alert.state == "open":
+            _follow(acted.alert, ctx)
+
+    def on_timer(self, name: str, alert: Alert | None, ctx: Context[EscalationSettings]) -> None:
+        if alert and name == _hop.TIMER:
+            _hop.wake(alert, ctx)
+        elif alert and (plan := plan_in(ctx.note(alert))):
+            _steps.wake(name, alert, plan, ctx)
+
+    def process(self, alert: Alert, ctx: Context[EscalationSettings]) -> Verdict:
+        note, settings = ctx.note(alert), ctx.settings
+        if note is None and settings.after:
+            return Pass()
+        plan, due = plan_in(note), hop_in(note)
+        if due is None and settings.after == 0 and not (plan.steps if plan else settings.steps):
+            due = ctx.now
+        hopped = "" if due is None else _hop.take(alert, due, ctx)
+        stepped = _steps.take(alert, plan, ctx) if plan else ""
+        return Pass(hopped or stepped)
+
+
+def _follow(alert: Alert, ctx: Context[EscalationSettings]) -> None:
+    if plan := plan_in(ctx.note(alert)):
+        _steps.follow(alert, plan, ctx)
