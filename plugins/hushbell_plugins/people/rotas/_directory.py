@@ -1,0 +1,57 @@
+"""Rotas as names that stand for channels, and what `hushbell check` says about them."""
+
+import time
+from collections.abc import Iterator
+
+from hushbell import Directory, Reason, Settings, format_time
+from hushbell_plugins.people._names import check_names
+from hushbell_plugins.people.persons import people_in
+from hushbell_plugins.people.rotas._settings import DAY_MINUTES, WEEKDAYS, Rota, rotas_in
+from hushbell_plugins.people.rotas._timetable import Timetable
+
+
+class RotaDirectory(Directory):
+    name = "rotas"
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._rotas, self._people = rotas_in(settings), people_in(settings)
+        check_names("rotas", self._rotas)
+        for name, rota in self._rotas.items():
+            if name in self._people:
+                raise ValueError(f"rotas.{name}: a person has the same name")
+            for person in rota.people:
+                if person not in self._people:
+                    known = ", ".join(sorted(self._people)) or "none"
+                    raise ValueError(f'rotas.{name}.people: unknown person "{person:.64}"; known: {known}')
+
+    def names(self) -> dict[str, list[str]]:
+        """Anybody can cover, so a rota may reach anybody's channels."""
+        channels = list(dict.fromkeys(name for person in self._people.values() for name in person.channels))
+        return dict.fromkeys(self._rotas, channels)
+
+    def advice(self) -> list[str]:
+        return [line for name, rota in self._rotas.items() for line in self._advice(name, rota)]
+
+    def _advice(self, name: str, rota: Rota) -> Iterator[str]:
+        begins = Timetable(name, rota, self.settings.timezone).begins
+        if begins > time.time():
+            yield Reason("rotas.%(name)s has nobody on call before %(time)s", name=name, time=format_time(begins))
+        if gaps := rota.gaps():
+            yield Reason(
+                "rotas.%(name)s has nobody on call for %(hours)s hours a week (%(gaps)s); "
+                "a rule that names it tells the default group then",
+                name=name,
+                hours=f"{round(sum(end - start for start, end in gaps) / 60, 2):g}",
+                gaps=", ".join(f"{_in_week(start)} - {_in_week(end)}" for start, end in gaps),
+            )
+        for person in dict.fromkeys(rota.people):
+            if self._people[person].role == "viewer":
+                yield Reason(
+                    "rotas.%(name)s has %(person)s, a viewer, who cannot acknowledge", name=name, person=person
+                )
+
+
+def _in_week(minutes: int) -> str:
+    day, minute = divmod(minutes, DAY_MINUTES)
+    return f"{WEEKDAYS[day % 7][:3]} {minute // 60:02}:{minute % 60:02}"

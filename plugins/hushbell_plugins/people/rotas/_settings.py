@@ -1,0 +1,66 @@
+"""The table `[rotas.NAME]`."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from hushbell import Duration, Options, Settings, Zone
+from hushbell_plugins.people._names import Names
+
+DAY_MINUTES = 1440
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def _hours(daily: str) -> tuple[int, int]:
+    times = re.fullmatch(r"\s*(\d\d?):([0-5]\d)\s*[-–]\s*(\d\d?):([0-5]\d)\s*", daily)
+    start, end = (int(times[n]) * 60 + int(times[n + 1]) for n in (1, 3)) if times else (0, 0)
+    if start == end or start >= DAY_MINUTES or end > DAY_MINUTES:
+        raise ValueError('expected two different times of day, such as "09:00-17:00"')
+    return start, end + DAY_MINUTES * (end < start)
+
+
+def _weekday(word: str) -> str:
+    if len(word) < 3 or not (days := [day for day in WEEKDAYS if day.startswith(word.lower())]):
+        raise ValueError('expected a day such as "mon" or "sunday"')
+    return days[0]
+
+
+def _within_reach(moment: datetime) -> datetime:
+    if not 1970 < moment.year < 9000:
+        raise ValueError("expected a time between the years 1971 and 9000")
+    return moment
+
+
+LocalTime = Annotated[datetime, AfterValidator(_within_reach)]  # in a rota's zone, unless it has an offset
+
+
+class Rota(Options):
+    """`weekdays` are the days on which its daily hours start; alone, they mean those whole days."""
+
+    people: Names = Field(min_length=1)
+    starts: LocalTime
+    shift: Duration = Field(default=7 * 86400, ge=60)
+    timezone: Zone | None = None
+    daily: Annotated[str, AfterValidator(lambda text: _hours(text) and text)] = "00:00-24:00"
+    weekdays: tuple[Annotated[str, AfterValidator(_weekday)], ...] = Field(default=WEEKDAYS, min_length=1)
+    announce: bool = False
+
+    def gaps(self) -> list[tuple[int, int]]:
+        """The stretches outside its hours, in minutes from Monday. The last may end in the next week."""
+        start, end = _hours(self.daily)
+        days = [number * DAY_MINUTES for number, day in enumerate(WEEKDAYS) if day in self.weekdays]
+        following = [*days[1:], days[0] + 7 * DAY_MINUTES]
+        return [
+            (day + end, then + start) for day, then in zip(days, following, strict=True) if day + end < then + start
+        ]
+
+
+class RotaSettings(Settings):
+    rotas: dict[str, Rota] = Field(default_factory=dict)
+
+
+def rotas_in(settings: Settings) -> dict[str, Rota]:
+    """None, if this plugin is left out."""
+    return settings.rotas if isinstance(settings, RotaSettings) else {}
