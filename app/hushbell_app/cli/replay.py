@@ -14,7 +14,7 @@ import click
 
 from hushbell import Notification, Receipt, format_time, printable
 from hushbell._config.config import Config
-from hushbell._offline.replay import Line, Replay, Summary, read_lines
+from hushbell._offline.replay import Line, Replay, Replayed, read_lines
 from hushbell.cli import config_option, print_table
 from hushbell_app.cli.options import DURATION
 from hushbell_app.cli.setup import load
@@ -48,13 +48,13 @@ def _with_progress(file: IO[bytes], lines_shown: bool) -> Iterator[Line]:
             yield line
 
 
-def _warn(summary: Summary) -> None:
+def _warn(summary: Replayed) -> None:
     late = f"{summary.out_of_order} line(s) were out of order, and were played at the time of the line before"
     for warning in [*summary.warnings[:20], *[late] * bool(summary.out_of_order)]:
         click.echo(f"Warning: {printable(warning)}", err=True)
 
 
-def _summarise(summary: Summary) -> None:
+def _summarise(summary: Replayed) -> None:
     sent = summary.notifications
     channels = f" ({', '.join(f'{name} {count}' for name, count in sent.items())})" if len(sent) > 1 else ""
     click.echo(f"\n{summary.events} events in, {sent.total()} notifications out{channels}\n")

@@ -130,10 +130,18 @@ class Actions:
         for alert in alerts:
             if alert.state == "open" and act(alert, target, cause):
                 changed.append(alert.id)
+                self._record(name, target, alert, cause)
                 if name != "unack":  # which says so itself, as it also happens unasked
                     self._runner.notify("on_action", alert, Acted(name, cause.actor or OPERATOR, alert), cause)
         return (
             alerts[0].to_json() if target.alert_ids is None else {"items": changed, "text": _done(name, len(changed))}
+        )
+
+    def _record(self, name: str, target: Target, alert: Record, cause: Cause) -> None:
+        """By its key, since a replay's ids are its own."""
+        given = target.model_dump(by_alias=True, exclude_defaults=True, exclude={"alert_id", "alert_ids"})
+        self._world.record_action(
+            name, given | {"source": alert.source, "dedup_key": alert.dedup_key}, cause.actor, alert
         )
 
     def _find(self, target: Target) -> list[Record]:

@@ -233,6 +233,10 @@ class PluginContext(Struct, frozen=True, gc=False):
         detail = storable({"actor": self.actor, **detail} if self.actor else detail)
         self._later(lambda: self._draft.world.audit(*entry, **detail))
 
+    def record(self, action: str, body: Mapping[str, Any], *, until: float = 0) -> None:
+        entry = storable_key(action), dict(storable(body)), self.actor, None, storable_time(until)
+        self._later(self._draft.world.record_action, *entry)
+
     def _later(self, effect: Callable[..., object], *arguments: Any) -> None:
         self._draft.effects.append((effect, arguments))
 

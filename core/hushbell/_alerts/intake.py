@@ -19,11 +19,12 @@ from hushbell._spec.frozen import NOTHING, freeze
 from hushbell._spec.reason import Reason, pack, unpack
 from hushbell._spec.text import gist, mask_numbers
 from hushbell._state.cause import Batch, Cause
-from hushbell._state.journal import EventRow
+from hushbell._state.journal import EventRow, Span
 from hushbell._state.records import Record, interned, join_key
 from hushbell._state.world import World
 
 IDS_KEPT_FOR = 86400.0
+_LONG_GAP = 300.0
 
 
 def _outline(alert: Record) -> tuple[object, ...]:
@@ -40,14 +41,20 @@ class Intake:
         self._identities = Identities(world, lifecycle.runner)
         self.pictures = Pictures(world, outbox)
 
-    def take(self, event: Event, batch: Batch, *, inside: bool = False) -> Receipt:
-        """`inside` marks what Hushbell and its plugins submit. An event whose `id` has been seen is only answered."""
+    def take(self, event: Event, batch: Batch, *, inside: bool = False, derived: bool = False) -> Receipt:
+        """An event whose `id` has been seen is only answered.
+
+        `inside` marks what Hushbell and its plugins submit, and `derived` what they would submit again in a replay.
+        """
         world = self._world
         mark = event.id and join_key((event.source, event.id))
         if mark and (earlier := world.memory.get("_ids", mark)):
             reason = Reason("a retry of an event that is stored: %(reason)s", reason=unpack(earlier[-1]))
             return replace(Receipt(*earlier), reason=reason)
+        stored = len(world.journal.events)
         receipt = self._take(event, batch, inside)
+        if derived and len(world.journal.events) > stored:
+            world.journal.events[-1].derived = True
         if mark and receipt.verdict != "refused":
             world.memory.put("_ids", mark, [*astuple(receipt)[:-1], pack(receipt.reason)], world.now + IDS_KEPT_FOR)
         return receipt
@@ -89,7 +96,14 @@ class Intake:
         if moved and decision.verdict == "merged" and not alert.held and self._untold_somewhere(alert):
             self._world.rerun(alert)
         row = not cause.keep_alive or decision.verdict == "passed"
+        if before and (row := row or _stands_out(alert, before, changed)):
+            self._end_span(alert, before)
         return self._record(sent, event.dedup_key, alert, decision, run.trail, row=row)
+
+    def _end_span(self, alert: Record, before: Record) -> None:
+        if alert.state == "open" and "state" in (alert.kind, before.kind):
+            self._world.journal.spans += filter(None, [Span.of(before)])
+            self._world.alerts.change(alert, recorded=(alert.dedup_count, alert.last_seen))
 
     def _moved(self, alert: Record, before: Record) -> bool:
         """Whether it may have another route now. The alerts held on it go through again if it matters to them."""
@@ -203,11 +217,22 @@ class Intake:
         rule, hour = alert.rule if alert else None, int(world.now // 3600)
         if row:
             stored = event.replace(upload=b"") if event.upload else event
-            world.journal.events.append(
-                EventRow(world.now, stored, receipt, rule, trail or [], alert.title if alert else "")
-            )
+            world.record_event(EventRow(world.now, stored, receipt, rule, trail or [], alert.title if alert else ""))
         world.journal.tallies[hour, event.source, rule or "", decision.verdict, decision.by or ""] += 1
         return receipt
+
+
+def _stands_out(alert: Record, before: Record, changed: bool) -> bool:
+    """Whether a keep-alive is stored as an event after all, because evenly spaced copies would not replay it."""
+    now = alert.last_seen
+    if (before.ends_at and before.last_seen < before.ends_at < now) or (
+        changed and _outline(alert) != _outline(before)
+    ):
+        return True
+    if now - before.last_seen < _LONG_GAP:
+        return False
+    span = Span.of(before)
+    return span is not None and now - before.last_seen > 3 * (span.at - span.after) / span.times
 
 
 def _says_the_same(event: Event, alert: Record) -> bool:

@@ -14,6 +14,7 @@ from hushbell._spec.frozen import NOTHING, FrozenDict
 from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER, format_duration
 from hushbell._state.cause import Cause
+from hushbell._state.journal import Span
 from hushbell._state.records import Queued, Record, as_shown, shared
 from hushbell._state.world import World
 
@@ -80,6 +81,8 @@ class Lifecycle:
             return []
         world = self._world
         world.alerts.remove(alert)
+        if span := Span.of(alert):
+            world.journal.spans.append(span)
         world.alerts.change(
             alert,
             state=ending.state,

@@ -1,7 +1,7 @@
 """Settings and plugins, checked and joined into what the engine and the server run on."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -101,10 +101,17 @@ class Config:
         self._secrets = sorted({*origin.secrets, *_secrets_in(self.settings)}, key=len, reverse=True)
 
     @classmethod
-    def load(cls, given: Path | None, *, plugins: Iterable[object] = ()) -> "Config":
+    def load(
+        cls,
+        given: Path | None,
+        *,
+        plugins: Iterable[object] = (),
+        change: Callable[[dict[str, Any]], Mapping[str, Any]] | None = None,
+    ) -> "Config":
         """From the settings file, if there is one, and the environment."""
         path = find_settings(given)
         data = read_toml(path) if path else {}
+        data = dict(change(data)) if change else data
         try:
             config = cls(data, path.absolute().parent if path else Path.cwd(), plugins=plugins, environment=True)
         except SettingsError as error:
@@ -261,10 +268,10 @@ class Config:
         places = {"default": "processors"} | {
             r.name: f"rules[{n}].processors" for n, r in enumerate(self.settings.rules)
         }
-        for rule, tables in by_rule.items():
+        for owner, tables in by_rule.items():
             for name, table in tables.items():
-                if callable(table.addressees) and (rule == "default" or table is not default[name]):
-                    checks.addressees(self.settings, self.names, table.addressees(), f"{places[rule]}.{name}")
+                if callable(table.addressees) and (owner == "default" or table is not default[name]):
+                    checks.addressees(self.settings, self.names, table.addressees(), f"{places[owner]}.{name}")
         return by_rule
 
     def _known_processor(self, name: str, place: str) -> type[ProcessorSettings]:

@@ -142,6 +142,7 @@ class StandingPost(Struct, omit_defaults=True, gc=False):
     unlisted: int = 0
     unlisted_firing: int = 0
     unsure: bool = False
+    unlisted_unreported: int = 0
 
 
 class Crashed(Retry, frozen=True):

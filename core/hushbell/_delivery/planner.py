@@ -28,9 +28,9 @@ Departure = tuple[Notification, int]  # with the number of the attempt
 
 
 class Planner:
-    def __init__(self, world: World, outbox: Outbox) -> None:
+    def __init__(self, world: World, outbox: Outbox, *, texts: bool) -> None:
         self._world, self._outbox = world, outbox
-        self.renderer = Renderer(world, outbox.words)
+        self.renderer = Renderer(world, outbox.words, texts=texts)
         self.limiters = {name: Limiters(name, world) for name in world.config.channels}
 
     def next_due(self) -> float:

@@ -48,7 +48,8 @@ class Posts:
         firing = sum(not (item.recovery or item.update or item.notice) for item in flight.items)
         if self.kept and firing and not sent.plain:
             hidden = firing - sum(not (item.recovery or item.update) for item in listed)
-            self._save(sent.id, StandingPost(ref, listed, len(flight.items) - len(listed), hidden, unsure))
+            lost = sum(map(_is_unreported, flight.items)) - sum(map(_is_unreported, listed))
+            self._save(sent.id, StandingPost(ref, listed, len(flight.items) - len(listed), hidden, unsure, lost))
             if any(item.outdated for item in listed):
                 self.owe(sent.id)
 
@@ -90,6 +91,7 @@ class Posts:
                 post.items[post.items.index(item)] = as_member(recovery, item)
             else:
                 post.unlisted_firing = max(0, post.unlisted_firing - 1)
+                post.unlisted_unreported += _is_unreported(recovery)
             shows = item is not None or not post.unlisted_firing
             if shows and post_id != shown_in and post_id in (heard.posts[0], heard.posts[-1]):
                 self.owe(post_id)
@@ -123,6 +125,10 @@ class Posts:
     def _save(self, post_id: str, post: StandingPost) -> None:
         lasting = post.unlisted_firing or any(item.closed is None for item in post.items)
         self._memory.put(self._posts, post_id, post, self._world.now + (KEPT_FOR if lasting else MESSAGES_KEPT_FOR))
+
+
+def _is_unreported(item: Item) -> bool:
+    return item.recovery and item.closed is not None and item.closed.unreported
 
 
 def as_member(recovery: Item, member: Item) -> Item:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from hushbell._delivery.heard import LastWords
 from hushbell._delivery.items import BARE, WORDLESS, Flight, Item, Notice, StandingPost
 from hushbell._delivery.posts import Posts
-from hushbell._delivery.text import Composer, Entry, Written
+from hushbell._delivery.text import MOST_LISTED, Composer, Entry, Written
 from hushbell._delivery.views import Viewer, runbook_of
 from hushbell._spec.event import Severity, is_web_address
 from hushbell._spec.frozen import NOTHING, FrozenDict
@@ -22,8 +22,8 @@ def _listing_order(entry: Entry) -> tuple[object, ...]:
 
 
 class Renderer:
-    def __init__(self, world: World, words: LastWords) -> None:
-        self._world, self._words = world, words
+    def __init__(self, world: World, words: LastWords, *, texts: bool) -> None:
+        self._world, self._words, self._texts = world, words, texts
         self._viewers = {name: Viewer(world, words, name) for name in world.config.channels}
         self._composers = {name: Composer(world, viewer, name) for name, viewer in self._viewers.items()}
         self._buttons: dict[tuple[str, bool, bool, bool], tuple[Button, ...]] = {}
@@ -47,7 +47,8 @@ class Renderer:
         entries = self._entries(members)
         written = self._write(channel, entries, post) or self._composers[channel].plain(entries, bare=False)
         sent = self._notification(channel, notification_id, entries, entries[0], written, 0)
-        sent = replace(sent, edits=edits, quiet=True, unlisted_firing=post.unlisted_firing)
+        sent = replace(sent, edits=edits, quiet=True)
+        sent = replace(sent, unlisted_firing=post.unlisted_firing, unlisted_unreported=post.unlisted_unreported)
         if post.unlisted_firing:
             sent = replace(sent, buttons=self._buttons_for(channel, several=True, open=True, lasting=True))
         return Flight(sent, members, list(range(written.listed)))
@@ -63,6 +64,8 @@ class Renderer:
         return [(item, as_shown(item.closed or self._world.alerts.by_id[item.alert_id])) for item in items]
 
     def _write(self, channel: str, entries: list[Entry], post: StandingPost | None) -> Written | None:
+        if not self._texts:
+            return Written("-", "-", min(len(entries), MOST_LISTED))
         try:
             return self._composers[channel].write(entries, post)
         except Exception as error:
@@ -162,4 +165,5 @@ def _mention(item: Item, alert: Record, viewer: Viewer, rejections: int) -> Ment
         (alert.acknowledged_by or "operator") if alert.acknowledged else None,
         viewer.is_silenced(alert),
         item.recovery and alert.unreported,
+        alert.kind,
     )

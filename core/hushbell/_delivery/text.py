@@ -55,7 +55,8 @@ class Composer:
             "escalated": any(item.escalated for item, _ in entries),
             "firing": total - resolved,
             "resolved": resolved,
-            "unreported": sum(item.recovery and alert.unreported for item, alert in entries),
+            "unreported": sum(item.recovery and alert.unreported for item, alert in entries)
+            + (post.unlisted_unreported if post else 0),
             "gathering": views[0]["gathering"] if together else "",
             "lead": lead,
             "has_riders": any(item.rider for item, _ in entries),

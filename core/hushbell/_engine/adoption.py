@@ -24,8 +24,11 @@ class Adoption:
         """Secrets print as asterisks, so they are no part of the digest."""
         world, runner = self._world, self._lifecycle.runner
         digest = hashlib.sha256(repr((world.config.settings, [*runner.slots])).encode()).hexdigest()
-        if world.memory.get("_settings", "digest") == digest:
+        before = world.memory.get("_settings", "digest")
+        if before == digest:
             return
+        if before:
+            world.record_action("reload", {}, None)
         world.memory.put("_settings", "digest", digest)
         gone = [name for name, _ in world.memory.items("_lanes") if name not in self._outbox.queues]
         back = [name for name, _ in world.memory.items("_removed") if name in self._outbox.queues]

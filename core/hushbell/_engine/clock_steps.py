@@ -8,14 +8,30 @@ from msgspec.structs import replace
 from hushbell._delivery.items import Item, Lane
 from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER, format_duration
+from hushbell._state.journal import ActionRow
 from hushbell._state.records import Record
 from hushbell._state.world import World
 
 _JITTER = 1.0
+_SHORT_STOP = 60.0
 
 
 def mark(world: World) -> None:
     world.memory.put("_clock", "latest", world.now)
+
+
+def record_downtime(world: World) -> None:
+    """Nothing was due between the last change and the stop, or it would have been the last change.
+
+    A short stop in which no timer fell due changes nothing, and is not recorded.
+    """
+    stopped = world.memory.get("_clock", "latest")
+    if stopped is not None and (world.now - stopped > _SHORT_STOP or stopped < world.timers.next_due() < world.now):
+        restart = ActionRow(
+            stopped, 2**31 - 1, "restart", None, None, world.now, {"for": round(world.now - stopped, 3)}
+        )
+        world.journal.actions.append(restart)
+        mark(world)
 
 
 def follow(world: World) -> None:

@@ -45,17 +45,26 @@ _DECODERS: dict[str, Any] = {
 class Engine:
     """Call `advance` before each input, `dispatch` after it, and store `take_changes` before answering.
 
-    With `live`, it asks for enrichments and pictures, and its caller must bring the answers.
+    With `live`, it asks for enrichments and pictures, and its caller must bring the answers. Without `texts`, it
+    fills no template.
     """
 
     def __init__(
-        self, config: Config, snapshot: Snapshot, now: float, *, without: Collection[str] = (), live: bool = False
+        self,
+        config: Config,
+        snapshot: Snapshot,
+        now: float,
+        *,
+        without: Collection[str] = (),
+        live: bool = False,
+        texts: bool = True,
     ) -> None:
         world = self.world = World(config, snapshot, now, _DECODERS)
         clock_steps.follow(world)
+        clock_steps.record_downtime(world)
         renames.follow(world)
         outbox = self.outbox = Outbox(world)
-        self._planner = Planner(world, outbox)
+        self._planner = Planner(world, outbox, texts=texts)
         self.outcomes = Outcomes(world, outbox, self._planner)
         self.enrichments = Enrichments(world, outbox, active=live)
         lifecycle = self._lifecycle = Lifecycle(world, outbox, self.enrichments, without)
@@ -97,10 +106,11 @@ class Engine:
 
     def act(self, name: str, body: Mapping[str, Any], by: str | None = None, once: str | None = None) -> dict[str, Any]:
         """Raises `Refused`. The receipts of the events that the action submits join its answer."""
+        recorded = len(self.world.journal.actions)
         try:
             answer = self._actions.run(name, body, Cause(Batch(), actor=by), once)
         finally:
-            receipts = self._after_input()
+            receipts = self._after_input(replayable=len(self.world.journal.actions) > recorded)
         return {**answer, "events": [receipt.to_json() for receipt in receipts]} if receipts else answer
 
     def act_on_line(self, name: str, line: Mapping[str, Any]) -> dict[str, Any]:
@@ -148,20 +158,23 @@ class Engine:
         self._settle(batch)
         self._left_behind |= bool(batch.number)  # riders may be owed to a channel whose turn has passed
 
-    def _after_input(self) -> list[Receipt]:
+    def _after_input(self, *, replayable: bool = True) -> list[Receipt]:
         world = self.world
-        receipts = self._settle(Batch()) if world.submitted or world.reruns else []
+        receipts = self._settle(Batch(), replayable=replayable) if world.submitted or world.reruns else []
         if world.timers.any_due(world.now):
             self.advance(world.now)
         return receipts
 
-    def _settle(self, batch: Batch) -> list[Receipt]:
-        """Do the work that is left. Each event and each round of reruns has its own batch, unless `batch` is shared."""
+    def _settle(self, batch: Batch, *, replayable: bool = True) -> list[Receipt]:
+        """Do the work that is left. Each event and each round of reruns has its own batch, unless `batch` is shared.
+
+        If a replay meets the same cause, it makes these events again, except the ones with an id, which were fetched.
+        """
         world, receipts = self.world, []
         for _ in range(_ROUNDS):
             for _ in range(min(len(world.submitted), _MOST_SUBMITTED)):
                 event = world.submitted.popleft()
-                receipt = self._intake.take(event, batch.next(), inside=True)
+                receipt = self._intake.take(event, batch.next(), inside=True, derived=replayable and not event.id)
                 if event.source != OWN_SOURCE:
                     receipts.append(receipt)
             if not (world.reruns or world.submitted):

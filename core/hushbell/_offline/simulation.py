@@ -7,13 +7,13 @@ from typing import Any, Protocol
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
 from hushbell._spec.errors import Refused
-from hushbell._spec.event import Receipt
+from hushbell._spec.event import Event, Receipt
 from hushbell._spec.notification import Notification, Outcome, Retry, Sent
 from hushbell._spec.options import suggest
 from hushbell._spec.times import parse_duration
 from hushbell._state.codec import encode
 from hushbell._state.journal import Changes, Journal, Snapshot, StateRow
-from hushbell._state.records import decode_record
+from hushbell._state.records import Record, decode_record
 
 
 class Storage(Protocol):
@@ -62,9 +62,12 @@ class Simulation:
         on_journal: Callable[[Journal], object] = lambda journal: None,
         send: Callable[[Notification], Outcome] = lambda notification: Sent(),
         storage: Storage | None = None,
+        on_alerts: Callable[[list[Record]], object] = lambda changed: None,
+        texts: bool = True,
     ) -> None:
         self._config, self._storage = config, storage or ScratchStorage()
         self._on_notification, self._on_journal, self._send = on_notification, on_journal, send
+        self._on_alerts, self._texts = on_alerts, texts
         self._outages: dict[str, float] = {}
         self._steps = 0
         self.now = start
@@ -80,7 +83,10 @@ class Simulation:
         self.engine.advance(self.now)
 
     def submit(self, fields: Mapping[str, Any]) -> Receipt:
-        receipt = self.engine.submit(self._config.settings.event(fields))
+        return self.take(self._config.settings.event(fields))
+
+    def take(self, event: Event) -> Receipt:
+        receipt = self.engine.submit(event)
         self._deliver()
         return receipt
 
@@ -114,6 +120,7 @@ class Simulation:
         changes = self.engine.take_changes()
         self._storage.commit(changes)
         self._on_journal(changes.journal)
+        self._on_alerts(changes.alerts)
 
     def _start_again(self) -> None:
         self.engine = self._load()
@@ -126,7 +133,7 @@ class Simulation:
 
     def _load(self) -> Engine:
         with self._storage.loading() as snapshot:
-            return Engine(self._config, snapshot, self.now)
+            return Engine(self._config, snapshot, self.now, texts=self._texts)
 
     def _outage(self, body: Mapping[str, Any]) -> None:
         channel = str(body.get("channel", ""))

@@ -95,6 +95,10 @@ class Service:
         actors: Mapping[str, Actor] = self.config.actors
         return actors
 
+    @property
+    def config_path(self) -> Path | None:
+        return self.config.path and self.config.path.absolute()
+
     def word(self, text: str, language: str) -> str:
         return self.config.locales.word(text, language)
 

@@ -173,5 +173,11 @@ class Context(Protocol[S_co]):
     def clear_alert(self, type: str, ref: str) -> None:
         """Recover one of Hushbell's own alerts, if it is open."""
 
+    def record(self, action: str, body: Mapping[str, Any], *, until: float = 0) -> None:
+        """In an action: keep it for exports, in a form that a replay can carry out, and at least `until` that time.
+
+        The events that a recorded action submits are left out of an export, since the replay makes them again.
+        """
+
     def audit(self, kind: str, reason: str, alert: Alert | None = None, /, **detail: Any) -> None:
         """Write an audit entry; with an alert, it is part of that alert's story."""

@@ -1,6 +1,6 @@
 """The read model: all that pages, routes and plugins know of what has been stored."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, Literal, Protocol, TypedDict, TypeVar, Unpack
@@ -130,6 +130,12 @@ class History(Protocol):
 
     def marks(self, alert_ids: Collection[str]) -> dict[str, str]:
         """For each alert that an operator has marked, `false_alarm` or `real`."""
+
+    def export(self, since: float | None = None, until: float | None = None) -> Iterator[Row]:
+        """All that came in, as the lines of a replay, oldest first.
+
+        With `since`, the day before it and what was open or in force come first, up to a line `begin`.
+        """
 
     def tallies(self, since: float, until: float) -> list[Row]:
         """Counts of events by `source`, `rule`, `verdict` and `by`, over the whole hours that the period touches."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from hushbell._spec.actor import OPERATOR, Actor, Role
@@ -45,6 +46,10 @@ class Hub(Protocol):
     def actors(self) -> Mapping[str, Actor]:
         """The people and tokens, by name."""
 
+    @property
+    def config_path(self) -> Path | None:
+        """The settings file, if there is one."""
+
     def identify(self, token: str) -> Caller | None:
         """Whose token this is, if a source's or an administrator's."""
 
@@ -80,6 +85,7 @@ class Call:
     body: bytes
     caller: Caller | None
     hub: Hub
+    cut: bool = False
 
     def event(self, fields: Mapping[str, Any], *, source: str = "default") -> Event:
         """Parse an event. A source's token fixes its source; otherwise the fields do, or else `source`."""
@@ -93,7 +99,8 @@ class Route:
 
     `access` is `admin`; `ingest`, for any token, also as `?token=`; or `own`, where the handler checks for itself.
     `token` finds a token in the format's own place. `error` gives a status and a cause the format's own shape.
-    With a `role`, an `admin` route is open to every actor who has that role.
+    With a `role`, an `admin` route is open to every actor who has that role. `openapi` joins its description.
+    With `cut_body`, a body over the limit is not refused: the handler gets its start, and `Call.cut` is set.
     """
 
     methods: Sequence[str]
@@ -104,6 +111,8 @@ class Route:
     token: Callable[["Request", bytes], str | None] | None = None
     error: Callable[[int, str], "Response"] | None = None
     role: Role | None = None
+    openapi: Mapping[str, Any] | None = None
+    cut_body: bool = False
 
 
 Task = Callable[[Hub], Awaitable[None]]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from hushbell._spec.event import Severity
+from hushbell._spec.event import Kind, Severity
 from hushbell._spec.picture import Picture
 from hushbell._spec.times import format_time
 
@@ -26,6 +26,7 @@ class Mention(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     acknowledged_by: str | None = None
     silenced: bool = False
     unreported: bool = False
+    kind: Kind = "state"
 
 
 class Link(msgspec.Struct, frozen=True, gc=False):
@@ -58,7 +59,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
 
     `references` lead to the sender's page and to the runbook. `links` press the `buttons` from a browser, or by a
     POST, and exist only if `server.public_url` is set. `picture` has been uploaded or fetched; `image` is an address.
-    An edit's `alerts` are those that the post names; `unlisted_firing` counts the others that still fire.
+    An edit's `alerts` are those that the post names; the `unlisted_` figures count the others.
     """
 
     id: str
@@ -82,6 +83,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     edits: Post | None = None
     thread: Post | None = None
     unlisted_firing: int = 0
+    unlisted_unreported: int = 0
 
     @property
     def firing(self) -> list[str]:
@@ -106,7 +108,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
             return "firing"
         if firing:
             return "taken" if self.quiet and all(a.acknowledged_by or a.silenced for a in firing) else "firing"
-        if any(alert.unreported for alert in self.alerts):
+        if self.unlisted_unreported or any(alert.unreported for alert in self.alerts):
             return "unreported"
         return "recovered" if self.alerts else "notice"
 

@@ -16,7 +16,10 @@ StateRow = tuple[str, str, bytes, float | None]  # namespace, key, JSON, expiry
 
 
 class EventRow(Struct, gc=False):
-    """An event and its verdict. `title` is its alert's, which a bare recovery lacks."""
+    """An event and its verdict. `title` is its alert's, which a bare recovery lacks.
+
+    It is `derived` if a replay makes it again by itself.
+    """
 
     at: float
     event: Event
@@ -24,6 +27,38 @@ class EventRow(Struct, gc=False):
     rule: str | None
     trail: list[str]
     title: str = ""
+    derived: bool = False
+
+
+class Span(Struct, frozen=True, gc=False):
+    """An alert's keep-alives between two stored events: `times` of them, later than `after`, the last `at`."""
+
+    at: float
+    alert: int
+    after: float
+    times: int
+    ends_after: float | None
+
+    @classmethod
+    def of(cls, alert: Record) -> "Span | None":
+        """The keep-alives since the alert's latest stored event."""
+        count, after = alert.recorded or (1, alert.opened_at)
+        if alert.dedup_count <= count or alert.kind != "state":
+            return None
+        ends_after = alert.ends_at and alert.ends_at - alert.last_seen
+        return cls(alert.last_seen, alert.number, min(after, alert.last_seen), alert.dedup_count - count, ends_after)
+
+
+class ActionRow(Struct, gc=False):
+    """An action as a replay needs it. `place` is how many events of that moment came before it."""
+
+    at: float
+    place: int
+    name: str
+    actor: str | None
+    alert: int | None
+    lasts_until: float
+    body: Mapping[str, Any]
 
 
 class AuditRow(Struct, gc=False):
@@ -57,6 +92,8 @@ class Journal:
     """History made since the last commit. `takeovers` has alerts, each with a post that it took over."""
 
     events: list[EventRow] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    actions: list[ActionRow] = field(default_factory=list)
     audit: list[AuditRow] = field(default_factory=list)
     notifications: list[Notification] = field(default_factory=list)
     takeovers: list[tuple[str, str, float]] = field(default_factory=list)

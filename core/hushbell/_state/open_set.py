@@ -50,6 +50,7 @@ class Change(TypedDict, total=False):
     acknowledged_until: float | None
     acknowledged_severity: Severity | None
     opened_at: float
+    recorded: tuple[int, float]
     state: Literal["resolved", "expired"]
     closed_at: float
     unreported: bool

@@ -9,7 +9,7 @@ from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.event import OWN_SOURCE, Event, Severity
 from hushbell._spec.reason import Reason
 from hushbell._state.cause import Batch
-from hushbell._state.journal import AuditRow, Journal, Snapshot
+from hushbell._state.journal import ActionRow, AuditRow, EventRow, Journal, Snapshot
 from hushbell._state.memory import Memory
 from hushbell._state.open_set import OpenSet
 from hushbell._state.records import Record
@@ -38,6 +38,7 @@ class World:
         self.journal = Journal()
         self.submitted: deque[Event] = deque()
         self.reruns: dict[str, bool] = {}  # by alert id: whether to tell it though it has been told
+        self._events_at = (now, 0)
         self._mistakes: set[tuple[str, str]] = set()
         for name, highest in snapshot.numbers.items():
             if self.memory.get("_counters", name, 0) < highest:
@@ -63,6 +64,21 @@ class World:
     def audit_id(self, kind: str, by: str, reason: str, alert_id: str) -> None:
         """About an alert that may have closed."""
         self.journal.audit.append(AuditRow(self.now, kind, by, reason, alert_id, {}))
+
+    def record_event(self, row: EventRow) -> None:
+        self._events_at = (self.now, self._events_so_far() + 1)
+        self.journal.events.append(row)
+
+    def record_action(
+        self, name: str, body: Mapping[str, Any], actor: str | None, alert: Record | None = None, until: float = 0
+    ) -> None:
+        """Keep an action for exports. It is kept as long as the history of its alert, or of the time `until`."""
+        number, lasts_until = alert.number if alert else None, min(max(until, self.now), 2.5e11)
+        self.journal.actions.append(ActionRow(self.now, self._events_so_far(), name, actor, number, lasts_until, body))
+
+    def _events_so_far(self) -> int:
+        at, count = self._events_at
+        return count if at == self.now else 0
 
     def plugin_failed(self, failure: PluginFailed, alert: Record | None = None, **detail: Any) -> str:
         """Undo what the call wrote, and audit it. Returns the cause, fit for the store."""

@@ -13,10 +13,10 @@ from hushbell._spec.errors import Refused
 from hushbell._spec.history import Page, Row
 from hushbell._spec.picture import Picture
 from hushbell._spec.reason import Reason, unpack
-from hushbell._spec.times import format_time
+from hushbell._spec.times import NEVER, format_time
 from hushbell._state.codec import decode
 from hushbell._state.records import Record, decode_record, join_key
-from hushbell._store import figures, reading, rows
+from hushbell._store import export, figures, reading, rows
 from hushbell._store import schema as t
 from hushbell._store.database import Database
 from hushbell._store.filters import ALSO_OPEN, A, conditions, number_of
@@ -162,6 +162,10 @@ class SqlHistory:
         c = t.feedback.c
         found = self._all(sa.select(c.alert, c.label).where(c.alert.in_(list(map(number_of, alert_ids)))))
         return {f"a{number}": label for number, label in found}
+
+    def export(self, since: float | None = None, until: float | None = None) -> Iterator[Row]:
+        with self._database.snapshot() as connection:
+            yield from export.lines(connection, since, until or NEVER)
 
     def tallies(self, since: float, until: float) -> list[Row]:
         names = ("source", "rule", "verdict", "by")

@@ -16,7 +16,7 @@ from hushbell._state.journal import Damaged
 from hushbell._state.records import Record, decode_record
 from hushbell._store.rows import alert_id
 
-_decode_event, decode_notification = decoder(Event), decoder(Notification)
+decode_event, decode_notification = decoder(Event), decoder(Notification)
 
 
 def alert(row: Sequence[Any], damaged: list[Damaged] | None = None) -> Record:
@@ -59,7 +59,7 @@ def _reason(text: str, why: str | None) -> str:
 
 
 def event(row: Any) -> Row:
-    sent = _decode_event(row.doc)
+    sent = decode_event(row.doc)
     return {
         **{name: getattr(sent, name) for name in ("type", "source_ref", "title", "body", "tags", "resolved")},
         **sent.to_json(),

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
+from msgspec.structs import astuple
 
 from hushbell._spec.errors import NotFound
 from hushbell._spec.notification import Notification
@@ -104,6 +105,7 @@ def _event(row: EventRow) -> Values:
             _why(r.reason),
             _words(*names, *e.tags.values(), e.body),
         ),
+        1 if row.derived else None,
     )
 
 
@@ -131,6 +133,8 @@ def writes(changes: Changes) -> Iterator[tuple[str, list[Values]]]:
     yield "state", [_state(*row) for row in changes.state]
     yield "forget", [state_key(*name) for name in changes.forgotten]
     yield "events", [_event(row) for row in journal.events]
+    yield "spans", [astuple(span) for span in journal.spans]
+    yield "actions", [(*astuple(row)[:-1], _json(row.body)) for row in journal.actions]
     yield "audit", [_audit(row) for row in journal.audit]
     yield "notifications", [_notification(each) for each in journal.notifications]
     sent = [(notification_number(each.id), each) for each in journal.notifications]

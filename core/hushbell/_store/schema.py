@@ -61,9 +61,26 @@ events = Table(
     *_required(at=Double, source=Text, verdict=Text, reason=Text),
     *_optional(alert=Big, dedup_key=Text, by=Text, rule=Text, trail=Text),
     *_required(doc=Text),
-    *_optional(why=Text, search=Text),
+    *_optional(why=Text, search=Text, derived=Integer),
     Index("events_at", "at"),
     Index("events_alert", "alert", "at"),
+)
+spans = Table(
+    "spans",
+    metadata,
+    _serial(),
+    *_required(at=Double, alert=Big, after=Double, times=Big),
+    *_optional(ends_after=Double),
+    Index("spans_at", "at"),
+)
+actions = Table(
+    "actions",
+    metadata,
+    _serial(),
+    *_required(at=Double, place=Big, name=Text),
+    *_optional(actor=Text, alert=Big),
+    *_required(lasts_until=Double, doc=Text),
+    Index("actions_lasts_until", "lasts_until"),
 )
 audit = Table(
     "audit",

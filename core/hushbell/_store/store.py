@@ -26,6 +26,7 @@ def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
         values |= {name: compute(statement.excluded) for name, compute in computed.items()}
         return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
 
+    appended = t.events, t.spans, t.actions, t.audit, t.notifications, t.deliveries, t.set_aside
     marked = sa.select(
         t.alerts.c.number, sa.bindparam("at", type_=sa.Double), sa.bindparam("label", type_=sa.Text), t.alerts.c.doc
     ).where(t.alerts.c.number == sa.bindparam("_"))
@@ -43,7 +44,7 @@ def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
         "no_feedback": t.feedback.delete().where(t.feedback.c.alert == sa.bindparam("_")),
         "pictures": put(t.pictures),
         "mentions": put(t.mentions),
-        **{table.name: add(table) for table in (t.events, t.audit, t.notifications, t.deliveries, t.set_aside)},
+        **{table.name: add(table) for table in appended},
     }
 
 
@@ -75,9 +76,13 @@ class Store:
 
     def prune(self, before: float) -> bool:
         """Delete a little of the history from before a time. Returns whether there is more."""
-        dated = (t.events, t.audit, t.notifications, t.mentions, t.deliveries, t.pictures)
+        dated = (t.events, t.spans, t.audit, t.notifications, t.mentions, t.deliveries, t.pictures)
         old = [(table, table.c.at < before) for table in dated]
         old += [(t.alerts, t.alerts.c.closed_at < before), (t.tallies, t.tallies.c.hour < int(before // 3600))]
+        still_open = sa.select(t.alerts.c.number).where(
+            t.alerts.c.number == t.actions.c.alert, t.alerts.c.state == "open"
+        )
+        old.append((t.actions, sa.and_(t.actions.c.lasts_until < before, ~still_open.exists())))
         more = False
         with self.database.transaction() as connection:
             for table, is_old in old:

@@ -1,4 +1,4 @@
-"""Reasons as values, searchable words, kinds of notification, pictures, and a place for damaged rows."""
+"""Reasons as values, searchable words, kinds of notification, pictures, what exports need, and damaged rows."""
 
 import json
 from collections.abc import Callable
@@ -23,6 +23,29 @@ def upgrade() -> None:
     }.items():
         for name in names:
             op.add_column(table, sa.Column(name, sa.Text()))
+    op.add_column("events", sa.Column("derived", sa.Integer()))
+    op.create_table(
+        "spans",
+        sa.Column("id", Big, primary_key=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("alert", Big, nullable=False),
+        sa.Column("after", sa.Double(), nullable=False),
+        sa.Column("times", Big, nullable=False),
+        sa.Column("ends_after", sa.Double()),
+    )
+    op.create_index("spans_at", "spans", ["at"])
+    op.create_table(
+        "actions",
+        sa.Column("id", Big, primary_key=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("place", Big, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text()),
+        sa.Column("alert", Big),
+        sa.Column("lasts_until", sa.Double(), nullable=False),
+        sa.Column("doc", sa.Text(), nullable=False),
+    )
+    op.create_index("actions_lasts_until", "actions", ["lasts_until"])
     op.create_index("mentions_notification", "mentions", ["notification"])
     op.create_table(
         "pictures",
