@@ -1,95 +1,106 @@
-"""How quiet Hushbell is on real histories, and whether a lasting problem goes untold.
+"""How seldom Hushbell rings on real histories, and whether it keeps its deadline.
 
-    python benchmarks/noise.py HISTORY.jsonl[.gz]...
+    python benchmarks/noise.py HISTORY.jsonl[.gz]... [--within 10m] [--plain]
+    python benchmarks/noise.py HISTORY.jsonl[.gz] --alertmanager 6h
 
-A processor's saving is how many more notifications there are with only that processor off. A problem is one key from
-its first firing to its recovery. It is untold if it lasts over ten minutes and at no time in it is "firing" the last
-word delivered about its key. Exits with 1 if there is one.
+Each history is replayed on one channel that cannot edit, with the settings of `hushbell init --within`. A problem is
+lasting if it outlasts the deadline. The floor is the fewest rings that can name each of those in time. Exits with 1 if
+a lasting problem or a recovery is told late.
 """
 
 import argparse
 import gzip
 import sys
 import tomllib
-from bisect import bisect_right
-from collections import defaultdict
+from bisect import bisect_left
 from pathlib import Path
 
-from hushbell import Event
-from hushbell._alerts.identity import default_key
+import noise_alertmanager as alertmanager
+from noise_figures import Message, delays, floor, lasting, problems_in
+
+from hushbell import format_duration, format_time, parse_duration
 from hushbell._config.config import Config
-from hushbell._config.files import overlay
 from hushbell._offline.replay import Replay, read_lines
-from hushbell_app.cli.setup import starter_settings
+from hushbell_plugins.noise.init import USUAL_PACE, starter_settings
 
-LASTING = 600
-UNTIL = 3600
-SETTINGS = {
-    "defaults": {},
-    "init": tomllib.loads(starter_settings(quiet=False)),
-    "init --quiet": tomllib.loads(starter_settings(quiet=True)),
-}
+COLUMNS = ("History", "Deadline", "Router", "Rings", "Messages", "Longest delay", "Of a recovery", "Late")
 
 
-def lasting_problems(lines):
-    opened = {}
-    for _, at, fields in lines:
-        if "action" not in fields:
-            event = Event.parse(fields)
-            key = event.source, event.dedup_key or default_key(event)
-            if not event.resolved:
-                opened.setdefault(key, at)
-            elif at - (start := opened.pop(key, at)) > LASTING:
-                yield key, start, at
-    yield from ((key, start, lines[-1][1] + UNTIL) for key, start in opened.items())
-
-
-def run(lines, settings):
-    """The number of notifications, and each key's words as (time, whether firing)."""
-    words = defaultdict(list)
+def replayed(lines, settings, until):
+    messages = []
 
     def heard(notification):
-        for alert in notification.alerts:
-            words[alert.source, alert.dedup_key].append((notification.at, alert.state == "firing"))
+        words = {(alert.source, alert.dedup_key): alert.state == "firing" for alert in notification.alerts}
+        messages.append(Message(notification.at, not notification.quiet, words))
 
-    summary = Replay(Config({"timezone": "UTC", **settings}, Path.cwd()), heard).run(lines, UNTIL)
-    return summary.notifications.total(), words
-
-
-def is_told(words, start, end):
-    first = bisect_right(words, start, key=lambda word: word[0])
-    last = bisect_right(words, end, key=lambda word: word[0])
-    return any(firing for _, firing in words[max(first - 1, 0) : last])
+    Replay(Config({"timezone": "UTC", **tomllib.loads(settings)}, Path.cwd()), heard).run(lines, until)
+    return messages
 
 
-def savings(lines, settings, sent):
-    for name in ("persist", "dedup", "similar", "cooldown", "common_cause", "dependency", "escalation"):
-        without, _ = run(lines, overlay(settings, {"processors": {name: {"enabled": False}}}))
-        if without != sent:
-            yield f"{name} {without - sent:+,}"
+def row(*cells):
+    print("| " + " | ".join([*cells, *[""] * (len(COLUMNS) - len(cells))]) + " |", flush=True)
+
+
+def report(router, messages, problems, deadline):
+    """Print a router's row, and return how many problems and recoveries it told late."""
+    both = delays(problems, messages, deadline)
+    late = sum(round(delay, 3) > deadline for each in both for delay in each)
+    longest = [format_duration(max(each, default=0)) for each in both]
+    row("", "", router, f"{sum(each.rings for each in messages):,}", f"{len(messages):,}", *longest, f"{late:,}")
+    return late
+
+
+def compare(name, lines, deadline, settings, speed=None):
+    problems = problems_in(lines)
+    about = f"{name}: {len(lines):,} events, {len(lasting(problems, deadline)):,} lasting"
+    row(about, format_duration(deadline), "the floor", f"{floor(problems, deadline):,}")
+    label, text = settings
+    late = report(f"`{label}`", replayed(lines, text, deadline + 3600), problems, deadline)
+    timings = alertmanager.best_timings(problems, deadline)
+    tuned = f"`for` {format_duration(timings.pending)}"
+    report(f"Alertmanager's model, {tuned}", alertmanager.modelled(problems, timings), problems, deadline)
+    if speed:
+        report(f"Alertmanager, {tuned}", alertmanager.real(problems, timings, speed), problems, deadline)
+    return late
+
+
+def busiest(lines, length, deadline):
+    """The lines of the stretch of this length in which the most lasting problems start."""
+    starts = [problem.start for problem in lasting(problems_in(lines), deadline)] or [lines[0][1]]
+    first = starts[max(range(len(starts)), key=lambda n: bisect_left(starts, starts[n] + length) - n)]
+    return [line for line in lines if first <= line[1] < first + length]
+
+
+def options():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("histories", nargs="+", type=Path)
+    parser.add_argument("--within", type=parse_duration, action="append", help="a deadline (10m); may be repeated")
+    parser.add_argument("--plain", action="store_true", help="the settings of plain `init`, at its deadline for errors")
+    parser.add_argument(
+        "--alertmanager", type=parse_duration, metavar="LENGTH", help="only the busiest slice, with the real program"
+    )
+    parser.add_argument("--speed", type=float, default=200, help="how much faster its clock runs (200)")
+    return parser.parse_args()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("histories", nargs="+", type=Path)
-    parser.add_argument("--totals", action="store_true", help="skip each processor's saving, which takes most time")
-    arguments = parser.parse_args()
-    missed = 0
-    print("| History | Settings | Notifications | Saved | Lasting problems untold | Saved by |\n" + "|---" * 6 + "|")
-    for path in arguments.histories:
+    given, late = options(), 0
+    deadlines = given.within or ([] if given.plain else [600])
+    runs = [(each, (f"init --within {format_duration(each)}", starter_settings(each))) for each in deadlines]
+    runs += [(USUAL_PACE["error"], ("init", starter_settings()))] * given.plain
+    row(*COLUMNS)
+    print("|---" * len(COLUMNS) + "|")
+    for path in given.histories:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
             lines = list(read_lines(file))
-        name, problems = path.name.partition(".")[0], list(lasting_problems(lines))
-        events = sum("action" not in fields for _, _, fields in lines)
-        print(f"| {name} | forward everything | {events:,} | | | |")
-        for label, settings in SETTINGS.items():
-            sent, words = run(lines, settings)
-            untold = sum(not is_told(words[key], start, end) for key, start, end in problems)
-            missed += untold
-            parts = "" if arguments.totals else ", ".join(savings(lines, settings, sent))
-            figures = f"{sent:,} | {1 - sent / events:.1%} | {untold} of {len(problems):,}"
-            print(f"| | `{label}` | {figures} | {parts} |", flush=True)
-    sys.exit(1 if missed else 0)
+        name = path.name.partition(".")[0]
+        for deadline, settings in runs if lines else ():
+            if given.alertmanager:
+                part = busiest(lines, given.alertmanager, deadline)
+                late += compare(f"{name} from {format_time(part[0][1])}", part, deadline, settings, given.speed)
+            else:
+                late += compare(name, lines, deadline, settings)
+    sys.exit(1 if late else 0)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,3 @@
-import tomllib
-
 import pytest
 
 from hushbell import (
@@ -13,7 +11,6 @@ from hushbell import (
     SourceSettings,
 )
 from hushbell._config.config import Config
-from hushbell_app.cli.setup import starter_settings
 
 CONSOLE = 'type = "console"'
 SMS = f"channels.ops = {{ {CONSOLE} }}\nchannels.sms = {{ {CONSOLE}, paid = true, daily_budget = 1 }}\n"
@@ -111,13 +108,3 @@ def test_variables_override_the_file(load, monkeypatch):
     assert {name: str(each.min_severity) for name, each in config.settings.channels.items()} == {"on-call": "error"}
     assert (config.settings.language, config.processor_settings["default"]["dedup"].window) == ("zh-CN", 120)
     assert config.settings.server.admin_token.get_secret_value() == "12345"
-
-
-@pytest.mark.parametrize(("quiet", "lasts"), [(False, 0), (True, 540)])
-def test_what_init_writes(tmp_path, quiet, lasts):
-    processors = Config(tomllib.loads(starter_settings(quiet=quiet)), tmp_path).processor_settings["default"]
-    assert (processors["cooldown"].backoff, processors["cooldown"].flap_count, processors["persist"].lasts) == (
-        True,
-        2,
-        lasts,
-    )

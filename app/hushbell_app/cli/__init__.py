@@ -14,7 +14,7 @@ from hushbell_app import APP
 
 # By command, its module. Each is imported only when needed, so that `hushbell send` starts quickly.
 _COMMANDS = {
-    **dict.fromkeys(("serve", "init", "check", "plugins"), "setup"),
+    **dict.fromkeys(("serve", "check", "plugins"), "setup"),
     **dict.fromkeys(("send", "alerts", "ack", "resolve", "release", "channels"), "operate"),
     **dict.fromkeys(("backup", "restore"), "store"),
     "audit": "audit",

@@ -1,11 +1,10 @@
 """Setting up and running a server."""
 
-from importlib.resources import files
 from pathlib import Path
 
 import click
 
-from hushbell import HushbellError, Processor, printable
+from hushbell import Processor, printable
 from hushbell._config.config import Config
 from hushbell.cli import config_option, json_option, print_json, print_table
 
@@ -24,11 +23,6 @@ def _advise(config: Config) -> None:
         click.echo(f"Note: {printable(config.scrub(config.locales.word(notice, config.settings.language)))}", err=True)
 
 
-def starter_settings(*, quiet: bool) -> str:
-    text = files("hushbell_app").joinpath("starter.toml").read_text(encoding="utf-8")
-    return text.replace("# lasts = ", "lasts = ") if quiet else text
-
-
 @click.command()
 @config_option
 @click.option("--listen", metavar="HOST:PORT", help="Where to listen.  [default: 127.0.0.1:9080]")
@@ -41,29 +35,6 @@ def serve(config_path: Path | None, listen: str | None, data_dir: Path | None) -
     from hushbell_app import server
 
     server.serve(lambda: Config.load(config_path), listen, data_dir)
-
-
-@click.command()
-@click.argument("file", type=click.Path(path_type=Path, allow_dash=True), required=False)
-@click.option(
-    "--config", "config_path", type=click.Path(path_type=Path), envvar="HUSHBELL_CONFIG", help="The same as FILE."
-)
-@click.option("--quiet", is_flag=True, help="Also tell nothing below critical until it has lasted a while.")
-@click.option("--force", is_flag=True, help="Replace the file if it exists.")
-def init(file: Path | None, config_path: Path | None, quiet: bool, force: bool) -> None:
-    """Write commented settings to FILE (hushbell.toml, or - to print them)."""
-    path, text = file or config_path or Path("hushbell.toml"), starter_settings(quiet=quiet)
-    if str(path) == "-":
-        click.echo(text, nl=False)
-        return
-    if path.exists() and not force:
-        raise HushbellError(f"{path} exists; give --force to replace it")
-    try:
-        path.touch(mode=0o600)
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise HushbellError(f"cannot write {path}: {error.strerror}") from None
-    click.echo(f"Wrote {path}. Add a channel to it, then run `hushbell check` and `hushbell serve`.")
 
 
 @click.command()

@@ -33,11 +33,16 @@ class Cooldown(Processor):
         remind_after: Wait = 86400
         backoff: bool = False
         max_window: Duration = 4 * 3600
+        holds_from: Severity = Severity.INFO
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
         if alert.worsened:
             return Pass()
         if alert.is_news:
+            if alert.kind != "message" and alert.severity < ctx.settings.holds_from:
+                return Pass()
+            if alert.held and alert.held.phase == "pace":
+                return Pass()  # it has passed here, and a second wait would make it miss its deadline
             return _flapping.damp(alert, ctx) or _hold_news(alert, ctx)
         if ctx.event is None:
             return Pass()

@@ -15,6 +15,7 @@ from hushbell import (
     Processor,
     ProcessorSettings,
     Reason,
+    Severity,
     Verdict,
     format_duration,
     hookimpl,
@@ -46,9 +47,12 @@ class Similar(Processor):
     class Settings(ProcessorSettings):
         window: Duration = 60
         threshold: float = Field(default=0.95, gt=0, le=1)
+        holds_from: Severity = Severity.INFO
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
         if alert.told_at is not None or alert.kind == "state" or not alert.source_ref or not ctx.settings.window:
+            return Pass()
+        if alert.kind != "message" and alert.severity < ctx.settings.holds_from:
             return Pass()
         note = _note(alert, ctx)
         if note is None:

@@ -1,0 +1,208 @@
+"""Holding what is new until its deadline, or until its channel rings anyway."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pydantic import Field, field_validator
+
+from hushbell import (
+    Alert,
+    Context,
+    Duration,
+    Hold,
+    Merge,
+    Pass,
+    Processor,
+    ProcessorSettings,
+    Reason,
+    Severity,
+    Verdict,
+    format_duration,
+)
+from hushbell_plugins.noise.pace._tally import Tally
+
+
+class PaceSettings(ProcessorSettings):
+    within: dict[Severity, Duration] = Field(default_factory=dict)
+    messages: bool = False
+
+    @field_validator("within")
+    @classmethod
+    def _below_critical(cls, within: dict[Severity, float]) -> dict[Severity, float]:
+        if Severity.CRITICAL in within:
+            raise ValueError("critical cannot be listed, since it always goes at once")
+        return within
+
+    def applies_to(self, alert: Alert) -> bool:
+        return bool(self.within) and (self.messages or alert.kind != "message")
+
+    def wait(self, severity: int) -> float:
+        return self.within.get(Severity(severity), 0)
+
+
+Ctx = Context[PaceSettings]
+
+
+class _Progress(NamedTuple):
+    """The note on an open alert."""
+
+    since: float  # its opening, moved back if the clock has been
+    worst: int  # its highest severity
+    earlier: Any = None  # its key's `Tally`, if it is a refire
+    due: float = 0  # the time of its timer
+    invited_at: float = 0
+    invited_by: Sequence[str] = ()  # the channels that were about to ring at that very moment
+
+
+class Pace(Processor):
+    """With `within` at ten minutes:
+
+        minute   0    4    5     6     10         12     22
+        events   nas  wiki blog  blog✓            nas✓
+        told                           nas + wiki        nas✓, quietly
+
+    The state has the `Tally` of each key that has just recovered, and for each channel the alerts and the recoveries
+    that wait for it. Each entry expires at its deadline, so none is left behind by a channel that has gone.
+    """
+
+    name = "pace"
+    phase = "pace"
+    Settings = PaceSettings
+
+    def observe(self, alert: Alert, ctx: Ctx) -> None:
+        """A refire takes up its key's tally as it opens, since another gate may hold it until that has expired."""
+        if ctx.keep_alive or not ctx.settings.applies_to(alert):
+            return
+        progress = _progress(alert, ctx)
+        if alert.dedup_count == 1:
+            progress = progress._replace(earlier=ctx.state.part("tallies").get(_key(alert)))
+        _keep(alert, progress._replace(worst=max(progress.worst, int(alert.severity))), ctx)
+
+    def process(self, alert: Alert, ctx: Ctx) -> Verdict:
+        if not ctx.settings.applies_to(alert):
+            return Pass()
+        told = ctx.queued(alert)
+        untold = [channel for channel in ctx.route(alert) if channel not in told]
+        if not untold:
+            return Pass()
+        progress, summoned = _progress(alert, ctx), _summoned(alert)
+        covered = _take_over(alert, ctx) if progress.earlier else ()
+        deadlines = _deadlines(alert, progress, [each for each in untold if each not in covered], ctx)
+        leaving = {*summoned, *(progress.invited_by if progress.invited_at == ctx.now else ())}
+        waiting = {channel: due for channel, due in deadlines.items() if due > ctx.now and channel not in leaving}
+        going = [channel for channel in deadlines if channel not in waiting]
+        _remark_on_flapping(alert, progress, going, ctx)
+        goes_on = bool(told or going or summoned)
+        if waiting:
+            _enlist(alert, progress, waiting, ctx)
+            reason = _why_it_waits(alert, progress, waiting, ctx)
+            return Hold(until=min(waiting.values()), reason=reason, channels=list(waiting) if goes_on else None)
+        if not goes_on:
+            return Merge(Reason("it fired again before its recovery was told, so what was told still stands"))
+        if early := [channel for channel in going if deadlines[channel] > ctx.now]:
+            return Pass(Reason("it goes early, since %(channels)s rings anyway", channels=", ".join(early)))
+        return Pass()
+
+    def on_departure(self, channel: str, quiet: bool, ctx: Ctx) -> None:
+        recoveries = ctx.state.part(f"recoveries/{channel}")
+        for name, (source, dedup_key, rings) in recoveries.items():
+            if not (quiet and rings):
+                recoveries.delete(name)
+                ctx.release_recovery(source, dedup_key, channels=[channel])
+        waiting = ctx.state.part(f"waiting/{channel}")
+        for alert_id, _ in () if quiet else waiting.items():
+            waiting.delete(alert_id)
+            alert = ctx.alerts.get(alert_id)
+            if alert and (alert.held is None or alert.held.by == self.name):
+                progress = _progress(alert, ctx)
+                others = progress.invited_by if progress.invited_at == ctx.now else ()
+                _keep(alert, progress._replace(invited_at=ctx.now, invited_by=[*others, channel]), ctx)
+                ctx.rerun(alert)
+
+    def on_timer(self, name: str, alert: Alert | None, ctx: Ctx) -> None:
+        """The timer comes early by as much as the clock has stepped back, which must not lengthen the wait."""
+        if alert is not None and (progress := _progress(alert, ctx)).due > ctx.now:
+            since = (ctx.note(alert) or progress)[0] - (progress.due - ctx.now)
+            _keep(alert, progress._replace(since=since, due=0), ctx)
+            ctx.rerun(alert)
+
+    def on_close(self, alert: Alert, ctx: Ctx) -> None:
+        settings = ctx.settings
+        if alert.state != "resolved" or not settings.applies_to(alert):
+            return
+        remembered = settings.wait(alert.severity)
+        for channel, standing in ctx.standing(alert).items():
+            wait = settings.wait(standing.severity)
+            if wait and ctx.rule.notify_recovery != "never" and (alert.unreported or not standing.editable):
+                entry = [alert.source, alert.dedup_key, alert.unreported]
+                ctx.state.part(f"recoveries/{channel}").set(_key(alert), entry, ttl=wait)
+                ctx.delay_recovery(alert, ctx.now + wait, channels=[channel])
+                remembered = max(remembered, wait)
+        progress = _progress(alert, ctx)
+        tally = Tally.read(progress.earlier).plus(max(ctx.now - progress.since, 0), ctx.queued(alert))
+        ctx.state.part("tallies").set(_key(alert), tally.stored(), ttl=remembered)
+
+
+def _key(alert: Alert) -> str:
+    return ascii((alert.source, alert.dedup_key))
+
+
+def _progress(alert: Alert, ctx: Ctx) -> _Progress:
+    since, *rest = ctx.note(alert) or (alert.opened_at, int(alert.severity))
+    return _Progress(min(since, alert.opened_at), *rest)
+
+
+def _keep(alert: Alert, progress: _Progress, ctx: Ctx) -> None:
+    ctx.set_note(alert, [*progress[:-1], list(progress.invited_by)])
+
+
+def _summoned(alert: Alert) -> Collection[str]:
+    return getattr(alert, "summoned", None) or ()
+
+
+def _within(alert: Alert, progress: _Progress, ctx: Ctx) -> float:
+    """A severity that falls again does not put the deadline back."""
+    return min(ctx.settings.wait(alert.severity), ctx.settings.wait(progress.worst))
+
+
+def _deadlines(alert: Alert, progress: _Progress, channels: list[str], ctx: Ctx) -> dict[str, float]:
+    latest, tally = progress.since + _within(alert, progress, ctx), Tally.read(progress.earlier)
+    return {channel: latest - tally.untold(channel).seconds for channel in channels}
+
+
+def _take_over(alert: Alert, ctx: Ctx) -> list[str]:
+    """Count a refire as told wherever a "firing" that is no milder still stands, and return those channels."""
+    channels = [channel for channel, standing in ctx.standing(alert).items() if alert.severity <= standing.severity]
+    if channels:
+        ctx.take_over(alert, channels)
+    return channels
+
+
+def _enlist(alert: Alert, progress: _Progress, waiting: Mapping[str, float], ctx: Ctx) -> None:
+    """It writes only what has changed, so a keep-alive writes nothing."""
+    for channel, due in waiting.items():
+        part = ctx.state.part(f"waiting/{channel}")
+        if part.get(alert.id) != due:
+            part.set(alert.id, due, ttl=due - ctx.now)
+    if (first := min(waiting.values())) != progress.due:
+        _keep(alert, progress._replace(due=first), ctx)
+        ctx.set_timer("due", first, alert)
+
+
+def _why_it_waits(alert: Alert, progress: _Progress, waiting: Mapping[str, float], ctx: Ctx) -> Reason:
+    reason = Reason(
+        "it waits for its deadline, or for the next ring on %(channels)s (pace.within = %(within)s)",
+        channels=", ".join(waiting),
+        within=format_duration(_within(alert, progress, ctx)),
+    )
+    earlier = max(map(Tally.read(progress.earlier).untold, waiting)).seconds
+    if not earlier:
+        return reason
+    return Reason("%(reason)s; %(time)s of earlier firings count", reason=reason, time=format_duration(earlier))
+
+
+def _remark_on_flapping(alert: Alert, progress: _Progress, going: list[str], ctx: Ctx) -> None:
+    if going and progress.earlier:
+        times, seconds = min(map(Tally.read(progress.earlier).untold, going))
+        if times:
+            ctx.remark(alert, "adds_up", count=times + 1, seconds=round(seconds + ctx.now - progress.since))
