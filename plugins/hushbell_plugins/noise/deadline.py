@@ -37,5 +37,5 @@ def settings_paced(within: Mapping[str, float]) -> Processors:
         },
         "common_cause": {"gather": fitted(10, 1 / 12), "window": fitted(60, 1 / 4)},
         "dependency": {"wait": fitted(10, 1 / 12)},
-        "escalation": {"after": "never"},
+        "escalation": {"only_new": True},
     }

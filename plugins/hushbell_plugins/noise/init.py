@@ -21,7 +21,7 @@ _ABOUT = {
     "cooldown": "Repeats come ever more rarely. A critical alert that keeps coming back gives one notice of flapping.",
     "common_cause": "Alerts that open together with one `zone` tag are told as one.",
     "dependency": "An alert with a `depends_on` tag waits this long for a report of its parent.",
-    "escalation": "Ringing the same channels again tells nobody new. A rule with `escalate_to` sets its own `after`.",
+    "escalation": "An error that nobody takes up escalates only if there is somebody new to tell, as in `escalate_to`.",
     "persist": "A blip is waited out by the pace, so one sample is enough.",
 }
 

@@ -1,6 +1,6 @@
 """Holding what is new until its deadline, or until its channel rings anyway."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
@@ -85,7 +85,7 @@ class Pace(Processor):
         untold = [channel for channel in ctx.route(alert) if channel not in told]
         if not untold:
             return Pass()
-        progress, summoned = _progress(alert, ctx), _summoned(alert)
+        progress, summoned = _progress(alert, ctx), ctx.summoned(alert)
         covered = _take_over(alert, ctx) if progress.earlier else ()
         deadlines = _deadlines(alert, progress, [each for each in untold if each not in covered], ctx)
         leaving = {*summoned, *(progress.invited_by if progress.invited_at == ctx.now else ())}
@@ -154,10 +154,6 @@ def _progress(alert: Alert, ctx: Ctx) -> _Progress:
 
 def _keep(alert: Alert, progress: _Progress, ctx: Ctx) -> None:
     ctx.set_note(alert, [*progress[:-1], list(progress.invited_by)])
-
-
-def _summoned(alert: Alert) -> Collection[str]:
-    return getattr(alert, "summoned", None) or ()
 
 
 def _within(alert: Alert, progress: _Progress, ctx: Ctx) -> float:
