@@ -31,6 +31,7 @@ class Cooldown(Processor):
         window: Duration = 300
         scope: Literal["auto", "source_ref", "key"] = "auto"
         remind_after: Wait = 86400
+        remind_samples: bool = False
         backoff: bool = False
         max_window: Duration = 4 * 3600
         holds_from: Severity = Severity.INFO
@@ -46,7 +47,7 @@ class Cooldown(Processor):
             return _flapping.damp(alert, ctx) or _hold_news(alert, ctx)
         if ctx.event is None:
             return Pass()
-        if alert.kind == "state":
+        if _only_reminds(alert, ctx.settings):
             remind_after = ctx.settings.remind_after
             if remind_after and ctx.now < (alert.told_at or 0) + remind_after:
                 return _resend(remind_after)
@@ -74,6 +75,13 @@ class Cooldown(Processor):
 
     def on_close(self, alert: Alert, ctx: Context[Settings]) -> None:
         _flapping.closed(alert, ctx)
+
+
+def _only_reminds(alert: Alert, settings: Cooldown.Settings) -> bool:
+    """Whether its repeats say no more than that it is still there."""
+    if alert.kind == "sample":
+        return settings.remind_samples and alert.severity < Severity.CRITICAL
+    return alert.kind == "state"
 
 
 def _names(alert: Alert, settings: Cooldown.Settings) -> list[str]:

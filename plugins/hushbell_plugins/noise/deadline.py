@@ -11,7 +11,7 @@ Processors = dict[str, dict[str, Any]]
 def settings_within(deadline: float) -> Processors:
     """The table `processors` with which all that lasts `deadline` seconds, at `error` or below, is told by then."""
     paced = settings_paced(dict.fromkeys(("info", "warning", "error"), deadline))
-    return paced | {"persist": {"points": 1}}
+    return paced | {"cooldown": paced["cooldown"] | {"remind_samples": True}, "persist": {"points": 1}}
 
 
 def settings_paced(within: Mapping[str, float]) -> Processors:
