@@ -166,7 +166,7 @@ def test_the_funnel_adds_up_and_rates_false_alarms(server, pages):
     events_in, passed = (int(re.search(rf"{label} (\d+) [^K]", words)[1]) for label in ("funnel Events in", "at once"))
     assert events_in - sum(map(int, re.findall(r"−(\d+)", words))) == passed
     assert passed_before <= passed <= len(server.items("events", verdict="passed"))
-    delivered = int(re.search(r"(\d+) Notifications out", words)[1])
+    delivered = sum(map(int, re.search(r"(\d+) Rings (\d+) Quiet notifications", words).groups()))
     assert delivered_before <= delivered <= len(server.items("notifications", status="sent"))
     assert "Source Events Passed doors 400 4" in words
     assert "doors 4 1 1 25%" in words

@@ -94,13 +94,11 @@ def _fold(visit: PageVisit, by: str, cards: dict[str, Card]) -> None:
 
 def _add_parts(visit: PageVisit, cards: list[Card], places: Sequence[str]) -> None:
     """A part that fails is missing from every card. A zone event's form names no one alert, so it gets no actions."""
-    for plugin in visit.config.registry.plugins:
-        for part in plugin.provides.get("pages", ()):
-            if isinstance(part, PagePart) and part.place in places:
-                some = [card for card in cards if not (card.zone and part.place == "action")]
-                alerts, fill = tuple(card.alert for card in some), partial(_filled, visit, plugin.name, part, some)
-                for card, html in failures.attempt(plugin.name, part.read, visit, alerts, check=fill) or ():
-                    card.parts[part.place].append(html)
+    for plugin, part in visit.parts(*places):
+        some = [card for card in cards if not (card.zone and part.place == "action")]
+        alerts, fill = tuple(card.alert for card in some), partial(_filled, visit, plugin, part, some)
+        for card, html in failures.attempt(plugin, part.read, visit, alerts, check=fill) or ():
+            card.parts[part.place].append(html)
 
 
 def _filled(

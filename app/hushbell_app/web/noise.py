@@ -1,11 +1,15 @@
 """The noise funnel: what came in, what each processor kept back, and what went out."""
 
 from collections import Counter
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
+from markupsafe import Markup
 from starlette.responses import Response
 
-from hushbell import History
+from hushbell import History, PagePart, Unavailable
+from hushbell_app import failures
 from hushbell_app.http.discards import false_alarm_rates
 from hushbell_app.web.story import chain
 from hushbell_app.web.visit import PageVisit
@@ -17,16 +21,39 @@ Tallies = dict[tuple[Any, ...], int]  # events by verdict, processor and source
 
 
 def _bars(history: History, starts: range) -> list[dict[str, int]]:
-    bars = [{"at": start * 3600, "events": 0, "sent": 0} for start in starts]
+    """Events, and the notifications that were delivered: a `ring` may make a sound, and a `quiet` one makes none."""
+    bars = [
+        {"at": start * 3600, "until": (start + starts.step) * 3600, "events": 0, "ring": 0, "quiet": 0}
+        for start in starts
+    ]
     since = starts[0] * 3600
-    by_hour = {
-        "events": history.counts("tallies", ["hour"], since=since),
-        "sent": history.counts("notifications", ["hour"], since=since, status="sent", kind=("ring", "quiet")),
-    }
-    for name, counts in by_hour.items():
-        for (hour,), count in counts.items():
-            bars[min((hour - starts[0]) // starts.step, len(bars) - 1)][name] += count
+    found = {(hour, "events"): count for (hour,), count in history.counts("tallies", ["hour"], since=since).items()}
+    found |= history.counts("notifications", ("hour", "kind"), since=since, status="sent", kind=("ring", "quiet"))
+    for (hour, name), count in found.items():
+        bars[min((hour - starts[0]) // starts.step, len(bars) - 1)][name] += count
     return bars
+
+
+def _limits(history: History, since: float) -> dict[str, Counter[str]]:
+    """By channel, the alerts that were `waiting` for it, `digested` or `skipped`."""
+    found: dict[str, Counter[str]] = {}
+    counts = history.counts("audited_alerts", ("kind", "by"), since=since, kind=("waiting", "digested", "skipped"))
+    for (kind, by), count in counts.items():
+        found.setdefault(by.partition(":")[2] if kind == "waiting" else by, Counter())[kind] += count
+    return found
+
+
+def _panels(visit: PageVisit) -> list[Markup]:
+    """What plugins add to the page."""
+    found = (
+        failures.attempt(plugin, part.read, visit, (), check=partial(_filled, visit, plugin, part))
+        for plugin, part in visit.parts("noise")
+    )
+    return list(filter(None, found))
+
+
+def _filled(visit: PageVisit, plugin: str, part: PagePart, values: Mapping[str, Any]) -> Markup | None:
+    return Markup(visit.fill(plugin, part.template, values[""])) if values else None
 
 
 def _stages(tallies: Tallies, order: list[str]) -> list[tuple[str, int]]:
@@ -55,6 +82,15 @@ def _false_alarms(rates: list[dict[str, Any]]) -> list[tuple[str, Counter[str]]]
     return sorted(by_rule.items(), key=lambda rule: (-rule[1]["false_alarms"], -rule[1]["alerts"]))[:_RULES]
 
 
+async def _queues(visit: PageVisit) -> dict[str, int]:
+    """What waits for each channel that is at a limit or failing. The rest of the page needs no writer."""
+    try:
+        channels = (await visit.hub.act("channels", {}))["items"]
+    except Unavailable:
+        return {}
+    return {each["name"]: each["queued"] for each in channels if each["queued"] and each["state"] != "ok"}
+
+
 async def page(visit: PageVisit) -> Response:
     period = visit.field("period") if visit.field("period") in PERIODS else "24h"
     count, hours = PERIODS[period]
@@ -69,6 +105,10 @@ async def page(visit: PageVisit) -> Response:
             "stages": _stages(tallies, chain(visit.config)),
             "sources": _noisiest(tallies),
             "rules": _false_alarms(false_alarm_rates(history, since * 3600, end * 3600)),
+            "limits": _limits(history, since * 3600),
+            "panels": _panels(visit),
         }
 
-    return await visit.render("noise", period=period, **await visit.read(read))
+    values = await visit.read(read)
+    queues = await _queues(visit)
+    return await visit.render("noise", period=period, since=since * 3600, queues=queues, **values)

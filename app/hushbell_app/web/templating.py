@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
@@ -60,6 +60,12 @@ def _clock(context: Context, moment: float | str, *, seconds: bool = False) -> s
 
 
 @pass_context
+def _local(context: Context, moment: float | str) -> str:
+    """A moment as a `datetime-local` field has it."""
+    return datetime.fromtimestamp(_seconds(moment), context["visit"].zone).strftime("%Y-%m-%dT%H:%M")
+
+
+@pass_context
 def _readable(context: Context, reason: str) -> str:
     """A stored reason in the visitor's language, with local times and short ids."""
 
@@ -79,6 +85,15 @@ def _worded(value: Any, locales: Locales, language: str) -> Any:
     return locales.word(value, language)
 
 
+def _scrubbed(value: Any, config: Config) -> Any:
+    """A setting without its secrets. That must come before quoting, after which they may read differently."""
+    if isinstance(value, dict):
+        return {key: _scrubbed(each, config) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_scrubbed(each, config) for each in value]
+    return value if (clean := config.scrub(str(value))) == str(value) else clean
+
+
 def _inline(value: Any) -> str:
     """A setting, much as TOML has it."""
     if isinstance(value, dict):
@@ -86,6 +101,11 @@ def _inline(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_inline, value))}]"
     return json.dumps(value, ensure_ascii=False)
+
+
+def arrival(notification: Mapping[str, Any]) -> str:
+    """When a notification was delivered, or else when it was first tried."""
+    return str(next((each for each in notification["deliveries"] if each["outcome"] == "sent"), notification)["at"])
 
 
 def _pages_in(folders: Sequence[Path]) -> BaseLoader:
@@ -116,8 +136,11 @@ def environment(config: Config, language: str) -> Environment:
     made.install_gettext_translations(locales.translations(language), newstyle=True)  # type: ignore[attr-defined]
     made.filters |= {
         "clock": _clock,
+        "arrival": arrival,
+        "local": _local,
         "readable": _readable,
         "worded": lambda value: _worded(value, locales, language),
+        "scrubbed": lambda value: _scrubbed(value, config),
         "inline": _inline,
         "seconds": _seconds,
         "rfc3339": lambda moment: format_time(_seconds(moment)),

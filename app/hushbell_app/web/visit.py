@@ -8,6 +8,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from functools import cached_property, partial
 from itertools import count
 from typing import Any, ParamSpec, TypeVar
@@ -17,7 +18,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from hushbell import Actor, HushbellError, Role, WebPage
+from hushbell import Actor, HushbellError, PagePart, Reason, Refused, Role, WebPage
 from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
 from hushbell_app import APP, failures
@@ -33,6 +34,7 @@ T = TypeVar("T")
 LANGUAGE_COOKIE = "hushbell_language"
 _MOST_FIELDS = 1100
 _LONGEST_DONE = 500
+_LATEST = 2e11  # in the year 8307, which every zone can still show
 _OWN_PAGE = re.compile(r"(?:[\w-]+(?:/\w[\w.-]*)*)?(?:\?[!-~]*)?")
 # Few threads, and none of those that the API uses: many open tabs then slow only each other.
 _THREADS = ThreadPoolExecutor(3, "pages")
@@ -105,6 +107,17 @@ class PageVisit:
             raise Problem("no_alert", 404)
         return self.field(name) or None
 
+    def moment(self, name: str) -> float | None:
+        """A field that holds a date and a time; without an offset it is in the configured zone."""
+        try:
+            typed = datetime.fromisoformat(self.field(name)) if self.field(name) else None
+            moment = typed and typed.replace(tzinfo=typed.tzinfo or self.zone).timestamp()
+            if moment is None or 0 <= moment < _LATEST:
+                return moment
+        except (ValueError, OverflowError):
+            pass
+        raise Refused(Reason("Expected a date and a time, such as 2026-01-05T08:00."))
+
     def is_pruned(self, moment: float | None) -> bool:
         """Whether what happened then may have left the history."""
         return moment is not None and moment < self.now - self.config.settings.storage.retention
@@ -158,6 +171,15 @@ class PageVisit:
     @property
     def buttons(self) -> Iterable[PluginButton]:
         return plugin_buttons(self.config).values()
+
+    def parts(self, *places: str) -> list[tuple[str, PagePart]]:
+        """The parts for these places, each with its plugin's name."""
+        return [
+            (plugin.name, part)
+            for plugin in self.config.registry.plugins
+            for part in plugin.provides.get("pages", ())
+            if isinstance(part, PagePart) and part.place in places
+        ]
 
     def navigation(self) -> list[WebPage]:
         listed = [

@@ -1,12 +1,14 @@
 """The Sources page, and the lines that `hushbell audit` shows about seen sets."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from starlette.responses import Response
 
-from hushbell import Hub, Reason, Refused, Visit, WebPage, hookimpl
+from hushbell import Hub, Reason, Refused, Settings, Visit, WebPage, hookimpl
+from hushbell_plugins.collectors._settings import zone_of
 
 DAYS = 14
 _SHOWN = 100
@@ -20,13 +22,23 @@ async def _ask(hub: Hub, action: str, body: dict[str, Any]) -> dict[str, Any]:
         return {"cause": refusal.reason}
 
 
+def _bounds(settings: Settings, source: str, day: str) -> dict[str, str]:
+    """A day in its source's zone, as the history's filters."""
+    start = datetime.fromisoformat(day).replace(tzinfo=zone_of(settings, source))
+    return {"since": start.isoformat(), "until": (start + timedelta(days=1)).isoformat()}
+
+
 async def page(visit: Visit) -> Response:
     health = await _ask(visit.hub, "health", {"days": DAYS})
     collectors = [each for each in (await _ask(visit.hub, "sources", {})).get("items", ()) if each["collector"]]
-    found = [each for each in health.get("sources", ()) if visit.field("q").lower() in each["source"].lower()]
+    found = [each for each in health.get("sources", ()) if visit.field("q").casefold() in each["source"].casefold()]
     found.sort(key=lambda each: ({"ok": 1, "unwatched": 2}.get(each["state"], 0), each["ok"]))
     values = {"days": health.get("days", ()), "cause": health.get("cause", ""), "collectors": collectors}
-    return await visit.render("sources", sources=found[:_SHOWN], total=len(found), **values)
+    bounds = {
+        each["source"]: {day: _bounds(visit.hub.settings, each["source"], day) for day in values["days"]}
+        for each in found[:_SHOWN]
+    }
+    return await visit.render("sources", sources=found[:_SHOWN], bounds=bounds, total=len(found), **values)
 
 
 async def seen_sets(hub: Hub, since: float, until: float) -> Sequence[Mapping[str, Any]]:
