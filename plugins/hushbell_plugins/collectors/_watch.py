@@ -36,6 +36,7 @@ class Watch:
         for source in self.schedules:
             if self._since.get(source, NEVER) > ctx.now:
                 self._since.set(source, ctx.now, ttl=NEVER)
+                ctx.record("restart", {})  # so that a replay watches from here, though no event has come yet
             self.review(source)
         self.review_calendars()
 

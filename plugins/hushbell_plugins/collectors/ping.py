@@ -85,6 +85,9 @@ class Jobs(Processor):
     def ping(self, ping: Ping, ctx: Context[Any]) -> dict[str, Any]:
         if ping.source not in ctx.config.sources:
             raise NotFound(Reason('source: "%(name)s" is not in the settings', name=ping.source[:64]))
+        if ping.signal != "log":  # only a failure's output is kept
+            unused = set() if ping.signal == "fail" or ping.status else {"body"}
+            ctx.record("ping", ping.model_dump(exclude_defaults=True, exclude=unused))
         if ping.signal == "start":
             self._wait(ping.source, {"started": ctx.now, "rid": ping.rid}, ctx)
         elif ping.signal == "log":

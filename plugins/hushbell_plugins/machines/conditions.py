@@ -27,6 +27,7 @@ from hushbell_plugins.machines.registry import round_as_event, settings_lines
 from hushbell_plugins.machines.settings import MachineSource, identity_of
 
 MOST_CONDITIONS = 5000
+_WHOLE_EVERY = 3600.0  # an export may begin at any round, so even an unchanged one is recorded whole this often
 _TAG = "unregistered"
 _PASS = Pass()
 
@@ -67,11 +68,18 @@ class Round(Options):
     conditions: list[Condition] = Field(max_length=MOST_CONDITIONS, fail_fast=True)
 
 
+class SameRound(Options):
+    source: str
+
+
 class Rounds(Processor):
     """Its note on an alert is the time of the first round that lacked it."""
 
     name = "conditions"
     phase = "absent"
+
+    def __init__(self) -> None:
+        self._recorded: dict[str, tuple[float, Round]] = {}
 
     @action("round", Round)
     def take(self, request: Round, ctx: Context[Any]) -> dict[str, Any]:
@@ -80,6 +88,7 @@ class Rounds(Processor):
         answer: dict[str, Any] = {"source": source, "events": [], "missing": [], "warnings": warnings}
         if identity == "unregistered":
             ctx.submit(round_as_event(source, list(events)))
+            self._record(request, events, ctx)
             return answer
         if identity == "conditions":
             table = ctx.config.source(source, MachineSource)
@@ -99,7 +108,28 @@ class Rounds(Processor):
             raise Refused(Reason("source: to send rounds it needs these settings:\n\n%(lines)s", lines=lines))
         for event in events.values():
             ctx.submit(event)
+        self._record(request, events, ctx)
         return answer
+
+    @action("same_round", SameRound)
+    def take_again(self, request: SameRound, ctx: Context[Any]) -> dict[str, Any]:
+        """An export's short form of a round that is the same as the one before."""
+        earlier = self._recorded.get(request.source)
+        return self.take(earlier[1], ctx) if earlier else {}
+
+    def _record(self, request: Round, events: dict[str, Event], ctx: Context[Any]) -> None:
+        source = request.source
+        at, earlier = self._recorded.get(source, (0, None))
+        if earlier == request and 0 <= ctx.now - at < _WHOLE_EVERY:
+            ctx.record("same_round", {"source": source})
+            return
+        conditions = [
+            {"key": key} | {name: value for name, value in event.to_json().items() if name in Condition.model_fields}
+            for key, event in events.items()
+        ]
+        ctx.record("round", {"source": source, "conditions": conditions})
+        if source in ctx.config.sources:
+            self._recorded[source] = ctx.now, request
 
     def observe(self, alert: Alert, ctx: Context[Any]) -> None:
         if ctx.note(alert) is not None:

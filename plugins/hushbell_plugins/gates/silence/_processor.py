@@ -1,7 +1,8 @@
 """The gate that holds what a silence covers, and the actions that make and end silences.
 
 A stored silence has its `schedule`, `created_by`, `extra` and `updated_at`. It is marked `timed` if it was given a
-length from its making, `pressed` if the button made it, and `over` once such a length has run out.
+length from its making, `pressed` if the button made it, and `over` once such a length has run out. Exports have
+it up to `recorded_until`.
 """
 
 import hashlib
@@ -26,12 +27,21 @@ from hushbell import (
     format_time,
 )
 from hushbell_plugins.gates.silence._button import Scope, described, scopes
-from hushbell_plugins.gates.silence._requests import NewSilence, SilenceId, SilenceSettings, Wanted, completed, dump
+from hushbell_plugins.gates.silence._requests import (
+    NewSilence,
+    Recorded,
+    SilenceId,
+    SilenceSettings,
+    Wanted,
+    completed,
+    dump,
+)
 from hushbell_plugins.gates.silence._schedule import Schedule
 
 ENDED_KEPT_FOR = 5 * 86400
 MOST_SILENCES = 100_000
 BUTTON_LENGTH = 3600.0
+_FOR_GOOD = 2.5e11  # JSON has no infinity
 
 Stored = dict[str, Any]
 
@@ -54,6 +64,8 @@ class Silence(Processor):
             if fields.get("ends_at", NEVER) > ctx.now:
                 schedule = Schedule.model_validate(fields)
                 self._index.add(name, schedule.match, (name, schedule))
+                if "recorded_until" not in stored:  # 0.1 made it
+                    _save(name, _recorded(name, ctx.state.get(name), ctx), ctx)
 
     def process(self, alert: Alert, ctx: Context[Any]) -> Verdict:
         matching = self._index.find(alert)
@@ -112,9 +124,20 @@ class Silence(Processor):
             ctx.cancel_timer(request.id)
             _rerun([schedule], ctx, only_held=schedule.discard)
             ctx.audit("silence_ended", Reason("ended early"), id=request.id)
+            ctx.record("end_silence", {"id": request.id}, until=stored.get("recorded_until", 0))
             stored = stored | {"schedule": _ended(stored["schedule"], ctx.now), "updated_at": ctx.now}
             _save(request.id, stored, ctx)
         return _listed(request.id, stored, ctx)
+
+    @action("recorded_silence", Recorded)
+    def restore(self, request: Recorded, ctx: Context[Any]) -> dict[str, Any]:
+        """A silence as an export has it, whether it was made, replaced or lengthened. It keeps its id."""
+        earlier = ctx.state.get(request.id)
+        replaced = [Schedule.model_validate(earlier["schedule"])] if earlier else []
+        self._keep(request.id, request.schedule, {}, ctx)
+        for each in (*replaced, request.schedule):
+            _rerun([each], ctx)
+        return {}
 
     @action("silences", Wanted)
     def listing(self, request: Wanted, ctx: Context[Any]) -> dict[str, Any]:
@@ -138,7 +161,7 @@ class Silence(Processor):
             raise Refused(Reason("over the limit of %(count)s silences", count=MOST_SILENCES))
 
     def _keep(self, name: str, schedule: Schedule, stored: Stored, ctx: Context[Any]) -> Stored:
-        stored = stored | {"schedule": dump(schedule), "updated_at": ctx.now}
+        stored = _recorded(name, stored | {"schedule": dump(schedule), "updated_at": ctx.now}, ctx)
         _save(name, stored, ctx)
         if schedule.ends_at is None:
             ctx.cancel_timer(name)
@@ -191,6 +214,13 @@ def _rerun(schedules: Sequence[Schedule], ctx: Context[Any], *, only_held: bool 
     for alert in ctx.alerts if schedules else ():
         if (alert.held or not only_held) and index.find(alert):
             ctx.rerun(alert)
+
+
+def _recorded(name: str, stored: Stored, ctx: Context[Any]) -> Stored:
+    """Keep it for exports, and for no shorter than its earlier forms, which would otherwise come back."""
+    until = max(stored["schedule"].get("ends_at", _FOR_GOOD), ctx.state.get(name, {}).get("recorded_until", 0))
+    ctx.record("recorded_silence", {"id": name, "schedule": stored["schedule"]}, until=until)
+    return stored | {"recorded_until": until}
 
 
 def _audit_creation(name: str, schedule: Schedule, ctx: Context[Any]) -> None:

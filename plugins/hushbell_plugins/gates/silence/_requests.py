@@ -67,6 +67,11 @@ class SilenceId(Options):
     id: str
 
 
+class Recorded(Options):
+    id: str = Field(min_length=1, max_length=64)
+    schedule: Schedule
+
+
 class Wanted(Options):
     id: str | None = None
 
