@@ -1,3 +1,3 @@
-"""A gate and a channel for Hushbell."""
+"""A gate, a channel and a page for Hushbell."""
 
-PLUGINS = ["deploys", "logbook"]
+PLUGINS = ["deploys", "logbook", "page"]

@@ -11,6 +11,7 @@ from hushbell import (
     Pass,
     Processor,
     ProcessorSettings,
+    Reason,
     Severity,
     Verdict,
     hookimpl,
@@ -30,12 +31,13 @@ class Deploys(Processor):
             if ctx.event:
                 deploy = {"version": alert.title, "until": ctx.now + ctx.settings.grace}
                 ctx.state.set(alert.source, deploy, ttl=ctx.settings.grace)
-            return Merge("a deploy is not a problem")
+            return Merge(Reason("a deploy is not a problem"))
         deploy = ctx.state.get(alert.source)
         if deploy is None or alert.told_at is not None or alert.severity >= ctx.settings.below:
             return Pass()
         ctx.remark(alert, "deploys", version=deploy["version"])
-        return Hold(until=deploy["until"], reason=f"{deploy['version']} is being deployed (deploys.grace)")
+        reason = Reason("%(version)s is being deployed (deploys.grace)", version=deploy["version"])
+        return Hold(until=deploy["until"], reason=reason)
 
 
 @hookimpl

@@ -81,7 +81,7 @@ def test_the_example_changes_a_delivery(venv, tmp_path):
 
 
 def test_the_examples_own_tests_pass(venv):
-    assert "6 passed" in venv.run("pytest", "-q", folder="example")
+    assert "8 passed" in venv.run("pytest", "-q", folder="example")
 
 
 def test_hushbell_installs_from_a_git_url(venv):

@@ -26,3 +26,11 @@ def test_its_first_step_delivers_from_a_single_file(serve, tmp_path):
     assert server.cli("send", "Disk full").returncode == 0
     book = server.folder / "logbook.jsonl"
     eventually(lambda: book.exists() and "Disk full" in book.read_text())
+
+
+def test_its_page_speaks_both_languages(hushbell_server):
+    server = hushbell_server({"plugins": {"folder": EXAMPLE / "hushbell_example"}})
+    server.send(source="shop", type="deploy", title="v2")
+    for language, title, line in (("en", "Deploys", "alerts wait until"), ("zh-CN", "部署", "暂缓至")):
+        front, page = (server.http.get(path, headers={"Accept-Language": language}).text for path in ("/", "/deploys"))
+        assert title in front and line in page and "v2" in page
