@@ -134,6 +134,6 @@ def test_an_optional_hook_may_be_unknown(hushbell_router):
     later, mine = plugin("later"), processor(process=lambda self, alert, ctx: Merge("mine"))
     later.hushbell_moons = mine.hushbell_moons = hookimpl(optionalhook=True)(lambda sky: 1 / 0)
     assert hushbell_router(plugins=[later, mine]).send(title="Disk full").reason == "mine"
-    mine.hushbell_moons = hookimpl(lambda: ["full"])
+    mine = plugin(moons=[])
     with pytest.raises(SettingsError, match='there is no hook "hushbell_moons"'):
         hushbell_router(plugins=[mine])
