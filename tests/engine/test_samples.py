@@ -43,10 +43,10 @@ WASHER = event("washer", "The washing is done", "衣服洗好了", "info", kind=
 ONE_A_MINUTE = {"rate_limit": "1/1m"}
 
 
-def outages(problem, count):
+def outages(problem, count, start=0):
     """One of two minutes in every six."""
     steps = ((0, problem), (2, recover(problem["dedup_key"])))
-    return [(f"{6 * number + offset}m", step) for number in range(count) for offset, step in steps]
+    return [(f"{start + 6 * number + offset}m", step) for number in range(count) for offset, step in steps]
 
 
 SAMPLES = {
@@ -107,6 +107,28 @@ SAMPLES = {
             ("9m", recover("cam-2")),
         ],
         "last": 2,
+    },
+    "A morning summary": {
+        "about": "A [summary](summaries.md) has what is open, and what a silence or a gate kept from ringing.",
+        "settings": {
+            "summaries": {"morning": {"at": "07:00"}},
+            "silences": [{"daily": "23:00-06:00"}],
+        },
+        "timeline": [("0s", DISK), *outages(INTERNET, 3, start=14 * 60)],
+        "until": "20h",
+        "last": 1,
+    },
+    "A weekly summary": {
+        "about": "It begins with the week's figures. Both channels' rings count.",
+        "settings": {"summaries": {"week": {"at": "09:00", "weekdays": ["mon"]}}},
+        "timeline": [
+            ("0s", JELLYFIN),
+            ("3m", act("ack", dedup_key="jellyfin", by="ana")),
+            ("14m", recover("jellyfin")),
+            ("5d15h", DISK),
+        ],
+        "until": "7d",
+        "last": 1,
     },
 }
 

@@ -1,0 +1,3 @@
+"""Summaries: quiet notifications on a schedule."""
+
+PLUGINS: list[str] = ["scheduled"]

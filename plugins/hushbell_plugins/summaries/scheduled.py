@@ -1,0 +1,186 @@
+"""The processor that counts what happens between summaries, and sends each when it is due.
+
+Under its name a summary has the `since` and `due` of its period, and the `schedule` by which that was worked out.
+An alert's note says whether its acknowledgement has been counted, and how many of a message's events each has listed.
+"""
+
+import heapq
+from collections import Counter
+from datetime import datetime
+from typing import Any
+
+from hushbell import Acted, Alert, Context, Processor, Settings, hookimpl
+from hushbell_plugins.summaries._rows import MOST_LISTED, Row, Tally, row_of, told_apart
+from hushbell_plugins.summaries._settings import Summary, SummarySettings
+
+NIGHT_BEGINS, NIGHT_ENDS = 22, 7
+_SMALL_STEP = 12 * 3600  # a clock that goes back by less does not bring the last summary again
+
+Ctx = Context[Any]
+
+
+class Summaries(Processor):
+    """It is not in the chain and sees no single event: it looks at alerts as they close, and when a summary is due."""
+
+    name = "summaries"
+
+    def __init__(self) -> None:
+        self._all: dict[str, Summary] = {}
+        self._weekly: dict[str, Summary] = {}
+
+    def on_start(self, ctx: Ctx) -> None:
+        self._all = dict(ctx.config.section(SummarySettings).summaries)
+        self._weekly = {name: summary for name, summary in self._all.items() if summary.weekly}
+        for name, _ in ctx.state.items():
+            if name not in self._weekly:
+                ctx.state.part("figures").delete(name)
+            if name not in self._all:
+                Tally(name, ctx).take()
+                ctx.state.delete(name)
+                ctx.cancel_timer(name)
+        for name, summary in self._all.items():
+            period = ctx.state.get(name)
+            if period is None or period["since"] > ctx.now + _SMALL_STEP:
+                _begin(name, summary, ctx.now, ctx)
+            elif period["schedule"] != _schedule(summary, ctx) and period["due"] > ctx.now:
+                _begin(name, summary, min(period["since"], ctx.now), ctx)
+            else:
+                ctx.set_timer(name, period["due"])
+
+    def on_timer(self, name: str, alert: Alert | None, ctx: Ctx) -> None:
+        summary, period = self._all.get(name), ctx.state.get(name)
+        if summary is None or period is None:
+            return
+        if ctx.now < period["due"]:
+            ctx.set_timer(name, period["due"])
+            return
+        _send(name, summary, min(period["since"], ctx.now), ctx)
+        _begin(name, summary, ctx.now, ctx)
+
+    def on_close(self, alert: Alert, ctx: Ctx) -> None:
+        for name, summary in self._all.items():
+            if not summary.match.matches(alert):
+                continue
+            if (times := _unlisted(name, alert, ctx)) and _untold(alert, summary, ctx):
+                Tally(name, ctx).add(alert, times)
+            if name in self._weekly:
+                recovered = alert.state == "resolved" and not alert.unreported and alert.kind != "message"
+                new = alert.opened_at >= ctx.state.get(name)["since"]
+                _count(name, ctx, alerts=new, recovered=recovered, to_recover=recovered * _age(alert, ctx))
+
+    def on_action(self, acted: Acted, ctx: Ctx) -> None:
+        alert = acted.alert
+        if (
+            not self._weekly
+            or acted.name != "ack"
+            or alert is None
+            or "acknowledged" in (note := ctx.note(alert) or {})
+        ):
+            return
+        ctx.set_note(alert, note | {"acknowledged": True})
+        for name, summary in self._weekly.items():
+            if summary.match.matches(alert):
+                _count(name, ctx, acknowledged=1, to_acknowledge=_age(alert, ctx))
+
+    def on_departure(self, channel: str, quiet: bool, ctx: Ctx) -> None:
+        if self._weekly and not quiet:
+            hour = datetime.fromtimestamp(ctx.now, ctx.config.channels[channel].timezone or ctx.config.timezone).hour
+            for name in self._weekly:
+                _count(name, ctx, rings=1, at_night=not NIGHT_ENDS <= hour < NIGHT_BEGINS)
+
+
+def _schedule(summary: Summary, ctx: Ctx) -> str:
+    return f"{summary.at} {summary.weekdays} {ctx.config.timezone}"
+
+
+def _begin(name: str, summary: Summary, since: float, ctx: Ctx) -> None:
+    due = summary.next_after(ctx.now, ctx.config.timezone)
+    ctx.state.set(name, {"since": since, "due": due, "schedule": _schedule(summary, ctx)})
+    ctx.set_timer(name, due)
+
+
+def _age(alert: Alert, ctx: Ctx) -> int:
+    return max(0, round(ctx.now - alert.opened_at))
+
+
+def _count(name: str, ctx: Ctx, **more: int) -> None:
+    figures = ctx.state.part("figures")
+    figures.set(name, dict(Counter(figures.get(name, {})) + Counter(more)))
+
+
+def _untold(alert: Alert, summary: Summary, ctx: Ctx) -> bool:
+    """Nobody was told, or one of the summary's own channels should have been and was not."""
+    queued = ctx.queued(alert)
+    if not queued:
+        return True
+    missed = set(ctx.route(alert)).difference(queued)
+    return bool(missed) and not missed.isdisjoint(ctx.expand(summary.channels))
+
+
+def _unlisted(name: str, alert: Alert, ctx: Ctx) -> int:
+    """How many times it came that the summary has not listed. A message is listed while it is still open."""
+    if alert.kind != "message":
+        return 1
+    listed: int = (ctx.note(alert) or {}).get("listed", {}).get(name, 0)
+    return alert.dedup_count - listed
+
+
+def _open_row(alert: Alert, ctx: Ctx) -> Row:
+    return row_of(alert, ctx) | {
+        "seconds": _age(alert, ctx),
+        "acknowledged_by": (alert.acknowledged_by or "operator") if alert.acknowledged else "",
+        "silenced": alert.held is not None and alert.held.phase == "mute",
+    }
+
+
+def _send(name: str, summary: Summary, since: float, ctx: Ctx) -> None:
+    covered, tally = [alert for alert in ctx.alerts if summary.match.matches(alert)], Tally(name, ctx)
+    for message in (alert for alert in covered if alert.kind == "message"):
+        if (times := _unlisted(name, message, ctx)) and _untold(message, summary, ctx):
+            tally.add(message, times)
+            note = ctx.note(message) or {}
+            ctx.set_note(message, note | {"listed": note.get("listed", {}) | {name: message.dedup_count}})
+    problems = [alert for alert in covered if alert.kind != "message"]
+    worst = heapq.nsmallest(MOST_LISTED, problems, key=lambda alert: (-alert.severity, alert.opened_at))
+    untold, untold_count = tally.take()
+    rows = told_apart([*(_open_row(alert, ctx) for alert in worst), *untold])
+    figures = _take_figures(name, sum(alert.opened_at >= since for alert in covered), ctx) if summary.weekly else {}
+    if rows or figures.get("alerts") or summary.always:
+        ctx.notify(
+            summary.channels if ctx.expand(summary.channels) else ["default"],
+            "summary",
+            name=name,
+            since=since,
+            open=rows[: len(worst)],
+            open_count=len(problems),
+            untold=rows[len(worst) :],
+            untold_count=untold_count,
+            figures=figures,
+        )
+
+
+def _take_figures(name: str, new_and_open: int, ctx: Ctx) -> dict[str, int | None]:
+    """The week's figures, whose count then starts again. The two times are means, in seconds."""
+    counted = Counter[str](ctx.state.part("figures").get(name, {}))
+    ctx.state.part("figures").delete(name)
+
+    def mean(total: str, count: str) -> int | None:
+        return round(counted[total] / counted[count]) if counted[count] else None
+
+    return {
+        "alerts": counted["alerts"] + new_and_open,
+        "rings": counted["rings"],
+        "at_night": counted["at_night"],
+        "to_acknowledge": mean("to_acknowledge", "acknowledged"),
+        "to_recover": mean("to_recover", "recovered"),
+    }
+
+
+@hookimpl
+def hushbell_processors() -> list[type[Processor]]:
+    return [Summaries]
+
+
+@hookimpl
+def hushbell_settings() -> list[type[Settings]]:
+    return [SummarySettings]
