@@ -61,6 +61,11 @@ SAMPLES = {
         "timeline": [("0s", PRINTER), *(("5s", each) for each in (JELLYFIN, DATABASE, recover("printer")))],
         "last": 1,
     },
+    "One is due, and others ride along": {
+        "about": "With [pace](pace.md), the alert that is due comes whole, and what was waiting follows it.",
+        "settings": tuned(pace={"within": {"warning": "30m", "error": "2m"}}),
+        "timeline": [("0s", DISK), ("1m", PRINTER), ("5m", JELLYFIN)],
+    },
     "Related alerts": {
         "about": "Alerts with a [common cause](noise.md#common-cause) come and go together.",
         "timeline": [*(("0s", camera(n)) for n in (1, 2, 3)), *(("9m", recover(f"cam-{n}")) for n in (1, 2, 3))],
