@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 import hushbell
 import hushbell.cli
+import hushbell.replay
 import hushbell.testing
 from hushbell._plugins.registry import Registry
 from hushbell._spec.hooks import Hooks
@@ -74,7 +75,7 @@ def broken_links(page):
 
 def test_the_reference_has_every_hook_public_name_and_method():
     hooks = [name for module in (Hooks, hushbell.testing) for name in vars(module) if name.startswith("hushbell_")]
-    modules = [hushbell, hushbell.cli, hushbell.testing]
+    modules = [hushbell.replay, hushbell, hushbell.cli, hushbell.testing]
     public = {name: getattr(module, name) for module in modules for name in module.__all__}
     methods = [
         f"{name}.{member}"
