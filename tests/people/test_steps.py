@@ -63,6 +63,29 @@ def test_which_alerts_take_steps(event, expected):
     assert told([("0s", event)], settings(), "1h") == ["0s a +db", *expected]
 
 
+@pytest.mark.parametrize(
+    ("silence", "expected"),
+    [
+        ({"daily": "12:02-12:12"}, stepped("15m", "30m")),
+        ({"daily": "12:06-12:08", "discard": True}, stepped("5m", "22m")),
+        ({"starts_at": "2026-01-05T12:01", "ends_at": "2026-01-05T12:03"}, stepped("7m", "22m")),
+        ({"daily": "12:02-12:12", "weekdays": ["tue"]}, stepped("5m", "20m")),
+        ({"daily": "12:02-12:12", "match": {"dedup_key": "web"}}, stepped("5m", "20m")),
+        ({"daily": "12:02-12:12", "channels": ["b"]}, stepped("12m", "20m")),
+    ],
+)
+@pytest.mark.parametrize("in_settings", [True, False])
+def test_the_clock_stands_still_under_a_scheduled_silence(silence, expected, in_settings):
+    made = [] if in_settings else [("10s", act("silence", **{"match": {}, **silence}))]
+    timeline = [("0s", DB), *made, ("30s", act("restart"))]
+    assert told(timeline, settings() | {"silences": [silence] * in_settings}, "1h") == ["0s a +db", *expected]
+
+
+def test_a_daily_silence_stops_the_clock_each_day():
+    silenced = settings(steps=[{"after": "30h", "to": ["b"]}]) | {"silences": [{"daily": "13:00-14:00"}]}
+    assert told([("0s", DB)], silenced, "2d") == ["0s a +db", "1d8h b +db !"]
+
+
 def test_the_plan_counts_from_the_first_telling_at_error():
     timeline = [("0s", DB | {"severity": "warning"}), ("10m", DB)]
     assert told(timeline, settings(), "1h") == ["0s a +db", "10m a +db", *stepped("15m", "30m")]

@@ -22,6 +22,7 @@ from hushbell import (
     Processor,
     Reason,
     Refused,
+    Severity,
     Verdict,
     action,
     format_time,
@@ -42,6 +43,7 @@ ENDED_KEPT_FOR = 5 * 86400
 MOST_SILENCES = 100_000
 BUTTON_LENGTH = 3600.0
 _FOR_GOOD = 2.5e11  # JSON has no infinity
+_BEGINS = "begins/"  # before a silence's id, the timer of its next start
 
 Stored = dict[str, Any]
 
@@ -57,13 +59,12 @@ class Silence(Processor):
 
     def on_start(self, ctx: Context[Any]) -> None:
         for name, schedule in _configured(ctx).items():
-            self._index.add(name, schedule.match, (name, schedule))
+            self._add(name, schedule, ctx)
         for name, stored in ctx.state.items():
             if (fields := _after_step_back(stored, ctx.now)) != stored["schedule"]:
                 _save(name, stored | {"schedule": fields, "updated_at": ctx.now}, ctx)
             if fields.get("ends_at", NEVER) > ctx.now:
-                schedule = Schedule.model_validate(fields)
-                self._index.add(name, schedule.match, (name, schedule))
+                self._add(name, Schedule.model_validate(fields), ctx)
                 if "recorded_until" not in stored:  # 0.1 made it
                     _save(name, _recorded(name, ctx.state.get(name), ctx), ctx)
 
@@ -88,6 +89,9 @@ class Silence(Processor):
 
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
         """It comes early if the clock has stepped back. A length has then run out, but a fixed end is yet to come."""
+        if name.startswith(_BEGINS):
+            _begin(name.removeprefix(_BEGINS), ctx)
+            return
         stored = ctx.state.get(name)
         end = stored["schedule"].get("ends_at", NEVER) if stored else ctx.now
         if stored and stored.get("timed"):
@@ -167,8 +171,12 @@ class Silence(Processor):
             ctx.cancel_timer(name)
         else:
             ctx.set_timer(name, schedule.ends_at)
-        self._index.add(name, schedule.match, (name, schedule))
+        self._add(name, schedule, ctx)
         return stored
+
+    def _add(self, name: str, schedule: Schedule, ctx: Context[Any]) -> None:
+        self._index.add(name, schedule.match, (name, schedule))
+        _await_start(name, schedule, ctx)
 
     def _press(self, request: NewSilence, ctx: Context[Any]) -> dict[str, Any]:
         """A silence that an earlier press made for the same alerts is lengthened, and never shortened."""
@@ -205,6 +213,25 @@ class Silence(Processor):
                 if scope.match in (match, schedule.match.to_json()):
                     return name, schedule
         return None
+
+
+def _await_start(name: str, schedule: Schedule, ctx: Context[Any]) -> None:
+    if schedule.channels is None and (start := schedule.next_start(ctx.now, ctx.config.timezone)):
+        ctx.set_timer(_BEGINS + name, start)
+
+
+def _begin(name: str, ctx: Context[Any]) -> None:
+    """Hold the told alerts that still call for someone, so that their waits stand still. Others wait for an event."""
+    stored = ctx.state.get(name)
+    schedule = Schedule.model_validate(stored["schedule"]) if stored else _configured(ctx).get(name)
+    if schedule is None:
+        return
+    _await_start(name, schedule, ctx)
+    if schedule.channels is None and schedule.covers_until(ctx.now, ctx.config.timezone):
+        for alert in ctx.alerts:
+            calling = alert.severity >= Severity.ERROR and not (alert.acknowledged or alert.held or alert.is_news)
+            if calling and schedule.match.matches(alert):
+                ctx.rerun(alert)
 
 
 def _rerun(schedules: Sequence[Schedule], ctx: Context[Any], *, only_held: bool = False) -> None:

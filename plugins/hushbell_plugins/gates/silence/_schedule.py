@@ -95,6 +95,15 @@ class Schedule(Options):
                     return min(end, last)
         return None
 
+    def next_start(self, now: float, zone: ZoneInfo) -> float | None:
+        """The next moment at which a stretch may begin, if there is one."""
+        start = self.starts_at or 0
+        if start <= now and self.repeats:
+            zone = self.timezone or zone
+            today = datetime.fromtimestamp(now, zone).date()
+            start = next(at for n in range(3) if (at := _moment(today + timedelta(n), self._span[0], zone)) > now)
+        return start if now < start < (self.ends_at or NEVER) else None
+
 
 def _moment(day: date, minute: int, zone: ZoneInfo) -> float:
     """When the wall clock first shows this minute of the day, or jumps past it."""
