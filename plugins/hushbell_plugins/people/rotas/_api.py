@@ -9,8 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
 from hushbell import Call, Hub, NotFound, Reason, Refused, Route
+from hushbell_plugins.people.persons import people_in
 from hushbell_plugins.people.rotas import _calendar
-from hushbell_plugins.people.rotas._reading import WEEK, stored_timetables
+from hushbell_plugins.people.rotas._reading import WEEK, own_alerts, stored_timetables
 
 Answer = dict[str, Any]
 
@@ -40,7 +41,11 @@ async def on_call(call: Call) -> Answer:
     weeks = call.request.query_params.get("weeks", "4")
     if weeks not in map(str, range(1, 53)):
         raise Refused(Reason("weeks: expected a whole number from 1 to 52"))
-    return {"items": await asyncio.to_thread(_rotas, call.hub, int(weeks)), "next": None}
+    hub, mine = call.hub, None
+    if _actor(call) in people_in(hub.settings):
+        alerts, _ = await asyncio.to_thread(own_alerts, hub, _actor(call))
+        mine = [alert.to_json() for alert in alerts]
+    return {"items": await asyncio.to_thread(_rotas, hub, int(weeks)), "next": None, "my_alerts": mine}
 
 
 async def cover(call: Call) -> Response:

@@ -43,7 +43,7 @@ def _summary(rota: Row) -> tuple[str, ...]:
 @json_option
 @with_client
 def show(client: Client, weeks: int, as_json: bool) -> None:
-    """Show who is on call now and next, and the coming shifts."""
+    """Show who is on call now and next, the coming shifts, and with a person's token their open alerts."""
     listing = client.call("GET", "/api/v1/oncall", weeks=weeks)
     if as_json:
         print_json(listing)
@@ -58,6 +58,10 @@ def show(client: Client, weeks: int, as_json: bool) -> None:
     if shifts:
         click.echo()
         print_table(("Rota", "Person", "From", "Until", "Cover"), shifts)
+    if listing["my_alerts"] is not None:
+        mine = [(each["id"], each["severity"], each["title"], each["acknowledged_by"]) for each in listing["my_alerts"]]
+        click.echo()
+        print_table(("My alert", "Severity", "Title", "Taken by"), mine, empty="Nothing is waiting for you.")
 
 
 @oncall.command()

@@ -6,42 +6,36 @@ from typing import Any
 
 from starlette.responses import Response
 
-from hushbell import Alert, Reason, Refused, Visit, WebPage, format_time
+from hushbell import Reason, Refused, Visit, WebPage, format_time
 from hushbell_plugins.people.persons import people_in
 from hushbell_plugins.people.rotas import _calendar
-from hushbell_plugins.people.rotas._reading import WEEK, stored_timetables
+from hushbell_plugins.people.rotas._reading import WEEK, own_alerts, stored_timetables
 from hushbell_plugins.people.rotas._settings import rotas_in
-from hushbell_plugins.people.rotas._timetable import Timetable, moment_of
+from hushbell_plugins.people.rotas._timetable import Cover, Shift, Timetable, moment_of
 from hushbell_plugins.people.rotas._weeks import weeks
 
-_WEEKS, _SHIFTS, _ALERTS_LISTED, _ALERTS_EXAMINED = 5, 5, 10, 1000
+_WEEKS, _SHIFTS, _ALERTS_LISTED = 5, 5, 10
 
 
 def _rota(table: Timetable, visit: Visit) -> dict[str, Any]:
     present = table.at(visit.now)
     later = (each for each in table.between(present.ends_at, present.ends_at + 52 * WEEK) if each.person)
+    coming = list(islice(later, _SHIFTS))
+    listed: list[Cover | Shift] = [each for each in table.covers if each.ends_at > visit.now]
+    listed += [each for each in coming if not each.cover]
     return {
         "name": table.name,
         "now": present,
-        "coming": list(islice(later, _SHIFTS)),
-        "covers": sorted((each for each in table.covers if each.ends_at > visit.now), key=lambda each: each.starts_at),
+        "next": coming[0] if coming else None,
+        "listed": sorted(listed, key=lambda each: each.starts_at),
         "weeks": weeks(table, visit.now, visit.hub.settings.timezone, _WEEKS),
     }
-
-
-def _own_alerts(visit: Visit) -> tuple[list[Alert], bool]:
-    """Those that the visitor took, or that rang them and nobody has taken; and whether all were looked through."""
-    history, actor = visit.hub.history, visit.actor
-    page = history.alerts(state="open", order="worst", limit=_ALERTS_EXAMINED)
-    heard, channels = history.heard([alert.id for alert in page.items]), set(actor.channels)
-    untaken = [each for each in page.items if not each.acknowledged and channels.intersection(heard.get(each.id, ()))]
-    return untaken + [each for each in page.items if each.acknowledged_by == actor.name], page.next is None
 
 
 def _values(visit: Visit) -> dict[str, Any]:
     people = people_in(visit.hub.settings)
     me = visit.actor.name if visit.actor.name in people else None
-    alerts, complete = _own_alerts(visit) if me else ([], True)
+    alerts, complete = own_alerts(visit.hub, me) if me else ([], True)
     return {
         "me": me,
         "colours": {name: number % 8 for number, name in enumerate(people)},
