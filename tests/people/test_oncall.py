@@ -103,6 +103,18 @@ def test_the_commands_show_and_cover(server):
     assert refused.returncode and 'give either "for" or ends_at' in refused.stderr
 
 
+def test_an_export_replays_covers(serve):
+    server = serve(SETTINGS.replace("processors.escalation.steps", "# ") + CY)
+    made = server.http.post("/api/v1/covers", json={"rota": "primary", "for": "1d"}, headers=token("cy")).json()
+    server.send(dedup_key="db", title="Db is down", kind="state", severity="error")
+    eventually(lambda: server.items("notifications", status="sent"))
+    server.http.delete(f"/api/v1/covers/{made['id']}").raise_for_status()
+    eventually(lambda: len(server.items("notifications", status="sent")) == 2)
+    (server.folder / "export.jsonl").write_text(server.cli("history", "--export").stdout)
+    replayed = server.cli("replay", "export.jsonl", "--until", "1m")
+    assert list(dict.fromkeys(re.findall(r"\w+-phone", replayed.stdout))) == ["cy-phone", "ana-phone"], replayed
+
+
 def fetch(address):
     return httpx.get(address, trust_env=False, timeout=60)
 
@@ -155,6 +167,7 @@ def test_the_page_shows_each_person_their_own_alerts_and_the_story_its_plan(serv
     )
     server.http.post(f"/api/v1/alerts/{alert}/ack", headers=token("cy")).raise_for_status()
     assert theirs() == ["cy"]
+    assert re.search(rf"{alert} +error +Db is <down> +cy", server.cli("oncall", "--token", "cy-token").stdout)
     assert re.search(r"cy took it Will ring primary Step 2 The plan waits", people["vi"].words(f"/alerts/{alert}"))
     server.http.post(f"/api/v1/alerts/{alert}/resolve").raise_for_status()
     assert "cy took it Not rung: primary" in people["vi"].words(f"/alerts/{alert}")

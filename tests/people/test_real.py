@@ -61,7 +61,7 @@ def test_the_secondary_takes_it_from_the_notification_and_the_third_step_never_f
         [first] = ana.rings
         assert "Db is down" in first["title"] and "Db is down" in second["title"]
         assert first["time"] <= second["time"] and first["priority"] < second["priority"]
-        eventually(lambda: "Acknowledged by bo" in ana.posts[0]["title"] + ana.posts[0]["message"])
+        eventually(lambda: "bo has it" in ana.posts[0]["title"])
         [alert] = server.items("alerts")
         assert (alert["acknowledged_by"], alert["severity"]) == ("bo", "error")
 
@@ -71,7 +71,7 @@ def test_the_secondary_takes_it_from_the_notification_and_the_third_step_never_f
         assert [(len(each.rings), len(each.posts)) for each in phones] == [(1, 1), (1, 1), (0, 0)]
         assert cy.messages == []
         why = server.cli("why", alert["id"]).stdout
-        assert "it is the turn of ana" in why and "it rings secondary (bo-phone)" in why
+        assert "it is the turn of ana" in why and "step 1 of 2 rings secondary (bo-phone)" in why
     finally:
         server.kill()
         server.http.close()

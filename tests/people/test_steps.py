@@ -195,19 +195,23 @@ def plugin(processor):
 
 
 def test_an_alert_that_takes_over_a_post_is_armed_afresh():
-    class TakesOver(Processor):
-        name, phase = "takes_over", "pace"
+    paced = settings() | {"processors": {"pace": {"within": {"error": "2m"}}, "cooldown": {"enabled": False}}}
+    timeline = [("0s", DB), ("8m", about("ack")), ("9m", recover("db")), ("10m", DB)]
+    assert told(timeline, paced, "1h") == ["2m a +db", "7m b +db !", "9m b -db", *stepped("15m", "30m")]
+
+
+def test_a_latecomer_to_a_zone_event_takes_its_steps_with_it():
+    class Gathers(Processor):
+        name, phase = "gathers", "group"
 
         def process(self, alert, ctx):
-            ctx.take_over(alert, list(ctx.standing(alert)))
+            if not alert.gathering:
+                ctx.gather([alert], id="zone", name="zone")
             return Pass()
 
-        def on_close(self, alert, ctx):
-            ctx.delay_recovery(alert, ctx.now + 600)
-
-    timeline = [("0s", DB), ("6m", about("ack")), ("7m", recover("db")), ("12m", DB)]
-    lines = told(timeline, settings(), "1h", plugins=[plugin(TakesOver)])
-    assert lines == ["0s a +db", "5m b +db !", *stepped("17m", "32m")]
+    timeline = [("0s", DB), ("2m", fire("web", kind="state"))]
+    lines = told(timeline, settings(steps=STEPS[:1]), "1h", plugins=[plugin(Gathers)])
+    assert lines == ["0s a +db", "2m a +web", "5m b +db +web !"]
 
 
 def test_a_step_is_not_lost_to_a_gate_that_stops_one_rerun():

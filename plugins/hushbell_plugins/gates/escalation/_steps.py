@@ -78,34 +78,26 @@ def _runs(alert: Alert) -> bool:
 
 def _step(alert: Alert, plan: Plan, ctx: Context[EscalationSettings]) -> str:
     """Ring the next step that reaches somebody, or else the default group."""
-    after, channels = format_duration(plan.target), list[str]()
-    while not channels:
+    after = format_duration(plan.target)
+    while True:
         to = plan.steps[plan.done][1]
         plan.done += 1
         step = Reason("step %(number)s of %(count)s", number=plan.done, count=len(plan.steps))
-        names, channels = ", ".join(to), list(ctx.expand(to, escalation=True))
-        if not (channels or plan.has_steps_left):
-            channels = list(ctx.expand(["default"]))
-            reason = Reason(
-                "%(step)s: %(names)s stands for nobody now, so the default group is told", step=step, names=names
-            )
+        names, channels = ", ".join(to), ctx.expand(to, escalation=True)
+        if channels or not plan.has_steps_left:
             break
-        if channels:
-            reason = Reason(
-                "%(step)s: nobody has taken it in %(after)s, so it rings %(names)s (%(channels)s)",
-                step=step,
-                after=after,
-                names=names,
-                channels=", ".join(channels),
-            )
-        else:
-            passed = Reason(
-                "%(step)s: %(names)s stands for nobody now, so the next step is taken", step=step, names=names
-            )
-            ctx.audit("step_passed", passed, alert, step=plan.done, to=to, channels=[])
+        reason = Reason("%(step)s: %(names)s stands for nobody now, so the next step is taken", step=step, names=names)
+        ctx.audit("step_passed", reason, alert, step=plan.done, to=to, channels=[])
+    if channels:
+        reason = Reason("%(step)s rings %(names)s (%(channels)s)", step=step, names=names, channels=", ".join(channels))
+    else:
+        channels = ctx.expand(["default"])
+        reason = Reason(
+            "%(step)s: %(names)s stands for nobody now, so the default group is told", step=step, names=names
+        )
     ctx.audit("escalated", reason, alert, step=plan.done, to=to, channels=channels)
     ctx.summon(alert, channels, escalated=True)
-    return reason
+    return Reason("nobody has taken it in %(after)s (escalation.steps)", after=after)
 
 
 def _repeat(alert: Alert, plan: Plan, ctx: Context[EscalationSettings]) -> str:

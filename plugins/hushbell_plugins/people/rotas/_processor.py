@@ -48,14 +48,15 @@ class Rotas(Processor):
 
     @action("cover", NewCover)
     def cover(self, request: NewCover, ctx: Context[Any]) -> dict[str, Any]:
-        cover = completed(request, ctx.state.get("last_cover", 0) + 1, ctx)
+        last = ctx.state.get("last_cover", 0)
+        cover = completed(request, last, ctx)
         if len(covers := _covers(ctx)) >= MOST_COVERS:
             oldest = min(covers, key=lambda each: each.ends_at)
             if oldest.ends_at > ctx.now:
                 raise Refused(Reason("there are already %(count)s covers; end some first", count=MOST_COVERS))
             ctx.state.part("covers").delete(oldest.id)
         relieved = _on_call_during(cover, ctx)
-        ctx.state.set("last_cover", cover.number)
+        ctx.state.set("last_cover", max(last, cover.number))
         _keep(cover, ctx)
         answer = cover.to_json()
         reason = Reason(
@@ -65,7 +66,9 @@ class Rotas(Processor):
             start=answer["starts_at"],
             end=answer["ends_at"],
         )
-        ctx.audit("cover", reason, **{key: value for key, value in answer.items() if key != "by"})
+        asked = {key: answer[key] for key in ("id", "rota", "person", "starts_at", "ends_at")}
+        ctx.audit("cover", reason, **asked)
+        ctx.record("cover", asked | ({} if cover.starts_at > ctx.now else {"starts_at": None}), until=cover.ends_at)
         _announce("cover", cover, {cover.person, *relieved}, ctx)
         return answer
 
@@ -81,6 +84,7 @@ class Rotas(Processor):
             ctx.state.part("covers").delete(cover.id)
         reason = Reason("%(person)s no longer covers %(rota)s", person=cover.person, rota=cover.rota)
         ctx.audit("cover_ended", reason, id=cover.id)
+        ctx.record("end_cover", {"id": cover.id}, until=cover.ends_at)
         _announce("cover_ended", cover, {cover.person, *_on_call_during(cover, ctx)}, ctx)
         return ended.to_json()
 

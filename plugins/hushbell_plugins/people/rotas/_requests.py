@@ -13,8 +13,12 @@ _FURTHEST = 2 * 366 * 86400
 
 
 class NewCover(Options):
-    """Without a `person`, whoever asks covers. Without `starts_at`, it starts now."""
+    """Without a `person`, whoever asks covers. Without `starts_at`, it starts now.
 
+    With an `id` it has that id, in the place of any cover that had it.
+    """
+
+    id: str | None = Field(default=None, pattern=r"^c[1-9][0-9]{0,11}$")
     rota: str
     person: str | None = None
     starts_at: LocalTime | None = None
@@ -40,7 +44,7 @@ def known_person(name: str | None, ctx: Context[Any]) -> str:
     return name
 
 
-def completed(request: NewCover, number: int, ctx: Context[Any]) -> Cover:
+def completed(request: NewCover, last: int, ctx: Context[Any]) -> Cover:
     rotas = rotas_in(ctx.config)
     if request.rota not in rotas:
         raise Refused(Reason("%(field)s: expected one of %(names)s", field="rota", names=", ".join(rotas) or "-"))
@@ -55,4 +59,5 @@ def completed(request: NewCover, number: int, ctx: Context[Any]) -> Cover:
         raise Refused(Reason("ends_at must be later than starts_at"))
     if end > ctx.now + _FURTHEST:
         raise Refused(Reason("a cover must end within two years"))
+    number = int(request.id[1:]) if request.id else last + 1
     return Cover(number, request.rota, person, max(start, ctx.now), end, ctx.actor or "operator")
