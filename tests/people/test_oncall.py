@@ -103,18 +103,6 @@ def test_the_commands_show_and_cover(server):
     assert refused.returncode and 'give either "for" or ends_at' in refused.stderr
 
 
-def test_an_export_replays_covers(serve):
-    server = serve(SETTINGS.replace("processors.escalation.steps", "# ") + CY)
-    made = server.http.post("/api/v1/covers", json={"rota": "primary", "for": "1d"}, headers=token("cy")).json()
-    server.send(dedup_key="db", title="Db is down", kind="state", severity="error")
-    eventually(lambda: server.items("notifications", status="sent"))
-    server.http.delete(f"/api/v1/covers/{made['id']}").raise_for_status()
-    eventually(lambda: len(server.items("notifications", status="sent")) == 2)
-    (server.folder / "export.jsonl").write_text(server.cli("history", "--export").stdout)
-    replayed = server.cli("replay", "export.jsonl", "--until", "1m")
-    assert list(dict.fromkeys(re.findall(r"\w+-phone", replayed.stdout))) == ["cy-phone", "ana-phone"], replayed
-
-
 def fetch(address):
     return httpx.get(address, trust_env=False, timeout=60)
 

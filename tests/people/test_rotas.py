@@ -1,6 +1,7 @@
 """Rotas, handovers and covers, on the virtual clock, which starts on Monday 2026-01-05 at 12:00 UTC."""
 
 import random
+from contextlib import closing
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -10,8 +11,10 @@ import pytest
 
 from hushbell import NotFound, Refused, SettingsError, format_time, parse_time
 from hushbell._config.config import Config
+from hushbell._store.database import Database, sqlite_url
 from hushbell_plugins.people.rotas._settings import Rota
 from hushbell_plugins.people.rotas._timetable import Cover, Timetable
+from store.test_export import START, live, replayed, words
 from support.timelines import act, consoles, fire, told
 
 PEOPLE = ("ana", "bo", "cy")
@@ -133,6 +136,30 @@ def test_steps_and_repeats_ring_whoever_is_on_call_by_then():
     settings["rotas"]["second"] = {"people": ["ana", "cy"], "starts": "2026-01-04T13:10", "shift": "1d"}
     later = ["1h bo-phone +db", "1h10m cy-phone +db !", "2h10m bo-phone +db", "2h10m cy-phone +db"]
     assert told([("0s", DB)], settings, "3h") == ["0s ana-phone +db", *later]
+
+
+def test_pace_does_not_delay_a_handover():
+    paced = team() | {"processors": {"pace": {"within": {"error": "10m"}}}}
+    timeline = [("55m", DB), ("56m", fire("bell", "critical", kind="message"))]
+    assert told(timeline, paced, "2h") == ["56m ana-phone +bell +db", "1h bo-phone +db"]
+
+
+@pytest.mark.parametrize("since", [None, START + 3 * 86400])
+def test_an_export_replays_covers_even_those_from_before_it(tmp_path, since):
+    config, day = Config({"timezone": "UTC", **team()}, Path.cwd()), 86400
+    lines = [
+        (0, cover("bo", for_="1m")),
+        (100.0001, cover(for_="5d")),
+        (200, cover("ana", starts_at="2026-01-08T12:30", for_="10m")),
+        (3 * day + 60, DB),
+        (3 * day + 3000, act("end_cover", id="c2")),
+    ]
+    with closing(Database(sqlite_url(tmp_path / "store.db"))) as database:
+        database.migrate()
+        real = live(config, database, [(START + at, dict(line)) for at, line in lines])
+        assert [each.channel[:-6] for each in real] == ["cy", "ana", "cy", "bo", "ana"]
+        again, summary = replayed(config, database, since)
+    assert (words(again), summary.warnings) == (words(real), [])
 
 
 def notices(router):

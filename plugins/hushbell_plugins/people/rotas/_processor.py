@@ -137,7 +137,10 @@ def _hand_over(ctx: Context[Any]) -> list[Shift]:
 
 
 def _ring(shifts: Collection[Shift], ctx: Context[Any]) -> None:
-    """Pass on what nobody has taken. A rerun tells the channels that are new to it; the others must be summoned."""
+    """Pass on what nobody has taken.
+
+    An alert that still waits will find whoever is on call by then, so it is summoned only where it would be no news.
+    """
     for alert in ctx.alerts if shifts else ():
         if alert.acknowledged or alert.severity < Severity.ERROR or alert.kind == "message":
             continue
@@ -146,7 +149,8 @@ def _ring(shifts: Collection[Shift], ctx: Context[Any]) -> None:
             ctx.audit("handover", Reason("%(by)s: %(reason)s", by=shift.rota, reason=_why(shift)), alert)
             ctx.rerun(alert)
             if shift.person:
-                ctx.summon(alert, [name for name in ctx.expand([shift.person]) if name in ctx.queued(alert)])
+                waits, queued = alert.held or alert.told_at is None, ctx.queued(alert)
+                ctx.summon(alert, [name for name in ctx.expand([shift.person]) if name in queued or not waits])
 
 
 def _why(shift: Shift) -> str:
