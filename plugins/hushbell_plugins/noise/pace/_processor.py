@@ -21,6 +21,8 @@ from hushbell import (
 )
 from hushbell_plugins.noise.pace._tally import Tally
 
+DAY = 86400.0  # the longest that a recovery can be delayed
+
 
 class PaceSettings(ProcessorSettings):
     within: dict[Severity, Duration] = Field(default_factory=dict)
@@ -134,13 +136,28 @@ class Pace(Processor):
         for channel, standing in ctx.standing(alert).items():
             wait = settings.wait(standing.severity)
             if wait and ctx.rule.notify_recovery != "never" and (alert.unreported or not standing.editable):
-                entry = [alert.source, alert.dedup_key, alert.unreported]
-                ctx.state.part(f"recoveries/{channel}").set(_key(alert), entry, ttl=wait)
+                _list_recovery(channel, _key(alert), [alert.source, alert.dedup_key, alert.unreported], wait, ctx)
                 ctx.delay_recovery(alert, ctx.now + wait, channels=[channel])
                 remembered = max(remembered, wait)
         progress = _progress(alert, ctx)
         tally = Tally.read(progress.earlier).plus(max(ctx.now - progress.since, 0), ctx.queued(alert))
         ctx.state.part("tallies").set(_key(alert), tally.stored(), ttl=remembered)
+
+    def on_start(self, ctx: Ctx) -> None:
+        """A channel that has gone may have any name now. Releasing a recovery where it does not wait does nothing."""
+        known = ctx.state.part("channels")
+        for gone, _ in known.items():
+            if gone not in ctx.config.channels:
+                known.delete(gone)
+                for name, entry in ctx.state.part(f"recoveries/{gone}").items():
+                    for channel in ctx.config.channels:
+                        _list_recovery(channel, name, entry, DAY, ctx)
+
+
+def _list_recovery(channel: str, name: str, entry: list[Any], wait: float, ctx: Ctx) -> None:
+    ctx.state.part(f"recoveries/{channel}").set(name, entry, ttl=wait)
+    if not ctx.state.part("channels").get(channel):
+        ctx.state.part("channels").set(channel, True)
 
 
 def _key(alert: Alert) -> str:
