@@ -8,6 +8,7 @@ from support.native import REFERENCES, longest, recovered, ring, taken
 from support.pagerduty import PagerDutyStandIn
 
 UNREPORTED = {"state": "resolved", "unreported": True}
+MESSAGE = {"kind": "message"}
 
 
 @pytest.fixture
@@ -33,6 +34,10 @@ def channel(pagerduty, rest="", **settings):
         ([ring(), ring("n2", alert=UNREPORTED)], ["trigger"], 0),
         ([ring(), taken(alert=UNREPORTED)], ["trigger"], 1),
         ([ring(quiet=True)], [], 1),
+        ([ring(severity=Severity.WARNING)], ["trigger"], 0),
+        ([ring(severity=Severity.WARNING, alert=MESSAGE)], [], 1),
+        ([ring(alert=MESSAGE)], ["trigger"], 0),
+        ([ring(alert=MESSAGE), taken(alert=MESSAGE | {"acknowledged_by": "ana"})], ["resolve"], 0),
         ([ring(alerts=()), ring(alerts=(), quiet=True)], [], 2),
     ],
 )

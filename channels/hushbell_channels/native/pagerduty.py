@@ -84,12 +84,18 @@ class PagerDuty(Native[NativeSettings]):
 
 
 def _action(alert: Mention, quiet: bool) -> str | None:
-    """An alert that its source only stopped reporting is no all-clear, so its incident is left for a person."""
+    """An alert that its source only stopped reporting is no all-clear, so its incident is left for a person.
+
+    A message never recovers: only a serious one is worth an incident, and taking it ends that.
+    """
     if alert.state == "resolved" and not alert.unreported:
         return "resolve"
+    message = alert.kind == "message"
     if not quiet:
-        return "trigger"
-    return "acknowledge" if alert.state == "firing" and (alert.acknowledged_by or alert.silenced) else None
+        return None if message and alert.severity < Severity.ERROR else "trigger"
+    if alert.state == "firing" and (alert.acknowledged_by or alert.silenced):
+        return "resolve" if message else "acknowledge"
+    return None
 
 
 def _dedup_key(alert: Mention) -> str:
