@@ -47,7 +47,7 @@ def test_fire_acknowledge_restart_and_recover_leave_one_message_that_rang_once(r
         "Camera offline\nNo frames\nRunbook: https://wiki.example/cam\n👍 Acknowledge · 🔕 Silence 1 h · ✅ Resolve"
     )
     assert channel(room.url).send(taken(sent)) == sent
-    assert room.posts[sent.ref]["body"] == "👀 Camera offline\nAcknowledged by ana"
+    assert room.posts[sent.ref]["body"] == "Camera offline\nAcknowledged by ana"
     assert channel(room.url).send(recovered(sent)) == sent
     assert [post["body"] for post in room.posts.values()] == ["Recovered\nRecovered after 14 min"]
     assert [each["event"]["event_id"] for each in room.rings] == [sent.ref]

@@ -23,7 +23,7 @@ def topic(ntfy):
 def test_fire_acknowledge_restart_and_recover_leave_one_message_that_rang_once(topic):
     sent = channel(topic.url).send(ring(links=LINKS))
     assert channel(topic.url).send(taken(sent, links=LINKS[1:])) == sent
-    assert [(post["title"], len(post["actions"])) for post in topic.posts] == [("👀 Camera offline", 2)]
+    assert [(post["title"], len(post["actions"])) for post in topic.posts] == [("Camera offline", 2)]
     assert channel(topic.url).send(recovered(sent)) == sent
     [post] = topic.posts
     assert (post["sequence_id"], post["message"], post.get("actions")) == ("n1", "Recovered after 14 min", None)

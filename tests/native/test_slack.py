@@ -41,7 +41,7 @@ def test_fire_acknowledge_and_recover_leave_one_message(slack, place):
     assert (post["text"], post["shown"]) == ("Camera offline\nNo frames", "Camera offline\nNo frames\nSource · Runbook")
     assert (post["links"], len(post["buttons"])) == ([link.url for link in REFERENCES], 3)
     assert channel(slack, place).send(taken(sent)) == sent
-    assert post["shown"] == "👀 Camera offline\nAcknowledged by ana"
+    assert post["shown"] == "Camera offline\nAcknowledged by ana"
     assert channel(slack, place).send(recovered(sent, plain=True)) == sent
     assert (post["shown"], post["buttons"], slack.posts) == ("Recovered\nRecovered after 14 min", [], [post])
 

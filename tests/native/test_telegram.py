@@ -44,7 +44,7 @@ def test_fire_acknowledge_and_recover_leave_one_message_that_rang_once(bot, pict
     assert labels(post) == ["Acknowledge", "Silence 1 h", "Resolve", "Source", "Runbook"]
     for _ in range(2):  # the second edit changes nothing
         assert channel(bot, chat).send(taken(sent, buttons=BUTTONS[2:])) == sent
-    assert (post["bold"], labels(post)) == (["👀 Camera offline"], ["Resolve"])
+    assert (post["bold"], labels(post)) == (["Camera offline"], ["Resolve"])
     assert channel(bot, chat).send(recovered(sent)) == sent
     assert (post["text"], post["buttons"]) == ("Recovered\nRecovered after 14 min", [])
     assert bot.posts == bot.rings == [post]

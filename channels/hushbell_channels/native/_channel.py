@@ -26,7 +26,7 @@ from hushbell import (
 )
 from hushbell_channels._http import no_answer
 from hushbell_channels.native._api import Api, Failed, PostGone, bad_environment
-from hushbell_channels.native._text import address, heading
+from hushbell_channels.native._text import address
 from hushbell_channels.native._url import ServiceUrl
 
 _DEADLINE = 90  # seconds for all the calls of one send; before the watchdog gives the lane up
@@ -132,7 +132,8 @@ def without_picture(sent: Sent) -> Sent:
 
 
 def _tidy(notification: Notification) -> Notification:
-    notification = replace(notification, title=heading(notification), body=printable(notification.body).strip())
+    title = " ".join(printable(notification.title).split())
+    notification = replace(notification, title=title, body=printable(notification.body).strip())
     if notification.plain:
         return replace(notification, references=(), links=(), buttons=(), picture=None, image="")
     return replace(

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable
 from urllib.parse import quote, urlsplit
 
-from hushbell import Link, Notification, Severity, printable
+from hushbell import Link, Notification, Severity
 
-_TAKEN = "👀"
 _SEVERITIES = {
     Severity.INFO: 0x3B82F6,
     Severity.WARNING: 0xEAB308,
@@ -14,12 +13,6 @@ _SEVERITIES = {
 }
 _MOODS = {"taken": 0x8B5CF6, "recovered": 0x16A34A, "unreported": 0x6B7280, "notice": 0x6B7280}
 _LONGEST_ADDRESS = 2000
-
-
-def heading(notification: Notification) -> str:
-    """The title on one line, marked once somebody has taken the problem. It may be 5 bytes over the limit."""
-    title = " ".join(printable(notification.title).split())
-    return f"{_TAKEN} {title}" if notification.mood == "taken" and not title.startswith(_TAKEN) else title
 
 
 def colour(notification: Notification) -> int:
