@@ -204,11 +204,11 @@ class NtfyByApprise(Provider):
 
     def link_lines(self, notification: Notification) -> list[str]:
         """What the URL's own options displace, or the three buttons have no room for, is written out."""
-        buttons = self._buttons(notification)
+        buttons, tap = self._buttons(notification), self._tap(notification)
         rest = replace(
             notification,
             url=notification.url if self.options.get("click") else "",
-            links=tuple(link for link in notification.links if link not in buttons),
+            links=tuple(link for link in notification.links if link not in buttons and link.url != tap),
             runbook="".join(link.url for link in runbook_link(notification) if link not in buttons),
             image=notification.image if self.options.get("attach") else "",
         )
@@ -219,7 +219,7 @@ class NtfyByApprise(Provider):
         if notification.plain:
             return
         image = "" if self.options.get("attach") else image_address(notification)
-        for header, address in (("X-Click", notification.url), ("X-Attach", image)):
+        for header, address in (("X-Click", self._tap(notification)), ("X-Attach", image)):
             if 0 < len(quoted := quote(address, safe=string.punctuation)) <= _LONGEST_ADDRESS:
                 request.headers.setdefault(header, quoted)
         if buttons := [
@@ -229,7 +229,15 @@ class NtfyByApprise(Provider):
 
     def _buttons(self, notification: Notification) -> list[Link]:
         links = () if self.options.get("actions") else (*notification.links, *runbook_link(notification))
-        return [link for link in links if len(link.url) <= _LONGEST_ADDRESS][:3]
+        tap = self._tap(notification)
+        return [link for link in links if len(link.url) <= _LONGEST_ADDRESS and link.url != tap][:3]
+
+    def _tap(self, notification: Notification) -> str:
+        """The sender's link, or for several alerts the one that shows them."""
+        if self.options.get("click"):
+            return ""
+        several = notification.links if notification.alerts[1:] else ()
+        return notification.url or next((link.url for link in several if not link.action), "")
 
 
 class Mail(Provider):
