@@ -25,7 +25,7 @@ class SlackStandIn(StandIn):
         pytest.importorskip("slack_sdk")
         sockets = pytest.importorskip("websockets.sync.server")
         self.messages, self.files, self.answers, self.acknowledged, self.connections = {}, {}, [], [], []
-        self._numbers = itertools.count(100)
+        self._numbers, self.app_token, self.last_envelope = itertools.count(100), APP_TOKEN, ""
         self._sockets = sockets.serve(self._talk, "127.0.0.1", 0, close_timeout=1)
         threading.Thread(target=self._sockets.serve_forever, daemon=True).start()
         super().__init__()
@@ -54,7 +54,8 @@ class SlackStandIn(StandIn):
             "actions": [button | {"action_ts": f"{number}.1"}],
         }
         envelope = {"type": "interactive", "envelope_id": f"e{number}", "payload": payload}
-        self.connections[number % len(self.connections)].send(json.dumps(envelope))
+        self.last_envelope = json.dumps(envelope)
+        self.connections[number % len(self.connections)].send(self.last_envelope)
         return envelope["envelope_id"]
 
     def close(self):
@@ -78,7 +79,7 @@ class SlackStandIn(StandIn):
                 raise Refusal(413, b"")
             self.files[path.removeprefix("/upload/")] = {"data": seen.body}
             return b"OK"
-        token = APP_TOKEN if path == "/apps.connections.open" else TOKEN
+        token = self.app_token if path == "/apps.connections.open" else TOKEN
         if seen.headers["Authorization"] != f"Bearer {token}":
             _refuse("invalid_auth")
         return {"ok": True} | getattr(self, path.replace("/", "_").replace(".", "_"))(fields)
