@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ import click
 
 from hushbell._config.config import Config
 from hushbell._config.nearby import find_server
+from hushbell._config.speech import Speech, with_speech
 from hushbell._spec.collector import Collector
 from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.settings import Settings
@@ -23,6 +25,7 @@ from hushbell._spec.times import parse_time
 __all__ = [
     "Client",
     "Loaded",
+    "Speech",
     "config_option",
     "json_option",
     "load_settings",
@@ -30,6 +33,7 @@ __all__ = [
     "print_json",
     "print_table",
     "with_client",
+    "with_speech",
 ]
 
 Command = Callable[..., Any]
@@ -71,12 +75,22 @@ class Client:
 
     def call(self, method: str, path: str, body: Any = None, *, timeout: float = 150, **query: Any) -> Any:
         """Send `body` as JSON, and return the answer's. Query values of `None` are left out."""
+        with self._open(method, path, body, timeout, query) as response:
+            return self._json(response)
+
+    def stream(self, path: str, **query: Any) -> Iterator[bytes]:
+        """The answer to a GET, piece by piece."""
+        with self._open("GET", path, None, 150, query) as response:
+            yield from response.iter_bytes()
+
+    @contextmanager
+    def _open(self, method: str, path: str, body: Any, timeout: float, query: dict[str, Any]) -> Iterator[Any]:
         import httpx
 
         if not (self._token.isascii() and self._token.isprintable()):
             raise Refused("a token is written in ASCII")
         try:
-            response = httpx.request(
+            with httpx.stream(
                 method,
                 self.url + path,
                 content=None if body is None else json.dumps(body),
@@ -84,19 +98,22 @@ class Client:
                 headers={"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"},
                 timeout=timeout,
                 trust_env=httpx.URL(self.url).host not in ("127.0.0.1", "localhost", "::1"),
-            )
-            answer = response.json()
+            ) as response:
+                if not response.is_success:
+                    answer = self._json(response)
+                    cause = answer.get("error", answer) if isinstance(answer, dict) else answer
+                    refusal = NotFound if response.status_code == 404 else Refused
+                    raise (refusal if response.is_client_error else Unavailable)(str(cause or response.reason_phrase))
+                yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unavailable(
-                f"cannot reach Hushbell at {self._shown} ({type(error).__name__}); is it running?"
-            ) from None
+            cause = type(error).__name__
+            raise Unavailable(f"cannot reach Hushbell at {self._shown} ({cause}); is it running?") from None
+
+    def _json(self, response: Any) -> Any:
+        try:
+            return json.loads(response.read())
         except ValueError:
             raise Unavailable(f"{self._shown} does not answer as Hushbell does") from None
-        if not response.is_success:
-            cause = answer.get("error", answer) if isinstance(answer, dict) else answer
-            failure = NotFound if response.status_code == 404 else Refused if response.is_client_error else Unavailable
-            raise failure(str(cause or response.reason_phrase))
-        return answer
 
     def listing(self, path: str, limit: int | None = None, **query: Any) -> Iterator[dict[str, Any]]:
         """The items of a listing, page after page, up to `limit`."""

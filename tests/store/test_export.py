@@ -42,8 +42,8 @@ def live(config, database, lines):
     return sent
 
 
-def replayed(config, database, since=None):
-    text = "".join(json.dumps(line) + "\n" for line in SqlHistory(database).export(since))
+def replayed(config, database, since=None, until=None):
+    text = "".join(json.dumps(line) + "\n" for line in SqlHistory(database).export(since, until))
     sent = []
     return sent, Replay(config, sent.append).run(read_lines(io.BytesIO(text.encode())), SETTLE)
 
@@ -61,12 +61,13 @@ def test_an_export_replays_true(seed, tmp_path):
     with closing(Database(sqlite_url(tmp_path / "store.db"))) as database:
         database.migrate()
         real = live(config, database, sorted(lines, key=lambda line: line[0]))
-        again, summary = replayed(config, database)
+        end = max(at for at, _ in lines) + SETTLE
+        again, summary = replayed(config, database, until=end)
         verdicts = Counter()
         for row in SqlHistory(database).tallies(0, 2e9):
             verdicts[row["by"], row["verdict"]] += row["count"] * (row["source"] != "hushbell")
         assert (words(again), summary.verdicts, summary.warnings) == (words(real), +verdicts, [])
-        assert words(replayed(config, database, START + 1500.1)[0]) == words(real, START + 1500.1)
+        assert words(replayed(config, database, START + 1500.1, end)[0]) == words(real, START + 1500.1)
 
 
 def test_what_was_open_long_before_the_period_is_not_told_anew(database):
@@ -74,6 +75,6 @@ def test_what_was_open_long_before_the_period_is_not_told_anew(database):
     lines = [(START, fire("old", kind="state")), (START + 60, {"action": "ack", "dedup_key": "old", "by": "ana"})]
     lines += [(START + hour * 3600, fire("old", kind="state")) for hour in range(1, 200)]
     real = live(config, database, [*lines, (START + 200 * 3600, {"dedup_key": "old", "resolved": True})])
-    again, summary = replayed(config, database, START + 190.5 * 3600)
+    again, summary = replayed(config, database, START + 190.5 * 3600, START + 201 * 3600)
     assert (words(again), summary.events) == (words(real[-1:]), 10)
     assert len(SqlHistory(database).events().items) == 2

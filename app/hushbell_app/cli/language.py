@@ -1,17 +1,9 @@
-"""The language of the commands that show reasons."""
+"""The API's fixed words, as texts that a command can translate."""
 
-import functools
-import os
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from hushbell import Reason
+from hushbell.cli import Speech, with_speech
 
-import click
-
-from hushbell import Reason, Settings, SettingsError
-from hushbell._config.files import find_settings, read_toml
-from hushbell._config.locales import Locales
-from hushbell._plugins.registry import Registry
+__all__ = ["Speech", "term", "with_speech"]
 
 _WORDS = {
     each.message: each
@@ -30,44 +22,3 @@ _WORDS = {
 def term(word: str) -> str:
     """One of the API's fixed words, such as a verdict, as a `Reason` if it is a known one."""
     return _WORDS.get(word, word)
-
-
-@functools.cache
-def _locales() -> Locales:
-    return Locales([*Registry().all("locales")], Settings())
-
-
-class Speech:
-    """Words a command's own labels. `language` is what to ask the API for, and `None` for English."""
-
-    def __init__(self, language: str | None) -> None:
-        self.language = language
-
-    def __call__(self, text: str) -> str:
-        return _locales().word(text, self.language) if self.language else text
-
-    def each(self, *texts: str) -> list[str]:
-        return [self(text) for text in texts]
-
-
-def _usual_language() -> str | None:
-    """The settings' if they name one, or else the environment's if there is a translation for it."""
-    named = os.environ.get("HUSHBELL_LANGUAGE")
-    with suppress(SettingsError):  # a command that was given --url needs no settings
-        path = find_settings(click.get_current_context().params.get("config_path"))
-        named = named or (read_toml(path).get("language") if path else None)
-    if isinstance(named, str) and named:
-        return None if named == "en" else named
-    tag = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "C").partition(".")[0]
-    return None if tag in ("C", "POSIX") or tag.startswith("en") else _locales().nearest(tag)
-
-
-def with_speech(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `--language`, and passes a `Speech` as `say`. JSON gains wording only if the flag asks for it."""
-
-    @click.option("--language", help="Such as zh-CN.  [default: the settings', or else the environment's]")
-    @functools.wraps(command)
-    def speaking(*arguments: Any, language: str | None, **options: Any) -> None:
-        command(*arguments, say=Speech(language or (None if options["as_json"] else _usual_language())), **options)
-
-    return speaking

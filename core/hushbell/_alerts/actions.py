@@ -54,17 +54,20 @@ class Feedback(Options):
 
 
 def _done(action: str, count: int) -> Reason:
-    return {
-        "ack": Reason("Acknowledged: %(count)s.", count=count),
-        "unack": Reason("No longer acknowledged: %(count)s.", count=count),
-        "resolve": Reason("Resolved: %(count)s.", count=count),
-        "release": Reason("Told now: %(count)s.", count=count),
-        "note": Reason("Noted on: %(count)s.", count=count),
+    one, several = {
+        "ack": (Reason("Acknowledged."), Reason("Acknowledged %(count)s alerts.", count=count)),
+        "unack": (Reason("Taken back."), Reason("Taken back for %(count)s alerts.", count=count)),
+        "resolve": (Reason("Resolved."), Reason("Resolved %(count)s alerts.", count=count)),
+        "release": (Reason("Told now."), Reason("Told %(count)s alerts now.", count=count)),
+        "note": (Reason("Noted."), Reason("Noted on %(count)s alerts.", count=count)),
     }[action]
+    return one if count == 1 else several
 
 
 def _checked_answer(answer: Any) -> Answer:
-    return unpack_answer(storable(pack_answer(dict(answer))))
+    storable(answer := dict(answer))
+    copy: Answer = unpack_answer(pack_answer(answer))
+    return copy
 
 
 class Actions:
@@ -93,7 +96,7 @@ class Actions:
     def run(self, name: str, body: Mapping[str, Any], cause: Cause, once: str | None) -> Answer:
         memory, mark = self._world.memory, once and f"{name}/{once}"
         if mark and (earlier := memory.copy("_once", mark)) is not None:
-            return unpack_answer(earlier)
+            return dict(unpack_answer(earlier))
         if name not in self._known:
             raise Refused(f'action: unknown action "{name:.50}"{suggest(name, self._known)}')
         model, handler = self._known[name]

@@ -127,6 +127,7 @@ class Chain:
         if stop.channels is None:
             run.stop = by, stop
             return True
+        world.check_names(by, "a verdict", stop.channels)
         for name in stop.channels:
             run.muted.setdefault(name, (by, stop))
         run.trail.append(said(by, stop.reason))

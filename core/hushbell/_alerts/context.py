@@ -12,9 +12,10 @@ from hushbell._alerts.recoveries import Recoveries
 from hushbell._delivery.items import Notice
 from hushbell._delivery.limits import duration_for_time
 from hushbell._delivery.outbox import Outbox
+from hushbell._spec.actor import Actor
 from hushbell._spec.alert import Alert, Gathering, Standing
 from hushbell._spec.event import Event, Severity
-from hushbell._spec.reason import Reason, pack
+from hushbell._spec.reason import pack
 from hushbell._spec.settings import Rule, Settings
 from hushbell._state.cause import Cause
 from hushbell._state.open_set import OpenView
@@ -102,6 +103,11 @@ class PluginContext(Struct, frozen=True, gc=False):
         return self._draft.alerts
 
     @property
+    def actors(self) -> Mapping[str, Actor]:
+        actors: Mapping[str, Actor] = self._draft.world.config.actors
+        return actors
+
+    @property
     def actor(self) -> str | None:
         return self._cause.actor
 
@@ -143,10 +149,10 @@ class PluginContext(Struct, frozen=True, gc=False):
         due, timer = self._time(at, "set_timer"), intern(f"{self._name}/{storable_key(name)}")
         if self._cause.timer == timer and due <= self.now:
             due = self.now + 1  # a timer that sets itself for now would spin the writer
-        self._later(self._draft.world.timers.set, timer, due, alert and record(alert))
+        self._later(self._draft.world.timers.set, timer, due, None if alert is None else record(alert))
 
     def cancel_timer(self, name: str, alert: Alert | None = None) -> None:
-        self._later(self._draft.world.timers.cancel, f"{self._name}/{name}", alert and record(alert))
+        self._later(self._draft.world.timers.cancel, f"{self._name}/{name}", None if alert is None else record(alert))
 
     def tag(self, alert: Alert, name: str, value: str | None) -> None:
         text = None if value is None else storable_key(value)
@@ -248,14 +254,7 @@ class PluginContext(Struct, frozen=True, gc=False):
 
     def _known(self, channels: Collection[str], method: str, *, escalation: bool = False) -> list[str]:
         world, given = self._draft.world, names(channels)
-        for name in (each for each in given if not world.router.knows(each)):
-            text = Reason(
-                '%(plugin)s gave %(method)s the unknown channel or group "%(name)s"',
-                plugin=self._name,
-                method=method,
-                name=name[:64],
-            )
-            world.mistake(self._name, text)
+        world.check_names(self._name, method, given)
         return world.router.expand(given, escalation=escalation)
 
 

@@ -5,10 +5,12 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from hushbell._alerts.runner import Runner, Slot
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.event import Event
-from hushbell._spec.frozen import FrozenDict
+from hushbell._spec.frozen import NOTHING, FrozenDict, freeze
 from hushbell._spec.reason import Reason
 from hushbell._spec.text import without_colours
 from hushbell._state.cause import Batch, Cause
@@ -111,4 +113,6 @@ class Identities:
 
 
 def _read_only(event: Event) -> Event:
-    return event if type(event.tags) is FrozenDict else event.replace(tags=FrozenDict(event.tags))
+    if event.translations:
+        return replace(event, tags=FrozenDict(event.tags), translations=freeze(dict(event.translations)))
+    return replace(event, tags=FrozenDict(event.tags), translations=NOTHING)

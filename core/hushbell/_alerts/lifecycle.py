@@ -58,6 +58,9 @@ class Lifecycle:
         """Queue the alert where it is news or summoned, and on the channels in `again` though it is not."""
         severity = as_shown(alert).severity
         due, marked = [name for name in route if name in again or is_news_on(name, alert, severity)], []
+        if alert.acknowledged and alert.queued:  # whoever has come on call since need not hear of what is taken
+            newcomers = self._world.router.behind_names(alert) - alert.queued.keys()
+            due = [name for name in due if name not in newcomers]
         if alert.summoned or alert.pinned:
             summoned = summons.take(self._world, alert, route, severity, muted)
             due, marked = list(dict.fromkeys([*due, *summoned])), [name for name in summoned if summoned[name]]

@@ -272,6 +272,12 @@ class Config:
             for name, table in tables.items():
                 if callable(table.addressees) and (owner == "default" or table is not default[name]):
                     checks.addressees(self.settings, self.names, table.addressees(), f"{places[owner]}.{name}")
+        for processor in self.processors:
+            with suppress(PluginFailed):
+                for place, names in guarded(
+                    processor.name, "addressees", processor.addressees, self.settings, check=dict
+                ).items():
+                    checks.addressees(self.settings, self.names, names, place)
         return by_rule
 
     def _known_processor(self, name: str, place: str) -> type[ProcessorSettings]:

@@ -57,6 +57,7 @@ class Item(Struct, omit_defaults=True, gc=False):
     rider: bool = False  # it is not due, and goes because something else does
     update: bool = False  # it only says that the alert has been acknowledged, or is no longer
     outdated: bool = False  # the alert has changed since this was rendered
+    waited: bool = False  # the audit has said that a limit or an outage delays it
     part: bool = False  # of a rejected digest, so it joins no other
     by_edit: bool | None = None  # whether an edit stands in for this recovery; None until that has been asked
     distinction: tuple[str, ...] = ()  # the tags that told it from others with its title
@@ -98,6 +99,7 @@ class Lane(Struct, omit_defaults=True, gc=False):
     wait_until: float = 0
     waits_for: str = ""
     wait_reason: Packed = ""
+    edit_failures: int = 0
     edits_wait_until: float = 0
     parts_wait_until: float = 0
     alarm: str | None = None

@@ -189,6 +189,7 @@ class Outbox:
             known = fallback.latest(item.key) or self.words.of(item.key).channels.get(name)
             if (known.serial if known else 0) < item.serial:
                 fresh = replace(item, copied=False, is_copy=True, rejections=0, part=False, by_edit=None)
+                fresh.waited = False
                 fresh.retry_at = fresh.enrichment_until = 0
                 fresh.batch = item.serial if item.notice else self._world.number(batch)
                 fallback.put(fresh)
@@ -208,8 +209,9 @@ class Outbox:
         )
 
     def _put(self, queue: Queue, item: Item, alert: Record) -> None:
+        item.waited = queue.lane.wait_until > self._world.now
         queue.put(item)
-        if queue.lane.wait_until > self._world.now:
+        if item.waited:
             self._world.audit("waiting", queue.lane.waits_for, unpack(queue.lane.wait_reason), alert)
 
     def _drop_strays(self, queue: Queue) -> None:

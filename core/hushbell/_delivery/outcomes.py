@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from hushbell._delivery.items import BARE, PLAIN, Crashed, Flight, Item
 from hushbell._delivery.outbox import Outbox
-from hushbell._delivery.planner import Planner
+from hushbell._delivery.planner import EDIT_TRIES, Planner
 from hushbell._delivery.queue import Queue
 from hushbell._spec.notification import Broken, Notification, Outcome, Rejected, Retry, Sent
 from hushbell._spec.reason import Reason, pack, unpack
@@ -16,6 +16,7 @@ from hushbell._state.world import World
 LONGEST_BACKOFF = 300.0
 LONGEST_RETRY_AFTER = 86400.0
 DOWN_AFTER = 5
+EDIT_GIVEN_UP_AFTER = 300  # failures in a row, which take about a day
 
 Word = Literal["sent", "retry", "broken", "rejected"]
 _WORDS: dict[type, Word] = {Sent: "sent", Retry: "retry", Broken: "broken", Rejected: "rejected"}
@@ -118,6 +119,11 @@ class Outcomes:
                 self._outbox.queue_update(queue, alert, item.severity)
         if sent.edits:
             posts.tidy(sent.edits.id)
+            queue.lane.edit_failures = 0
+        elif len({item.batch for item in flight.items if item.waited}) > 1:
+            digested = Reason("after its wait it left with others, in one digest")
+            for item in flight.items:
+                self._world.audit("digested", queue.name, digested, self._outbox.alert_of(item))
         self._works(queue)
         queue.lane.last_sent = self._world.now
         if queue.lane.undeliverable and not any(item.rejections > BARE for item in queue.items.values()):
@@ -137,9 +143,8 @@ class Outcomes:
             self._may_have_arrived(queue, flight)
         else:
             self._planner.limiters[queue.name].count(-1, editing=edits is not None)
-        if isinstance(outcome, Rejected) and edits:
-            self._planner.dissolve(queue)
-            self._outbox.posts[queue.name].forget(edits.id)
+        if edits:
+            self._edit_failed(queue, edits.id, outcome)
             return
         if isinstance(outcome, Rejected):
             self._rejected(queue, flight.items, detail)
@@ -154,6 +159,19 @@ class Outcomes:
             world.audit("channel_down", queue.name, detail)
         if lane.down:
             world.raise_alert("channel_down", queue.name, Reason("Channel %(name)s is down", name=queue.name), detail)
+
+    def _edit_failed(self, queue: Queue, post_id: str, outcome: Retry | Broken | Rejected) -> None:
+        """Edits have a backoff of their own. They never mark a channel down, and delay a ring only if it is asked."""
+        lane, now = queue.lane, self._world.now
+        self._planner.dissolve(queue)
+        if isinstance(outcome, Rejected) or lane.edit_failures >= EDIT_GIVEN_UP_AFTER:
+            self._outbox.posts[queue.name].forget(post_id)
+        if not isinstance(outcome, Rejected):
+            lane.edit_failures = max(lane.edit_failures + 1, EDIT_TRIES * isinstance(outcome, Broken))
+            lane.edits_wait_until = now + _backoff(lane.edit_failures)
+        if isinstance(outcome, Retry) and outcome.after:
+            lane.wait_until, lane.waits_for = now + min(outcome.after, LONGEST_RETRY_AFTER), f"retry:{queue.name}"
+            lane.wait_reason = pack(Reason("the last attempt failed: %(detail)s", detail=unpack(lane.last_error or "")))
 
     def _rejected(self, queue: Queue, items: list[Item], detail: str) -> None:
         """It goes again in plain form. A digest is then halved until the culprit is alone, and that goes bare."""

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable
-from itertools import groupby, takewhile
+from itertools import chain, groupby, islice, takewhile
 
 from msgspec.structs import replace
 
@@ -22,9 +22,16 @@ from hushbell._state.world import World, own_key
 
 BEHIND = 10.0  # a channel this far behind is at a limit of its own, so its queue leaves as a digest
 PROBE = 50  # a failing channel is tried with this many items, so that a retry does not store its whole backlog
+# A recovery waits for its edit only this long, through this many failures, and behind this many other edits.
+EDIT_PATIENCE, EDIT_TRIES, MOST_EDITS_AHEAD = 60.0, 3, 20
+LOOKED_AT = 200  # from each end of the queue, for the most urgent item of a channel that takes one at a time
 
 Invite = Callable[[str, bool, Batch], None]  # a channel, whether its notification is quiet, and the riders' batch
 Departure = tuple[Notification, int]  # with the number of the attempt
+
+
+def _urgency(item: Item) -> tuple[bool, int]:
+    return not item.is_ring, -item.severity
 
 
 class Planner:
@@ -109,11 +116,9 @@ class Planner:
         if self._must_wait(queue):
             return None
         posts = self._outbox.posts[queue.name]
-        if posts.abilities.one_alert:
-            items = items[:1]
-        elif queue.lane.failures and len(items) > PROBE and not items[0].goes_apart:
-            items = heapq.nsmallest(PROBE, items, key=lambda item: (not item.is_ring, -item.severity))
-        elif invite and not items[0].goes_apart:
+        if queue.lane.failures and len(items) > PROBE and not items[0].goes_apart:
+            items = heapq.nsmallest(PROBE, items, key=_urgency)
+        elif invite and not (items[0].goes_apart or posts.abilities.one_alert):
             items = self._with_riders(queue, items, invite)
         return self._take_off(queue, self.renderer.post(queue.name, self._new_id(), items, posts)) if items else None
 
@@ -133,6 +138,12 @@ class Planner:
     def _choose(self, queue: Queue) -> list[Item]:
         """The oldest batch that is ready, or all of them if the channel is catching up."""
         now, lane, chosen = self._world.now, queue.lane, list[Item]()
+        if self._outbox.posts[queue.name].abilities.one_alert:
+            ends = islice(queue.items.values(), LOOKED_AT), islice(reversed(queue.items.values()), LOOKED_AT)
+            for some in (chain(*ends), queue.items.values()):
+                if ready := [item for item in some if item.ready_at <= now and not self._by_edit(queue, item)]:
+                    return [min(ready, key=_urgency)]
+            return []
         waiting = (item for item in queue.items.values() if not (item.recovery and self._by_edit(queue, item)))
         for _, batch in groupby(waiting, key=lambda item: item.batch):
             items = list(batch)
@@ -197,22 +208,23 @@ class Planner:
 
     def _next_edit(self, queue: Queue, invite: Invite | None) -> Flight | None:
         """Edits go when nothing else does. A recovery that no edit can carry goes as a quiet post after all."""
-        posts, lane = self._outbox.posts[queue.name], queue.lane
-        held_back = lane.edits_wait_until > self._world.now
-        if posts.owed and not held_back:
-            if any(item.by_edit for item in queue.items.values()) and self._must_wait(queue):
-                return None
+        posts, lane, now = self._outbox.posts[queue.name], queue.lane, self._world.now
+        carrying = any(item.by_edit for item in queue.items.values())
+        limited = carrying and self._must_wait(queue)
+        if posts.owed and not limited and lane.edits_wait_until <= now:
             if paused := self.limiters[queue.name].pause(editing=True):
-                lane.edits_wait_until, held_back = paused.until, True
+                lane.edits_wait_until = paused.until
                 queue.save_lane()
-        while posts.owed and not held_back:
-            if flight := self._edit(queue, next(iter(posts.owed))):
-                return self._take_off(queue, flight)
-        left_over = [item for item in queue.items.values() if item.by_edit]
-        for item in left_over:
+            while posts.owed and not paused:
+                if flight := self._edit(queue, next(iter(posts.owed))):
+                    return self._take_off(queue, flight)
+        soon = now < lane.edits_wait_until <= now + EDIT_PATIENCE and lane.edit_failures < EDIT_TRIES
+        if not carrying or (0 < len(posts.owed) <= MOST_EDITS_AHEAD and (limited or soon)):
+            return None
+        for item in (each for each in queue.items.values() if each.by_edit):
             item.by_edit = False
             queue.save(item)
-        return self._next_flight(queue, invite) if left_over else None
+        return None if limited else self._next_flight(queue, invite)
 
     def _edit(self, queue: Queue, post_id: str) -> Flight | None:
         posts = self._outbox.posts[queue.name]
@@ -226,7 +238,9 @@ class Planner:
         members = [each for each in members if self._outbox.alert_of(each)]
         if not members:
             return None
-        flight = self.renderer.edit(queue.name, self._new_id(), members, Post(post_id, post.ref), post)
+        lead = members[0]
+        members.sort(key=lambda each: (each.recovery, each.key not in carried))
+        flight = self.renderer.edit(queue.name, self._new_id(), members, lead, Post(post_id, post.ref), post)
         named = [members[number].key for number in flight.listed]
         return Flight(flight.notification, [carried[key] for key in named if key in carried])
 
@@ -239,14 +253,16 @@ class Planner:
         if paused is None:
             return False
         lane, world = queue.lane, self._world
-        said = lane.catching_up and (lane.failures or lane.wait_reason == pack(paused.reason))
         lane.waits_for = f"{paused.by}:{queue.name}"
         lane.wait_until, lane.wait_reason, lane.catching_up = paused.until, pack(paused.reason), True
         if paused.alarm:
             lane.alarm = paused.alarm
             title = Reason("Channel %(name)s: %(alarm)s", name=queue.name, alarm=paused.alarm.replace("_", " "))
             world.raise_alert(paused.alarm, queue.name, title, paused.reason)
-        for item in () if said else queue.owed():
+        unsaid = takewhile(lambda item: not item.waited, reversed(queue.items.values()))
+        for item in [*(each for each in queue.flying.values() if not each.waited), *reversed(list(unsaid))]:
+            item.waited = True
+            queue.save(item)
             world.audit("waiting", lane.waits_for, paused.reason, self._outbox.alert_of(item))
         queue.save_lane()
         return True

@@ -33,8 +33,8 @@ class Posts:
 
     def first(self, heard: Heard | None) -> Post | None:
         """Where a thread about a key begins."""
-        post = self.get(heard.posts[0]) if heard and heard.posts and self.abilities.thread else None
-        return Post(heard.posts[0], post.ref) if heard and post else None
+        known = heard.posts if heard and self.abilities.thread else ()
+        return next((Post(post_id, post.ref) for post_id in known if (post := self.get(post_id))), None)
 
     def can_stand_in(self, key: Key, heard: Heard | None) -> bool:
         """Whether editing the key's latest post surely tells its recovery."""
@@ -42,9 +42,12 @@ class Posts:
         return post is not None and not post.unsure and any(item.key == key for item in post.items)
 
     def made(self, flight: Flight, ref: str, unsure: bool) -> None:
-        sent, listed = flight.notification, [flight.items[number] for number in flight.listed]
-        if ref and self.abilities.buttons:
-            self._memory.put(self._refs, ref, sent.id, self._world.now + MESSAGES_KEPT_FOR)
+        sent, listed = (
+            flight.notification,
+            [item for number in flight.listed if not (item := flight.items[number]).update],
+        )
+        if ref and sent.buttons and self.abilities.buttons:
+            self._memory.put(self._refs, ref, sent.id, self._world.now + KEPT_FOR)
         firing = sum(not (item.recovery or item.update or item.notice) for item in flight.items)
         if self.kept and firing and not sent.plain:
             hidden = firing - sum(not (item.recovery or item.update) for item in listed)

@@ -42,11 +42,13 @@ class Renderer:
             sent = replace(sent, thread=posts.first(self._words.firing_on(channel, listed[0][0].key)))
         return Flight(sent, items, order[: written.listed])
 
-    def edit(self, channel: str, notification_id: str, members: list[Item], edits: Post, post: StandingPost) -> Flight:
-        """A post's new version. Its alerts keep their places."""
+    def edit(
+        self, channel: str, notification_id: str, members: list[Item], lead: Item, edits: Post, post: StandingPost
+    ) -> Flight:
+        """A post's new version. It keeps the links and the picture of its `lead`."""
         entries = self._entries(members)
         written = self._write(channel, entries, post) or self._composers[channel].plain(entries, bare=False)
-        sent = self._notification(channel, notification_id, entries, entries[0], written, 0)
+        sent = self._notification(channel, notification_id, entries, self._entries([lead])[0], written, 0)
         sent = replace(sent, edits=edits, quiet=True)
         sent = replace(sent, unlisted_firing=post.unlisted_firing, unlisted_unreported=post.unlisted_unreported)
         if post.unlisted_firing:

@@ -104,6 +104,9 @@ class Engine:
         self._after_input()
         return receipt
 
+    def record_refusal(self, source: str, reason: str) -> None:
+        self._intake.refuse(Event(source=source), reason)
+
     def act(self, name: str, body: Mapping[str, Any], by: str | None = None, once: str | None = None) -> dict[str, Any]:
         """Raises `Refused`. The receipts of the events that the action submits join its answer."""
         recorded = len(self.world.journal.actions)

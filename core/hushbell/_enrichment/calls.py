@@ -19,6 +19,7 @@ from hushbell._spec.enricher import Enricher, Enrichment, Question
 from hushbell._spec.errors import HushbellError
 from hushbell._spec.history import History
 from hushbell._spec.reason import Reason, as_text
+from hushbell._state.plugin_state import storable_text
 
 log = structlog.get_logger()
 
@@ -54,7 +55,9 @@ def _checked(proposal: object) -> Enrichment:
     if b"\\u0000" in written.replace(b"\\\\", b""):
         raise ValueError("the answer holds a NUL character")
     return dataclasses.replace(
-        msgspec.json.decode(written, type=Enrichment), asked=proposal.asked, reason=proposal.reason
+        msgspec.json.decode(written, type=Enrichment),
+        asked=storable_text(proposal.asked),
+        reason=storable_text(proposal.reason),
     )
 
 

@@ -99,7 +99,7 @@ class Replay:
         self._resends: list[
             tuple[float, int, int, float, Event, KeepAlives]
         ] = []  # when, the line, which, and its `at`
-        self._exported = self._leading_in = False
+        self._exported = self._leading_in = self._ended = False
         self.summary = Replayed()
 
     def run(self, lines: Iterable[Line], until: float) -> Replayed:
@@ -137,7 +137,9 @@ class Replay:
         if simulation := self._simulation:
             self._resend_until(simulation, NEVER)
             self.summary.ended_at = simulation.now
-            simulation.run_until(simulation.now + until)
+            simulation.run_until(simulation.now + (0 if self._ended else until))
+            if self._exported and not self._ended:
+                self._warn(Reason("this export has no last line, so it was cut short"))
             simulation.commit()
             self._flush()
             for alert in simulation.engine.world.alerts if self._on_alert else ():
@@ -157,6 +159,8 @@ class Replay:
         if name == "export":
             self._exported, self._leading_in = True, bool(body.get("lead_in"))
             self.summary.warnings += [str(each) for each in body.get("not_reproduced") or ()]
+        elif name == "end":
+            self._ended = True
         elif name == "begin":
             simulation.commit()
             self._leading_in, self.summary.began_at = False, simulation.now

@@ -45,6 +45,7 @@ log = structlog.get_logger()
 
 WAIT_FOR_WRITER = 15.0
 DRAIN = 5.0
+_read_action = msgspec.json.Decoder(tuple[str, dict[str, Any], str | None, str | None]).decode
 _QUEUED = Reason("stored for the writer")
 
 
@@ -106,7 +107,7 @@ class Service:
         return self.config.redact(text)
 
     def problems(self) -> list[str]:
-        stopped = [] if self.writer.is_alive() else ["the writer has stopped"]
+        stopped: list[str] = [] if self.writer.is_alive() else [Reason("the writer has stopped")]
         return [*stopped, *filter(None, [self.writer.trouble]), *self._watchdog.problems]
 
     def healthy(self) -> bool:
@@ -159,11 +160,17 @@ class Service:
         self, name: str, body: Mapping[str, Any], *, by: str | None = None, once: str | None = None
     ) -> dict[str, Any]:
         try:
-            plain = msgspec.json.decode(encode(body))
-        except (TypeError, ValueError, RecursionError):
+            name, plain, by, once = _read_action(encode([name, body, by, once]))
+        except (TypeError, ValueError, RecursionError, OverflowError):
             raise Refused("the action must be JSON in valid Unicode") from None
         result: dict[str, Any] | int = await self._ask(Letter(action=name, body=plain, by=by, once=once))
         return await self._answer_from_writer(result) if isinstance(result, int) else result
+
+    def record_refusal(self, source: str, reason: str) -> None:
+        """Keep a trace of an event that could not even be read. Nothing waits for that, and under load it is left out."""
+        source, reason = self.config.redact(source)[:200], self.config.redact(reason)
+        if self.writer.engine and self.writer.jobs.weight < 1000:
+            self.writer.jobs.put(Job(lambda engine: engine.record_refusal(source, reason)))
 
     async def press(self, post_id: str, action: str, *, by: str | None = None, once: str | None = None) -> str:
         return await presses.press(self, self.config, post_id, action, by, once)
@@ -200,7 +207,7 @@ class Service:
             late = time.monotonic() > deadline
             match await asyncio.to_thread(self.writer.inbox.collect, number, withdraw=late):
                 case {"answer": dict(answer)}:
-                    return unpack_answer(answer)
+                    return dict(unpack_answer(answer))
                 case {"not_found": cause}:
                     raise NotFound(unpack(cause))
                 case {"refused": cause}:

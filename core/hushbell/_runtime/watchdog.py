@@ -14,6 +14,7 @@ import structlog
 from hushbell._alerts.runner import CALLS
 from hushbell._runtime.lanes import Lanes
 from hushbell._runtime.writer import Writer
+from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER
 
 log = structlog.get_logger()
@@ -58,15 +59,15 @@ class Watchdog(threading.Thread):
             running = (plugin, CALLS.number) if (plugin := CALLS.plugin) else None
             # Counting steps, not time, keeps a paused process from blaming the call it was paused in.
             waited, seen = (waited + step if running and running == seen else 0), running
-            problems = [f"{lane} is stuck in a send" for lane in self._lanes.stuck(4 * patience)]
+            problems = [Reason("%(lane)s is stuck in a send", lane=lane) for lane in self._lanes.stuck(4 * patience)]
             busy_since = self._writer.busy_since
             if running and waited > patience / 2:
-                problems.append(f"the writer is stuck in the plugin {running[0]}")
+                problems.append(Reason("the writer is stuck in the plugin %(name)s", name=running[0]))
             elif busy_since and time.monotonic() - busy_since > patience:
-                problems.append("the writer is stuck")
+                problems.append(Reason("the writer is stuck"))
             for problem in set(problems) - set(self.problems):
-                log.error(problem)
-            self.problems = problems
+                log.error(str(problem))
+            self.problems = list(problems)
             if running and waited > patience:
                 self._give_up(running[0])
 

@@ -18,7 +18,7 @@ from hushbell._runtime.jobs import Job, Jobs, answer
 from hushbell._runtime.lanes import Attempt, Lanes
 from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.notification import Outcome
-from hushbell._spec.reason import pack
+from hushbell._spec.reason import Reason, pack
 from hushbell._spec.times import NEVER
 from hushbell._state.codec import pack_answer
 from hushbell._state.journal import Journal
@@ -205,7 +205,8 @@ class Writer(threading.Thread):
 
     def _failed(self, jobs: list[Job], error: Exception) -> None:
         """Memory goes back to the stored state, senders get 503, and results of outside work wait."""
-        cause = str(error) if isinstance(error, Unavailable) else f"internal error: {type(error).__name__}"
+        internal = Reason("internal error: %(error)s", error=type(error).__name__)
+        cause = error.reason if isinstance(error, Unavailable) else internal
         if cause != self.trouble:
             log.error("nothing can be stored", cause=cause, exc_info=None if isinstance(error, Unavailable) else error)
         self.engine, self.trouble = None, cause

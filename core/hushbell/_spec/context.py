@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, Protocol, TypeVar
 
+from hushbell._spec.actor import Actor
 from hushbell._spec.alert import Alert, Standing
 from hushbell._spec.event import Event, Severity
 from hushbell._spec.settings import Rule, Settings
@@ -71,6 +72,10 @@ class Context(Protocol[S_co]):
     @property
     def alerts(self) -> OpenAlerts:
         """The open set."""
+
+    @property
+    def actors(self) -> Mapping[str, Actor]:
+        """The people and tokens, by name."""
 
     @property
     def actor(self) -> str | None:

@@ -2,6 +2,8 @@
 
 from pydantic import ValidationError
 
+from hushbell._spec.reason import Reason
+
 
 class HushbellError(Exception):
     """A mistake that is shown as one message, without a traceback."""
@@ -9,7 +11,7 @@ class HushbellError(Exception):
     @property
     def reason(self) -> str:
         """The message, still a `Reason` if it was given as one."""
-        return self.args[0] if len(self.args) == 1 and isinstance(self.args[0], str) else str(self)
+        return self.args[0] if len(self.args) == 1 and type(self.args[0]) is Reason else str.__str__(str(self))
 
 
 class SettingsError(HushbellError):

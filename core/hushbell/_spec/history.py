@@ -41,7 +41,10 @@ class Listing(TypedDict, total=False):
 
 
 class AlertFilters(Listing, total=False):
-    """`state` may be `closed`, and `feedback` may be `unmarked`. `alone` leaves out the gathered and the held-on."""
+    """`state` may be `closed`, and `feedback` may be `unmarked`. `alone` leaves out the gathered and the held-on.
+
+    A `notice` is a message below `error`, which needs nobody's attention.
+    """
 
     state: OneOf
     status: Literal["new", "held", "acknowledged"] | None
@@ -53,6 +56,7 @@ class AlertFilters(Listing, total=False):
     held_on: OneOf
     gathering: OneOf
     alone: bool | None
+    notice: bool | None
     feedback: str | None
 
 
@@ -134,7 +138,8 @@ class History(Protocol):
     def export(self, since: float | None = None, until: float | None = None) -> Iterator[Row]:
         """All that came in, as the lines of a replay, oldest first.
 
-        With `since`, the day before it and what was open or in force come first, up to a line `begin`.
+        With `since`, the day before it and what was open or in force come first, up to a line `begin`. The last
+        line is `end`, at `until` or now.
         """
 
     def tallies(self, since: float, until: float) -> list[Row]:

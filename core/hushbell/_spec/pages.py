@@ -47,6 +47,9 @@ class Visit(Protocol):
     def field(self, name: str) -> str:
         """One of the fields, stripped; empty if it is not there."""
 
+    def tags(self, name: str) -> dict[str, str]:
+        """A field of tags, such as `zone=garage, floor=1`. Raises `Refused`."""
+
     async def read(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run blocking work, such as a read of `hub.history`, in one of the pages' threads."""
 
@@ -57,7 +60,10 @@ class Visit(Protocol):
         """Fill `pages/TEMPLATE.html` from a folder of `hushbell_locales`. It may extend `base.html`."""
 
     def redirect(self, page: str, **fields: object) -> "Response":
-        """Send the browser on to a page, named without the leading slash."""
+        """Send the browser on to a page, named without the leading slash.
+
+        `done` is said in a toast, and `undo=(page, fields)` adds a button that posts them.
+        """
 
 
 @dataclass(frozen=True)

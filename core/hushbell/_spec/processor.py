@@ -1,7 +1,7 @@
 """The specs of the plugins that run inside the engine. They do no I/O and read no clock."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from hushbell._spec import settings
@@ -43,6 +43,11 @@ class Processor:
     def advise(cls, config: settings.Settings) -> Sequence[str]:
         """What `hushbell check` should point out in the settings, though it is no mistake."""
         return ()
+
+    @classmethod
+    def addressees(cls, config: settings.Settings) -> Mapping[str, Sequence[str]]:
+        """By their place in the settings, the names that it reads from tables of its own. An unknown one is an error."""
+        return {}
 
     def process(self, alert: Alert, ctx: Context[Any]) -> Verdict:
         """Decide whether the alert goes on."""

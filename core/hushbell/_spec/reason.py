@@ -20,17 +20,16 @@ class Reason(str):
 
     def __new__(cls, message: str, /, **figures: Any) -> Self:
         for name, value in figures.items():
-            if type(value) not in _KEPT:
-                figures[name] = Reason(str(value)) if isinstance(value, Enum) else str(value)
+            if type(value) is not int and type(value) is not Reason and not (type(value) is str and value.isascii()):
+                text = str(value).encode(errors="replace").decode()  # half a surrogate pair could not be stored
+                figures[name] = Reason(text) if isinstance(value, Enum) else text
         reason = super().__new__(cls, message % figures)
-        reason.message, reason.figures = message, figures
+        reason.message, reason.figures = str.__str__(message), figures
         return reason
 
     def __reduce__(self) -> tuple[Any, ...]:
         return unpack, (pack(self),)
 
-
-_KEPT = (str, int, Reason)
 
 Packed = str | list[Any]
 

@@ -11,6 +11,7 @@ from tzlocal import get_localzone
 from hushbell._spec.channel import ChannelSettings, Language
 from hushbell._spec.collector import CollectorSettings
 from hushbell._spec.event import Event, Kind, Severity
+from hushbell._spec.frozen import freeze
 from hushbell._spec.match import Match
 from hushbell._spec.options import Options, SettingsPath, Text, fold_case
 from hushbell._spec.times import Duration, Wait, Zone
@@ -28,7 +29,8 @@ def split_address(text: str) -> tuple[str, int]:
 
 @cache
 def _defaults(model: type[T]) -> T:
-    return model()
+    defaults: T = freeze(model())
+    return defaults
 
 
 def _address(text: str) -> str:

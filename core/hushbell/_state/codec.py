@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hushbell._spec.reason import Reason, as_text, pack, unpack
+from hushbell._spec.reason import as_text, pack, unpack
 
 T = TypeVar("T")
 Answer = dict[str, Any]
@@ -13,6 +13,8 @@ Answer = dict[str, Any]
 _LEAKY = ("told", "remarks", "notes", "added_tags", "tags")
 
 encode = msgspec.json.Encoder(enc_hook=as_text).encode
+_REASON = "\x01reason"
+_encode_reasons = msgspec.json.Encoder(enc_hook=lambda each: {_REASON: pack(each)} if as_text(each) else "").encode
 decode = msgspec.json.Decoder().decode
 
 
@@ -44,11 +46,14 @@ def _mended(value: Any) -> Any:
 
 
 def pack_answer(answer: Answer) -> Answer:
-    """An action's answer as JSON that keeps the `Reason`s at its top."""
-    reasons = {name: pack(value) for name, value in answer.items() if isinstance(value, Reason)}
-    return {**answer, "_reasons": reasons} if reasons else answer
+    """A copy of an action's answer as JSON that keeps its `Reason`s."""
+    packed: Answer = decode(_encode_reasons(answer))
+    return packed
 
 
-def unpack_answer(packed: Answer) -> Answer:
-    reasons = packed.pop("_reasons", {})
-    return packed | {name: unpack(value) for name, value in reasons.items()}
+def unpack_answer(packed: Any) -> Any:
+    if type(packed) is list:
+        return [unpack_answer(each) for each in packed]
+    if type(packed) is not dict:
+        return packed
+    return unpack(packed[_REASON]) if _REASON in packed else {name: unpack_answer(v) for name, v in packed.items()}

@@ -98,6 +98,10 @@ class Router:
             self._memory.put("_names", name, pointer)
             self._work_out()
 
+    def behind_names(self, alert: Record) -> set[str]:
+        """The channels that the alert's rules reach through a name such as a rota's."""
+        return set(self.expand([name for rule in self.match(alert) for name in rule.channels if name in self._names]))
+
     def explain(self, alert: Record) -> list[str]:
         """Why the names in an alert's rules stand for the channels that they do."""
         lines: list[str] = []

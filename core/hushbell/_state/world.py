@@ -1,7 +1,7 @@
 """The state that all rooms of the engine share."""
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from hushbell._config.config import Config
@@ -92,6 +92,13 @@ class World:
         if (plugin, reason.message) not in self._mistakes:
             self._mistakes.add((plugin, reason.message))
             self.audit("plugin_mistake", plugin, self.config.redact(reason), plugin=plugin)
+
+    def check_names(self, plugin: str, method: str, names: Iterable[str]) -> None:
+        for name in (each[:64] for each in names if not self.router.knows(each)):
+            unknown = {"plugin": plugin, "method": method, "name": name}
+            self.mistake(
+                plugin, Reason('%(plugin)s gave %(method)s the unknown channel or group "%(name)s"', **unknown)
+            )
 
     def raise_alert(self, type: str, ref: str, title: str, body: str = "") -> None:
         """Only a change of state makes an event, which is why Hushbell's own alerts cannot loop."""

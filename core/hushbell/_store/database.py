@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from hushbell._spec.errors import HushbellError, SettingsError, Unavailable
+from hushbell._spec.reason import Reason
 from hushbell._store import schema
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
@@ -70,9 +71,8 @@ class Database:
         except SQLAlchemyError as error:
             cause = str(getattr(error, "orig", None) or type(error).__name__).partition("\n")[0]
             hidden = cause.replace(self._password, "***") if self._password else cause
-            raise Unavailable(
-                f"the store{f' {self.path.name}' if self.path else ''} cannot be used: {hidden}"
-            ) from None
+            name = f" {self.path.name}" if self.path else ""
+            raise Unavailable(Reason("the store%(name)s cannot be used: %(cause)s", name=name, cause=hidden)) from None
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:

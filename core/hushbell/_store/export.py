@@ -22,6 +22,7 @@ FORMAT = 2
 LEAD_IN = 86400.0  # played before the period and not counted, so that the gates' windows are as they were
 
 _OUTAGES: str = Reason("some sends failed at the time; a replay's channels never fail")
+_OLD: str = Reason("Hushbell 0.1 stored some of this time, without its resends and actions")
 _RELOADS: str = Reason("the settings changed at the time; a replay has one set of them")
 _TROUBLES: dict[str, str] = {
     "enriched": Reason("enrichers answered at the time; a replay asks none"),
@@ -34,21 +35,39 @@ Placed = tuple[tuple[float, float], Row]  # a line, with its time and its place 
 
 
 def lines(connection: sa.Connection, since: float | None, until: float) -> Iterator[Row]:
+    lasting = X.lasts_until > X.at + LEAD_IN
+    firsts = (
+        sa.select(sa.func.min(E.at)),
+        sa.select(sa.func.min(X.at)).where(~lasting),
+        sa.select(sa.func.min(A.opened_at)),
+    )
+    first = min((at for query in firsts if (at := connection.scalar(query)) is not None), default=until)
+    since = since if since is not None and since > first else None
     start = 0 if since is None else since - LEAD_IN
     older = sa.select(A.number).where(A.opened_at < start, sa.or_(A.closed_at.is_(None), A.closed_at >= start))
     parts = (
         [((since, -1.0), {"at": since, "action": "begin"})] if since else [],
         _pruned_openings(connection, start, until),
         _events(connection, sa.or_(E.at >= start, E.alert.in_(older)), until),
-        _actions(connection, sa.or_(X.at >= start, X.lasts_until >= start, X.alert.in_(older)), until),
+        _actions(
+            connection, sa.or_(X.at >= start, X.lasts_until >= start, X.alert.in_(older)), max(first, start), until
+        ),
         _spans(connection, sa.or_(S.at >= start, S.alert.in_(older)), until),
         _running_spans(connection, until),
+        [((until, NEVER), {"at": until, "action": "end", "real": _marked_real(connection, since, until)})],
     )
     for number, (_, line) in enumerate(heapq.merge(*parts, key=lambda placed: placed[0])):
         if not number:
             header = {"format": FORMAT, "lead_in": bool(since), "not_reproduced": _troubles(connection, since, until)}
             yield {"at": line["at"], "action": "export", **header}
         yield line
+
+
+def _marked_real(connection: sa.Connection, since: float | None, until: float) -> list[Row]:
+    marked = A.number.in_(sa.select(t.feedback.c.alert).where(t.feedback.c.label == "real"))
+    query = sa.select(A.source, A.dedup_key, A.opened_at).where(marked, A.opened_at < until)
+    found = connection.execute(query.where(sa.or_(A.closed_at.is_(None), A.closed_at >= (since or 0))))
+    return [dict(row) for row in found.mappings()]
 
 
 def _troubles(connection: sa.Connection, since: float | None, until: float) -> list[str]:
@@ -58,7 +77,10 @@ def _troubles(connection: sa.Connection, since: float | None, until: float) -> l
     found = [_TROUBLES[kind] for kind in sorted(connection.scalars(kinds))]
     failed = sa.select(d.id).where(d.outcome != "sent", d.at >= (since or 0), d.at < until).limit(1)
     reloads = sa.select(X.id).where(X.name == "reload", X.at >= (since or 0), X.at < until).limit(1)
-    return found + [text for text, query in ((_OUTAGES, failed), (_RELOADS, reloads)) if connection.scalar(query)]
+    old = sa.select(E.id).where(E.derived.is_(None), E.at >= (since or 0), E.at < until).limit(1)
+    return found + [
+        text for text, query in ((_OUTAGES, failed), (_RELOADS, reloads), (_OLD, old)) if connection.scalar(query)
+    ]
 
 
 def _stream(connection: sa.Connection, query: Any) -> Any:
@@ -78,12 +100,20 @@ def _events(connection: sa.Connection, wanted: Any, until: float) -> Iterator[Pl
                     yield (at, place), _line(reading.decode_event(row.doc), at)
 
 
-def _actions(connection: sa.Connection, wanted: Any, until: float) -> Iterator[Placed]:
-    query = t.actions.select().where(wanted, X.at < until, X.name != "reload")
-    for row in _stream(connection, query.order_by(X.at, X.place, X.id)):
+def _actions(connection: sa.Connection, wanted: Any, start: float, until: float) -> Iterator[Placed]:
+    """One that is only still in force, such as an old silence, stands at the start."""
+    early = sa.and_(X.at < start, X.alert.is_(None))
+    at = sa.case((early, start), else_=X.at).label("moment")
+    query = sa.select(t.actions, at).where(
+        wanted, X.at < until, X.name != "reload", ~sa.and_(early, X.name == "restart")
+    )
+    for row in _stream(connection, query.order_by(at, X.at, X.place, X.id)):
         with suppress(ValueError):
             actor = {"by": row.actor} if row.actor else {}
-            yield (row.at, row.place - 0.5), {**actor, **decode(row.doc), "at": row.at, "action": row.name}
+            yield (
+                (row.moment, row.place - 0.5 if row.moment == row.at else -0.5),
+                {**actor, **decode(row.doc), "at": row.moment, "action": row.name},
+            )
 
 
 def _spans(connection: sa.Connection, wanted: Any, until: float) -> Iterator[Placed]:

@@ -21,7 +21,13 @@ _COUNTED: dict[str, tuple[sa.Table, Any]] = {
     "audit": (t.audit, sa.func.count()),
     "audited_alerts": (t.audit, sa.func.count(t.audit.c.alert.distinct())),
 }
-_READ: dict[str, Any] = {"severity": Severity, "held_on": rows.alert_id, "alert_id": rows.alert_id, "hour": int}
+_READ: dict[str, Any] = {
+    "severity": Severity,
+    "held_on": rows.alert_id,
+    "alert_id": rows.alert_id,
+    "hour": int,
+    "notice": bool,
+}
 
 
 def _group(table: sa.Table, name: str) -> Any:

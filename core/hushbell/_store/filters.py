@@ -86,6 +86,8 @@ def _of_alerts(name: str, value: Any, values: list[Any]) -> Any:
         )
     if name == "severity":
         values = [Severity.parse(each).value for each in values]
+    if name == "notice":
+        values = [int(bool(each)) for each in values]
     if name == "held_on":
         values = [number_of(each) if isinstance(each, str) else each for each in values]
     return _one_of(A[name], values)

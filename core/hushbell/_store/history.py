@@ -13,7 +13,7 @@ from hushbell._spec.errors import Refused
 from hushbell._spec.history import Page, Row
 from hushbell._spec.picture import Picture
 from hushbell._spec.reason import Reason, unpack
-from hushbell._spec.times import NEVER, format_time
+from hushbell._spec.times import format_time
 from hushbell._state.codec import decode
 from hushbell._state.records import Record, decode_record, join_key
 from hushbell._store import export, figures, reading, rows
@@ -165,7 +165,7 @@ class SqlHistory:
 
     def export(self, since: float | None = None, until: float | None = None) -> Iterator[Row]:
         with self._database.snapshot() as connection:
-            yield from export.lines(connection, since, until or NEVER)
+            yield from export.lines(connection, since, until or time.time())
 
     def tallies(self, since: float, until: float) -> list[Row]:
         names = ("source", "rule", "verdict", "by")

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from msgspec.structs import astuple
 
 from hushbell._spec.errors import NotFound
+from hushbell._spec.event import Severity
 from hushbell._spec.notification import Notification
 from hushbell._spec.reason import Reason, pack
 from hushbell._state.codec import encode
@@ -76,7 +77,13 @@ def _alert(a: Record) -> Values:
     return (
         *(a.number, a.state, a.source, a.dedup_key, a.rule, int(a.severity), int(a.acknowledged)),
         *(held and held.by, _number(held.on[0]) if held and held.on else None, gathering and gathering.id),
-        *(a.opened_at, a.closed_at, search.casefold(), _json(a)),
+        *(
+            a.opened_at,
+            a.closed_at,
+            search.casefold(),
+            _json(a),
+            int(a.kind == "message" and a.severity < Severity.ERROR),
+        ),
     )
 
 
@@ -105,7 +112,7 @@ def _event(row: EventRow) -> Values:
             _why(r.reason),
             _words(*names, *e.tags.values(), e.body),
         ),
-        1 if row.derived else None,
+        int(row.derived),
     )
 
 

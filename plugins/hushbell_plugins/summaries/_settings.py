@@ -55,11 +55,4 @@ class SummarySettings(Settings):
             for to in summary.channels:
                 if to in self.channels and self.channels[to].paid:
                     raise ValueError(f'summaries.{name}.channels: "{to}" is paid, so only an escalation may use it')
-                if not self._may_be_known(to):
-                    raise ValueError(f'summaries.{name}.channels: unknown channel or group "{to}"')
         return self
-
-    def _may_be_known(self, name: str) -> bool:
-        """Other plugins' names, such as those of people and rotas, are the keys of their tables."""
-        others = (table for key, table in self if key not in SummarySettings.model_fields and isinstance(table, dict))
-        return any(name in names for names in (["default"], self.channels, self.groups, *others))

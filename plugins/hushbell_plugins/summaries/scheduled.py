@@ -6,9 +6,11 @@ An alert's note says whether its acknowledgement has been counted, and how many 
 
 import heapq
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+import hushbell
 from hushbell import Acted, Alert, Context, Processor, Settings, hookimpl
 from hushbell_plugins.summaries._rows import MOST_LISTED, Row, Tally, row_of, told_apart
 from hushbell_plugins.summaries._settings import Summary, SummarySettings
@@ -23,6 +25,11 @@ class Summaries(Processor):
     """It is not in the chain and sees no single event: it looks at alerts as they close, and when a summary is due."""
 
     name = "summaries"
+
+    @classmethod
+    def addressees(cls, config: hushbell.Settings) -> dict[str, Sequence[str]]:
+        summaries = config.section(SummarySettings).summaries
+        return {f"summaries.{name}.channels": summary.channels for name, summary in summaries.items()}
 
     def __init__(self) -> None:
         self._all: dict[str, Summary] = {}

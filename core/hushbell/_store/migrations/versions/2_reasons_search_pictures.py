@@ -62,7 +62,10 @@ def upgrade() -> None:
         sa.Column("place", sa.Text(), nullable=False),
         sa.Column("doc", sa.Text(), nullable=False),
     )
-    _fill("alerts", "number", ["search"], ["search"], lambda search: [search.casefold()])
+    op.add_column("alerts", sa.Column("notice", sa.Integer()))
+    op.drop_index("alerts_state", "alerts")
+    _fill("alerts", "number", ["search", "doc"], ["search", "notice"], _alert)
+    op.create_index("alerts_state", "alerts", ["state", "severity", "number", "acknowledged", "held_by", "notice"])
     _fill("events", "id", ["source", "dedup_key", "by", "reason", "doc"], ["search"], _event)
     _fill("audit", "id", ["kind", "by", "reason"], ["search"], lambda *texts: [_words(*texts)])
     _fill("notifications", "number", ["channel", "doc"], ["kind", "search"], _notification)
@@ -90,6 +93,11 @@ def _object(doc: str) -> dict[str, Any]:
 
 def _words(*texts: object) -> str:
     return " ".join(str(text) for text in texts if text)[:2000].casefold()
+
+
+def _alert(search: str, doc: str) -> list[Any]:
+    alert = _object(doc)
+    return [search.casefold(), int(alert.get("kind") == "message" and alert.get("severity") in (1, 2))]
 
 
 def _event(source: str, key: str, by: str, reason: str, doc: str) -> list[str]:
