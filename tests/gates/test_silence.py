@@ -159,3 +159,29 @@ def test_a_step_back_does_not_revive_a_silence(router, early):
         router.act("end_silence", id=made["id"])
     router.act("clock_step", by="-10m")
     assert problem(router, "a").verdict == "passed"
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_skip_leaves_out_one_stretch_and_can_be_taken_back(router, restart):
+    problem(router, "door")
+    name = router.act("silence", dedup_key="door", daily="00:00-24:00")["id"]
+    for action, state in (("skip_silence", "pending"), ("resume_silence", "active"), ("skip_silence", "pending")):
+        assert router.act(action, id=name)["state"] == state
+        if restart:
+            router.act("restart")
+        assert (problem(router, "door").verdict == "held") == (state == "active")
+    router.clock.advance("24h")
+    assert [(each["state"], each["resumable"]) for each in silences(router)] == [("active", False)]
+
+
+def test_an_ended_silence_is_restored_only_within_its_time(router):
+    name = router.act("silence", dedup_key="door", **{"for": "1h"})["id"]
+    planned = silences(router)[0]["ends_at"]
+    router.act("end_silence", id=name)
+    router.clock.advance("30m")
+    assert router.act("resume_silence", id=name)["ends_at"] == planned
+    assert problem(router, "door").verdict == "held"
+    router.act("end_silence", id=name)
+    router.clock.advance("30m")
+    with pytest.raises(Refused, match="nothing to take back"):
+        router.act("resume_silence", id=name)

@@ -3,7 +3,9 @@ import re
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from support import program
 from support.server import Server
 
 
@@ -44,6 +46,14 @@ def start(tmp_path_factory):
     for server in servers:
         server.kill()
         server.http.close()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = program("chromium")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
 
 
 @pytest.fixture

@@ -2,20 +2,12 @@
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from support import eventually, program
+from support import eventually
 from support.mock import Mock
 
 MARKUP = "\"'><img src=x onerror=alert(1)><script>alert(2)</script><b id=injected>"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = program("chromium")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
 
 
 @pytest.fixture(scope="module")
@@ -96,12 +88,13 @@ def test_a_search_and_a_selection_survive_an_update(server, page):
     page.keyboard.press("/")
     page.keyboard.type("valve")
     expect(page).to_have_url(f"{server.public}?q=valve")
+    expect(page.locator("article")).to_have_count(2)
     for alert in chosen:
         page.locator(f"#pick-{alert}").check()
     late = fire(server, "Valve C stuck")
-    expect(page.locator("article")).to_have_count(3)
+    expect(page.locator("#news")).to_have_text("1 new")
     page.locator("#selection").get_by_role("button", name="Resolve").click()
-    expect(page.locator("article")).to_have_count(1)
+    expect(page.locator("article.gone")).to_have_count(2)
     assert [stored(server, each)["state"] for each in (*chosen, late)] == ["resolved", "resolved", "open"]
 
 
@@ -141,6 +134,47 @@ def test_a_page_says_when_it_is_out_of_date(server, page):
     finally:
         server.cut_off = False
     expect(page.locator("#stale")).to_be_hidden()
+
+
+def test_a_wrong_address_is_a_page_and_a_last_slash_stays_under_the_path(server, page):
+    page.goto(server.public + "history/?view=audit")
+    expect(page).to_have_url(server.public + "history?view=audit")
+    for path, status in (("no/such/page", 404), ("silences/end", 405)):
+        assert page.goto(server.public + path).status == status
+        expect(page.locator("#problem")).to_have_text("There is no page at this address.")
+        page.get_by_role("link", name="Back to Hushbell").click()
+        expect(page).to_have_url(server.public)
+    assert server.http.get("/api/v1/nothing", headers={"Accept": "text/html"}).json() == {"error": "Not Found"}
+
+
+def test_typed_input_outlasts_a_change_of_language(server, page):
+    page.goto(server.public + "rules")
+    page.get_by_label("Title").fill("Typed with care")
+    page.get_by_label("Severity").select_option("critical")
+    page.get_by_role("link", name="中文").click()
+    expect(page.get_by_label("标题")).to_have_value("Typed with care")
+    expect(page.locator("[name=severity]")).to_have_value("critical")
+
+
+def test_typed_input_outlasts_an_ended_sign_in(server, page):
+    def sign_in_again():
+        page.get_by_label("token").fill(server.token)
+        page.keyboard.press("Enter")
+
+    page.goto(f"{server.public}alerts/{fire(server, 'Sump full')}")
+    page.get_by_label("Note").fill("Half a thought")
+    page.context.clear_cookies()
+    sign_in_again()
+    expect(page.get_by_label("Note")).to_have_value("Half a thought")
+    page.goto(server.public + "silences")
+    page.get_by_label("Comment").fill("Painting")
+    page.get_by_text("More options").click()
+    page.get_by_label("Announce nothing").check()
+    page.context.clear_cookies()
+    sign_in_again()
+    expect(page.get_by_label("Comment")).to_have_value("Painting")
+    expect(page.get_by_label("Announce nothing")).to_be_visible()
+    expect(page.get_by_label("Announce nothing")).to_be_checked()
 
 
 def test_markup_stays_text_and_long_words_stay_on_the_screen(server, page):

@@ -87,7 +87,6 @@ def test_a_card_says_how_often_who_was_told_and_when_it_escalates(server, pages)
     story = pages.words(f"/alerts/{alert}")
     assert 'Event Passed rule "default" sends it to ops' in story
     assert "11 events Merged · dedup" in story
-    assert "dedup : Merged cooldown : not reached" in story
     assert "Attempt 1 · Delivered" in story
     assert "It escalates, unless it is acknowledged" in story
 
@@ -195,7 +194,7 @@ def test_a_silence_holds_the_alerts_that_its_preview_counted(server, pages, fiel
 
 
 def test_silences_use_the_configured_zone(server, pages):
-    pages.submit("/silences", source="x", when="between", starts_at="2100-01-01T08:00", ends_at="2100-01-01T09:30")
+    pages.submit("/silences", source="x", when="between", starts_on="2100-01-01", starts_at="08:00", ends_at="09:30")
     pages.submit("/silences", source="x", when="daily", daily_from="23:00", daily_to="06:00", weekdays=["sat", "sun"])
     daily, between = server.items("silences")[:2]
     assert (between["starts_at"], between["ends_at"]) == ("2100-01-01T00:00:00Z", "2100-01-01T01:30:00Z")
@@ -207,12 +206,14 @@ def test_silences_use_the_configured_zone(server, pages):
     ("fields", "cause"),
     [
         ({"for": "1h"}, "Say what to silence"),
-        ({"source": "x", "for": "soon"}, "expected a duration"),
-        ({"tags": "garage", "for": "1h"}, "tags: expected NAME=VALUE"),
-        ({"source": "x", "when": "between"}, "ends_at: expected a date"),
-        ({"source": "x", "when": "between", "ends_at": "0001-01-01T00:00"}, "ends_at"),
-        ({"source": "x", "when": "between", "ends_at": "2001-01-01T00:00"}, "in the past"),
-        ({"source": "x", "when": "daily", "daily_from": "09:00", "daily_to": "09:00"}, "two different times"),
+        ({"source": "x", "for": "soon"}, "Length of the silence: choose"),
+        ({"tags": "garage", "for": "1h"}, "Tags: write NAME=VALUE"),
+        ({"source": "x", "when": "between"}, "End: give a date"),
+        ({"source": "x", "when": "between", "ends_on": "0001-01-01"}, "End: expected a date"),
+        ({"source": "x", "when": "between", "starts_at": "noon"}, "Start: expected a time"),
+        ({"source": "x", "when": "between", "ends_on": "2001-01-01"}, "End: that time has passed"),
+        ({"source": "x", "when": "between", "starts_on": "2100-01-09", "ends_on": "2100-01-02"}, "End: it must be"),
+        ({"source": "x", "when": "daily", "daily_from": "09:00", "daily_to": "09:00"}, "End: it is the same"),
     ],
 )
 def test_a_wrong_silence_names_the_cause_and_keeps_the_form(pages, fields, cause):
@@ -220,6 +221,9 @@ def test_a_wrong_silence_names_the_cause_and_keeps_the_form(pages, fields, cause
     assert answer.status_code == 422
     assert cause in answer.text
     assert 'value="typed with care"' in answer.text
+    pages.headers["Accept-Language"] = "zh-CN"
+    chinese = re.findall('role="alert">([^<]*)', pages.submit("/silences", **fields).text)[0]
+    assert not re.search("[A-Za-z]{2}", chinese), chinese
 
 
 def test_a_sample_event_is_followed_and_leaves_no_trace(server, pages):

@@ -221,7 +221,7 @@ def test_a_card_offers_only_what_the_role_allows(server):
     pages = [server.http.get("/?source=roles", headers=as_(role)).text for role in ("viewer", "responder")]
     assert [set(re.findall(r'name="do" value="(\w+)"', page)) for page in pages] == [
         set(),
-        {"ack", "silence", "resolve"},
+        {"ack", "unack", "silence", "resolve"},
     ]
 
 

@@ -24,6 +24,7 @@ def test_repeats_are_grouped_until_something_else_happens(happened, steps):
     story = {"events": [], "audit": [], "notifications": []}
     for at, word in enumerate(happened.split()):
         row = {"at": at, "received_at": at, "verdict": word, "by": None, "resolved": False, "severity": word == "worse"}
+        row["deliveries"] = []
         story["notifications" if word == "told" else "events"].append(row)
     assert [(step.rows[0]["verdict"], len(step.rows)) for step in timeline(story)] == steps
 

@@ -20,6 +20,7 @@ from hushbell_app import web
 from hushbell_app.http import events
 from hushbell_app.http.addresses import claims_of, method_of, settle_addresses
 from hushbell_app.http.requests import endpoint, error_response
+from hushbell_app.web import astray
 from hushbell_app.web.site import page_route
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -43,6 +44,9 @@ def _serving(service: Service, claims: Sequence[Claim]) -> ASGIApp:
     """A post to a fixed path skips the framework's routing, which would cost more than the event does."""
     app = _base(service)
     pages = [claim for claim in claims if isinstance(claim.thing, WebPage)]
+    app.router.redirect_slashes = False
+    for status in (404, 405):
+        app.add_exception_handler(status, astray.handler(service, pages))
     direct: dict[str, Endpoint] = {}
     for claim in claims:
         route, method = claim.thing, method_of(claim)

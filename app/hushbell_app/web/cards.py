@@ -1,5 +1,6 @@
 """Alerts as the pages show them: cards, with zone events and held children folded, and with plugins' parts."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ class Card:
     """An alert, or with `zone` a zone event that its worst member stands for.
 
     `heard` are the channels that took a notification, and `waiting` those for which one is queued.
+    `marks` counts `false_alarm` and `real`, over all members.
     """
 
     alert: Alert
@@ -32,8 +34,15 @@ class Card:
     bars: Sequence[int] = (0,)
     heard: Sequence[str] = ()
     waiting: Sequence[str] = ()
-    feedback: str | None = None
+    marks: Counter[str] = field(default_factory=Counter)
     parts: dict[str, list[Markup]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def key(self) -> str:
+        """What it stands for. A zone event's stays the same when another member becomes the worst."""
+        if self.zone and self.alert.gathering:
+            return "z" + hashlib.sha256(self.alert.gathering.id.encode()).hexdigest()[:12]
+        return self.alert.id
 
 
 def counts(history: History) -> Counter[int | str]:
@@ -47,17 +56,31 @@ def counts(history: History) -> Counter[int | str]:
     return found
 
 
-def listing(visit: PageVisit, filters: Mapping[str, Any], cursor: str | None) -> tuple[list[Card], str | None]:
+def listing(history: History, filters: Mapping[str, Any], cursor: str | None) -> tuple[list[Card], str | None]:
     """A page of cards, and where the next begins. Filters unfold, so that nothing that fits is hidden."""
-    history, wanted = visit.hub.history, filters or {"alone": True}
+    wanted = filters or {"alone": True}
     page = history.alerts(state="open", order="worst", limit=PAGE + 1, cursor=cursor, **wanted)
     cards = [Card(alert) for alert in page.items]
     if not filters:
         cards += [Card(alert, zone=True) for alert in history.gatherings(limit=PAGE + 1, cursor=cursor).items]
         cards.sort(key=lambda card: -int(history.cursor_after(card.alert)))
     following = history.cursor_after(cards[PAGE - 1].alert) if len(cards) > PAGE else None
-    describe(visit, cards[:PAGE], ("badge", "action"))
     return cards[:PAGE], following
+
+
+def again(history: History, rows: Sequence[str]) -> list[Card]:
+    """The cards that a page already has, as they are now. A row is an alert's id, after `z` for its zone event."""
+    ids = [row.removeprefix("z") for row in rows]
+    alerts = {alert.id: alert for alert in history.alerts(alert_id=ids, limit=1000).items}
+    found = []
+    for row in rows:
+        alert = alerts.get(row.removeprefix("z"))
+        if alert and alert.id == row:
+            found.append(Card(alert))
+        elif alert and alert.gathering:
+            worst = history.alerts(state="open", order="worst", limit=1, gathering=alert.gathering.id).items
+            found.append(Card(worst[0] if worst else alert, zone=True))
+    return list({card.key: card for card in found}.values())
 
 
 def describe(visit: PageVisit, cards: list[Card], places: Sequence[str]) -> None:
@@ -71,7 +94,8 @@ def describe(visit: PageVisit, cards: list[Card], places: Sequence[str]) -> None
     queued = history.queued([card.alert for card in cards])
     for card in cards:
         alert = card.alert = card.alert.in_language(visit.language)
-        card.bars, card.feedback, card.heard = bars.get(alert.id, (0,)), marks.get(alert.id), heard.get(alert.id, ())
+        card.bars, card.heard = bars.get(alert.id, (0,)), heard.get(alert.id, ())
+        card.marks = Counter([marks[alert.id]] if alert.id in marks and not card.zone else [])
         card.waiting = queued.get(alert.id, ())
     _fold(visit, "gathering", {c.alert.gathering.id: c for c in cards if c.zone and c.alert.gathering})
     _fold(visit, "held_on", {card.alert.id: card for card in cards if not card.zone})
@@ -83,11 +107,15 @@ def describe(visit: PageVisit, cards: list[Card], places: Sequence[str]) -> None
 
 def _fold(visit: PageVisit, by: str, cards: dict[str, Card]) -> None:
     history = visit.hub.history
-    sizes = history.counts("alerts", (by, "acknowledged"), state="open", **{by: list(cards)})
-    for (key, acknowledged), size in sizes.items():
+    if not cards:
+        return
+    sizes = history.counts("alerts", (by, "acknowledged", "feedback"), state="open", **{by: list(cards)})
+    for (key, acknowledged, mark), size in sizes.items():
+        if mark and cards[key].zone:
+            cards[key].marks[mark] += size
         cards[key].size += size
         cards[key].unacknowledged += 0 if acknowledged else size
-    for key in {key for key, _ in sizes}:
+    for key in {key for key, *_ in sizes}:
         members = history.alerts(state="open", order="worst", limit=FOLDED, **{by: key}).items
         cards[key].folded = [Card(alert.in_language(visit.language)) for alert in members]
 

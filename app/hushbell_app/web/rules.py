@@ -1,6 +1,6 @@
 """Rules, the chain and plugins, read-only, and what they would do with a sample event."""
 
-import re
+import time
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -8,17 +8,29 @@ from typing import Any
 from pydantic import BaseModel
 from starlette.responses import Response
 
-from hushbell import Notification, Reason, Refused, Rule, format_duration
+from hushbell import Notification, Reason, Receipt, Refused, Rule, format_duration
 from hushbell._config.config import Config
 from hushbell._offline.simulation import Simulation
 from hushbell._state.codec import encode
 from hushbell._state.journal import Changes, Journal, Snapshot, StateRow
-from hushbell_app.web.story import chain, gates
+from hushbell._store.store import Store
+from hushbell_app.web.story import chain
 from hushbell_app.web.visit import PageVisit
 
 _FOLLOWED_FOR = 2 * 3600
 _FIELDS = ("source", "type", "source_ref", "title", "severity", "kind")
 _RULES = 200
+MOST_SIMULATED = 2000  # open alerts; with more, following them all for two hours would slow the server
+
+
+class _Unchanging:
+    """A storage that loads the live state and keeps no change."""
+
+    def __init__(self, visit: PageVisit) -> None:
+        self.loading = Store(visit.hub.database).loading
+
+    def commit(self, changes: Changes) -> None:
+        pass
 
 
 class _OnlyMuting:
@@ -37,27 +49,47 @@ class _OnlyMuting:
         pass
 
 
-def _tags(text: str) -> dict[str, str]:
-    pairs = [re.fullmatch(r"([^=]+)=(.*)", part.strip()) for part in re.split("[,，]", text) if part.strip()]
-    if None in pairs:
-        raise Refused(Reason("tags: expected NAME=VALUE, with commas between several"))
-    return {pair[1].strip(): pair[2].strip() for pair in pairs if pair}
+def _gates(config: Config, receipt: Receipt, rule: str | None) -> list[tuple[str, str]]:
+    """Each processor with its verdict on an event: those before the one that stopped it had let it pass."""
+    names, by, verdict = chain(config, rule), receipt.by, receipt.verdict
+    if verdict in ("recorded", "refused") or (by and verdict == "passed"):
+        return []
+    stop = names.index(by) if by in names else len(names)
+    return [(name, "passed" if n < stop else verdict if n == stop else "") for n, name in enumerate(names)]
 
 
 def _try(visit: PageVisit) -> dict[str, Any]:
     fields = {name: visit.field(name) for name in _FIELDS if visit.field(name)}
+    if not fields.keys() & {"title", "type"}:
+        raise Refused(Reason("Give the event a title or a type."))
+    tags = visit.tags("tags")
+    live = visit.hub.history.counts("alerts", state="open").get((), 0) <= MOST_SIMULATED
     sent: list[Notification] = []
     journals: list[Journal] = []
-    run = Simulation(visit.config, visit.now, sent.append, on_journal=journals.append, storage=_OnlyMuting(visit))
-    receipt = run.submit(fields | {"tags": _tags(visit.field("tags"))})
-    run.run_until(visit.now + _FOLLOWED_FOR)
+    storage: Any = _Unchanging(visit) if live else _OnlyMuting(visit)
+    start = time.time()
+    run = Simulation(visit.config, start, sent.append, on_journal=journals.append, storage=storage)
+    run.engine.outcomes.resume(lambda notification, attempt: False)
+    run.run_until(start)
+    sent.clear()
+    receipt = run.submit(fields | {"tags": tags})
+    run.run_until(start + _FOLLOWED_FOR)
     run.commit()
-    row = next(each for journal in journals for each in journal.events if each.receipt == receipt)
-    event = {"verdict": receipt.verdict, "by": receipt.by, "reason": receipt.reason, "rule": row.rule}
-    return event | {
-        "trail": row.trail,
-        "gates": gates(visit.config, event | {"resolved": False}),
-        "notifications": [each for each in sent if any(alert.id == receipt.alert_id for alert in each.alerts)],
+    row = next((each for journal in journals for each in journal.events if each.receipt == receipt), None)
+    alert = visit.hub.history.alert(receipt.alert_id or "")
+    rule = row.rule if row else alert.rule if alert else None  # a keep-alive leaves no row
+    audit = [each for journal in journals for each in journal.audit if each.alert_id == receipt.alert_id]
+    return {
+        "verdict": receipt.verdict,
+        "by": receipt.by,
+        "reason": receipt.reason,
+        "rule": rule,
+        "start": start,
+        "live": live,
+        "trail": row.trail if row else [],
+        "gates": _gates(visit.config, receipt, rule),
+        "waits": list(dict.fromkeys(each.reason for each in audit if each.kind == "waiting")),
+        "notifications": [each for each in sent if any(one.id == receipt.alert_id for one in each.alerts)],
     }
 
 

@@ -14,14 +14,14 @@ from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
 from hushbell_app import failures
 from hushbell_app.http.requests import error_response
-from hushbell_app.web import alerts, channels, files, history, links, noise, rules, sign_in, story
+from hushbell_app.web import acting, alerts, channels, files, history, links, noise, rules, sign_in, story
 from hushbell_app.web.visit import PageVisit, Problem, role_for
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-_HEADERS = {
+HEADERS = {
     "Content-Security-Policy": _POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -45,7 +45,7 @@ OPEN = (  # these need no sign-in
 )
 GUARDED = (
     _own("GET /", alerts.page, title=Reason("Alerts"), icon="alerts", position=10),
-    _own("POST /alerts", alerts.act, role="responder"),
+    _own("POST /alerts", acting.act, role="responder"),
     _own("GET /alerts/{id}", story.page),
     _own("GET /pictures/{id}", files.picture),
     _own("GET /noise", noise.page, title=Reason("Noise"), icon="noise", position=20),
@@ -87,7 +87,7 @@ def page_route(service: Service, claim: Claim, pages: Sequence[Claim]) -> Route:
         except (HushbellError, HTTPException) as error:
             cause = error.detail if isinstance(error, HTTPException) else error.reason
             response = await visit.explain(error_response(error).status_code, cause=cause)
-        for name, value in _HEADERS.items():
+        for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         if page is _PRESS:
             response.headers["Access-Control-Allow-Origin"] = "*"

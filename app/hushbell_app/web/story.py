@@ -10,6 +10,7 @@ from hushbell import Processor, parse_time
 from hushbell._config.config import Config
 from hushbell_app.timers import pending_timers
 from hushbell_app.web import cards
+from hushbell_app.web.templating import arrival
 from hushbell_app.web.visit import PageVisit, Problem
 
 Row = dict[str, Any]
@@ -31,15 +32,6 @@ def chain(config: Config, rule: str | None = None) -> list[str]:
     return [name for name in names if name not in settings or settings[name].enabled]
 
 
-def gates(config: Config, event: Row) -> list[tuple[str, str]]:
-    """Each processor with its verdict on an event: those before the one that stopped it had let it pass."""
-    names, by = chain(config, event["rule"]), event["by"]
-    if event["resolved"] or event["verdict"] in ("recorded", "refused") or (by and event["verdict"] == "passed"):
-        return []
-    stop = names.index(by) if by in names else len(names)
-    return [(name, "passed" if n < stop else event["verdict"] if n == stop else "") for n, name in enumerate(names)]
-
-
 def _alike(one: Step, other: Step, *names: str) -> bool:
     return one.kind == other.kind == "event" and all(one.rows[0][name] == other.rows[0][name] for name in names)
 
@@ -53,7 +45,7 @@ def _same_fate(earlier: list[Step], step: Step) -> Step | None:
 def timeline(story: Row) -> list[Step]:
     steps = [Step("event", parse_time(each["received_at"]), [each]) for each in story["events"]]
     steps += [Step("audit", parse_time(each["at"]), [each]) for each in story["audit"]]
-    steps += [Step("notification", parse_time(each["at"]), [each]) for each in story["notifications"]]
+    steps += [Step("notification", parse_time(arrival(each)), [each]) for each in story["notifications"]]
     joined: list[Step] = []
     for step in sorted(steps, key=lambda each: each.at):
         if same := _same_fate(joined, step):
@@ -73,4 +65,4 @@ async def page(visit: PageVisit) -> Response:
         cards.describe(visit, [card], ("badge", "action", "section"))
         return {"card": card, "story": story, "steps": timeline(story), "timers": pending_timers(story)}
 
-    return await visit.render("story", gates=gates, **await visit.read(read))
+    return await visit.render("story", **await visit.read(read))

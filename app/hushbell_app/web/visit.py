@@ -34,8 +34,15 @@ T = TypeVar("T")
 LANGUAGE_COOKIE = "hushbell_language"
 _MOST_FIELDS = 1100
 _LONGEST_DONE = 500
+_LONGEST_TAGS = 5000
 _LATEST = 2e11  # in the year 8307, which every zone can still show
+_MOST_UNDONE = 200  # values, which must fit into an address
+_TAG = re.compile(
+    r'(?P<name>[^=＝,，]+)[=＝]\s*(?:["“](?P<quoted>[^"”]+)["”]\s*(?=[,，]|$)|(?P<plain>.*?)(?=[,，][^=＝,，]+[=＝]|$))',
+    re.DOTALL,
+)
 _OWN_PAGE = re.compile(r"(?:[\w-]+(?:/\w[\w.-]*)*)?(?:\?[!-~]*)?")
+_UNDO = signing.Seal("undo", signing.DONE.lifetime)
 # Few threads, and none of those that the API uses: many open tabs then slow only each other.
 _THREADS = ThreadPoolExecutor(3, "pages")
 
@@ -52,7 +59,7 @@ class Problem(HushbellError):
         self.name, self.status = name, status
 
 
-def _fields(encoded: bytes) -> QueryParams:
+def parse_fields(encoded: bytes) -> QueryParams:
     try:
         pairs = parse_qsl(encoded.decode(errors="replace"), max_num_fields=_MOST_FIELDS)
     except ValueError:
@@ -93,7 +100,7 @@ class PageVisit:
         if self.request.method == "POST":
             encoded = await BODIES.read(self.request)
             BODIES.held -= len(encoded)
-        self.fields = _fields(encoded)
+        self.fields = parse_fields(encoded)
 
     def field(self, name: str) -> str:
         return self.fields.get(name, "").strip()
@@ -107,12 +114,25 @@ class PageVisit:
             raise Problem("no_alert", 404)
         return self.field(name) or None
 
+    def tags(self, name: str) -> dict[str, str]:
+        """A comma starts the next tag only before `NAME=`, and never within quotes."""
+        text, found = self.field(name), {}
+        if len(text) > _LONGEST_TAGS:
+            raise Refused(Reason("Tags: that is over the limit of %(count)s characters.", count=_LONGEST_TAGS))
+        while text := text.lstrip(",， "):
+            if not (tag := _TAG.match(text)):
+                raise Refused(Reason("Tags: write NAME=VALUE, with commas between several."))
+            found[tag["name"].strip()] = tag["quoted"] or tag["plain"].rstrip(",， ").strip()
+            text = text[tag.end() :]
+        return found
+
     def moment(self, name: str) -> float | None:
         """A field that holds a date and a time; without an offset it is in the configured zone."""
+        if not self.field(name):
+            return None
         try:
-            typed = datetime.fromisoformat(self.field(name)) if self.field(name) else None
-            moment = typed and typed.replace(tzinfo=typed.tzinfo or self.zone).timestamp()
-            if moment is None or 0 <= moment < _LATEST:
+            typed = datetime.fromisoformat(self.field(name))
+            if 0 <= (moment := typed.replace(tzinfo=typed.tzinfo or self.zone).timestamp()) < _LATEST:
                 return moment
         except (ValueError, OverflowError):
             pass
@@ -132,8 +152,11 @@ class PageVisit:
 
     @cached_property
     def here(self) -> str:
-        """The page to come back to, from the root."""
-        return self.back if self.request.method == "POST" else self.with_fields()
+        """The page to come back to, from the root. A form that names none is on its own page, filled in as it was."""
+        if self.request.method != "POST":
+            return self.with_fields()
+        pages = {claim.thing.path for claim in self._pages if claim.thing.method == "GET" and claim.thing.title}
+        return self.with_fields() if not self.back and f"/{self.path}" in pages else self.back
 
     @property
     def back(self) -> str:
@@ -149,8 +172,13 @@ class PageVisit:
         """What the last form did. It is signed, so that nobody can put words on a page with a link."""
         return signing.DONE.read(self.secret, self.field("done")) or ""
 
+    @property
+    def undo(self) -> tuple[str, dict[str, list[str]]] | None:
+        """The target and the fields of a form that takes back what the last one did."""
+        return _UNDO.read(self.secret, self.field("undo")) or None
+
     def with_fields(self, **changes: object) -> str:
-        kept = [pair for pair in self.fields.multi_items() if pair[0] not in (*changes, "done", "once", "csrf")]
+        kept = [pair for pair in self.fields.multi_items() if pair[0] not in (*changes, "done", "undo", "once", "csrf")]
         query = urlencode([*kept, *((name, value) for name, value in changes.items() if value)])
         return f"{self.path}?{query}" if query else self.path
 
@@ -219,6 +247,10 @@ class PageVisit:
     def redirect(self, page: str, **fields: object) -> Response:
         if isinstance(done := fields.get("done"), str):
             fields["done"] = signing.DONE.sign(self.secret, str(self.word(done))[:_LONGEST_DONE])
+        if isinstance(undo := fields.pop("undo", None), tuple):
+            form = {name: [value] if isinstance(value, str) else value for name, value in undo[1].items()}
+            if sum(map(len, form.values())) <= _MOST_UNDONE:
+                fields["undo"] = _UNDO.sign(self.secret, [undo[0], form])
         query = ("&" if "?" in page else "?") + urlencode(fields) if fields else ""
         return RedirectResponse(self.root + page + query, 303)
 

@@ -1,22 +1,16 @@
-"""The Silences page: listing, previewing, creating and ending silences."""
+"""The Silences page: listing, previewing, creating, ending and restoring silences."""
 
 import glob
-from datetime import datetime
 from typing import Any
 
 from starlette.responses import Response
 
 from hushbell import Alert, Match, Reason, Refused, Severity, Visit, WebPage
+from hushbell_plugins.gates.silence._when import chosen_times
 
 _TEXTS = ("source", "type", "source_ref", "title")
+_LONGEST_COMMENT = 1000
 _ROUNDS, _EXAMINED, _PREVIEWED, _LISTED = 4, 500, 8, 100
-
-
-def _tags(text: str) -> dict[str, str]:
-    pairs = [part.partition("=") for part in text.replace("，", ",").split(",") if part.strip()]
-    if not all(name.strip() and equals for name, equals, _ in pairs):
-        raise Refused(Reason("tags: expected NAME=VALUE, with commas between several"))
-    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 def _pattern(text: str) -> object:
@@ -26,28 +20,11 @@ def _pattern(text: str) -> object:
 
 def _match(visit: Visit) -> dict[str, Any]:
     match: dict[str, Any] = {name: _pattern(visit.field(name)) for name in _TEXTS if visit.field(name)}
-    if tags := _tags(visit.field("tags")):
+    if tags := visit.tags("tags"):
         match["tags"] = {name: _pattern(value) for name, value in tags.items()}
     if visit.field("max_severity") in ("info", "warning", "error", "critical"):
         match["max_severity"] = visit.field("max_severity")
     return match
-
-
-def _moment(visit: Visit, name: str) -> float:
-    try:
-        return datetime.fromisoformat(visit.field(name)).replace(tzinfo=visit.hub.settings.timezone).timestamp()
-    except (ValueError, OverflowError):
-        raise Refused(Reason("%(field)s: expected a date and a time", field=name)) from None
-
-
-def _schedule(visit: Visit) -> dict[str, Any]:
-    if visit.field("when") == "daily":
-        days = visit.fields.getlist("weekdays") or None
-        return {"daily": f"{visit.field('daily_from')}-{visit.field('daily_to')}", "weekdays": days}
-    if visit.field("when") == "between":
-        start = {"starts_at": _moment(visit, "starts_at")} if visit.field("starts_at") else {}
-        return start | {"ends_at": _moment(visit, "ends_at")}
-    return {"for": visit.field("for")}
 
 
 def _preview(visit: Visit) -> dict[str, Any] | None:
@@ -55,7 +32,7 @@ def _preview(visit: Visit) -> dict[str, Any] | None:
     if not (fields := _match(visit)):
         return None
     match = Match.model_validate(fields)
-    texts = [*map(visit.field, ("source", "source_ref", "title")), *_tags(visit.field("tags")).values()]
+    texts = [*map(visit.field, ("source", "source_ref", "title")), *visit.tags("tags").values()]
     narrowed: dict[str, Any] = {
         "q": " ".join(word[:200] for word in " ".join(texts).replace("*", " ").split()),
         "source": fields["source"] if isinstance(fields.get("source"), str) else None,
@@ -87,21 +64,32 @@ async def create(visit: Visit) -> Response:
     try:
         if not (match := _match(visit)):
             raise Refused(Reason("Say what to silence. For everything, choose the severity Critical."))
+        if len(visit.field("comment")) > _LONGEST_COMMENT:
+            raise Refused(Reason("Comment: that is over the limit of %(count)s characters.", count=_LONGEST_COMMENT))
         options = {"channels": visit.fields.getlist("channels") or None, "discard": bool(visit.field("discard"))}
-        body = {"match": match, "comment": visit.field("comment"), **options, **_schedule(visit)}
+        body = {"match": match, "comment": visit.field("comment"), **options, **chosen_times(visit)}
         await visit.act("silence", body)
     except Refused as refusal:
         return await page(visit, refusal.reason)
     return visit.redirect("silences", done=Reason("The silence is created."))
 
 
-async def end(visit: Visit) -> Response:
-    await visit.act("end_silence", {"id": visit.field("silence")})
-    return visit.redirect("silences", done=Reason("The silence has ended."))
+async def change(visit: Visit) -> Response:
+    """End a silence, skip one of its stretches, or take either back."""
+    silence, wanted = {"id": visit.field("silence")}, visit.field("do")
+    if wanted == "resume":
+        await visit.act("resume_silence", silence)
+        return visit.redirect("silences", done=Reason("The silence is back."))
+    changed = await visit.act("skip_silence" if wanted == "skip" else "end_silence", silence)
+    done = Reason("The silence has ended.")
+    if changed["state"] != "ended":
+        done = Reason("Skipped. The silence goes on after %(time)s.", time=changed["starts_at"])
+    undo = ("silences/end", {"do": "resume", "silence": changed["id"]}) if changed["resumable"] else None
+    return visit.redirect("silences", done=done, undo=undo)
 
 
 PAGES = [
     WebPage("/silences", page, title=Reason("Silences"), icon="moon", position=40),
     WebPage("/silences", create, "POST", role="responder"),
-    WebPage("/silences/end", end, "POST", role="responder"),
+    WebPage("/silences/end", change, "POST", role="responder"),
 ]

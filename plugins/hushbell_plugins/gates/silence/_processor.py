@@ -2,7 +2,7 @@
 
 A stored silence has its `schedule`, `created_by`, `extra` and `updated_at`. It is marked `timed` if it was given a
 length from its making, `pressed` if the button made it, and `over` once such a length has run out. Exports have
-it up to `recorded_until`.
+it up to `recorded_until`. One that was ended early or skipped has the schedule from `before`, which can be put back.
 """
 
 import hashlib
@@ -129,8 +129,36 @@ class Silence(Processor):
             _rerun([schedule], ctx, only_held=schedule.discard)
             ctx.audit("silence_ended", Reason("ended early"), id=request.id)
             ctx.record("end_silence", {"id": request.id}, until=stored.get("recorded_until", 0))
-            stored = stored | {"schedule": _ended(stored["schedule"], ctx.now), "updated_at": ctx.now}
+            before = stored["schedule"]
+            stored = stored | {"schedule": _ended(before, ctx.now), "before": before, "updated_at": ctx.now}
             _save(request.id, stored, ctx)
+        return _listed(request.id, stored, ctx)
+
+    @action("skip_silence", SilenceId)
+    def skip(self, request: SilenceId, ctx: Context[Any]) -> dict[str, Any]:
+        """Leave out a repeating silence's present stretch, or else its next one."""
+        schedule, stored = self._stored(request.id, ctx), ctx.state.get(request.id)
+        start = schedule.next_end(ctx.now, ctx.config.timezone) if schedule.repeats else NEVER
+        if start >= (schedule.ends_at or NEVER):
+            return self.end(request, ctx)
+        later = schedule.model_copy(update={"starts_at": start})
+        stored = self._keep(request.id, later, stored | {"before": stored["schedule"]}, ctx)
+        _rerun([schedule], ctx, only_held=schedule.discard)
+        ctx.audit("silence_skipped", Reason("skipped until %(time)s", time=format_time(start)), id=request.id)
+        return _listed(request.id, stored, ctx)
+
+    @action("resume_silence", SilenceId)
+    def resume(self, request: SilenceId, ctx: Context[Any]) -> dict[str, Any]:
+        """Take back an early end or a skip."""
+        self._stored(request.id, ctx)
+        stored = ctx.state.get(request.id)
+        if not _can_resume(stored, ctx.now):
+            raise Refused(Reason("There is nothing to take back: the silence runs as planned, or its time is over."))
+        self._check_room(int(stored["schedule"].get("ends_at", NEVER) <= ctx.now))
+        schedule = Schedule.model_validate(stored.pop("before"))
+        stored = self._keep(request.id, schedule, stored, ctx)
+        _rerun([schedule], ctx)
+        ctx.audit("silence_resumed", Reason("it runs as planned again"), id=request.id)
         return _listed(request.id, stored, ctx)
 
     @action("recorded_silence", Recorded)
@@ -282,6 +310,11 @@ def _ended(schedule: dict[str, Any], now: float) -> dict[str, Any]:
     return schedule | {"starts_at": min(schedule.get("starts_at", 0), now - 0.001), "ends_at": now}
 
 
+def _can_resume(stored: Stored, now: float) -> bool:
+    start, end = stored["schedule"].get("starts_at", 0), stored["schedule"].get("ends_at", NEVER)
+    return "before" in stored and stored["before"].get("ends_at", NEVER) > now and not start <= now < end
+
+
 def _after_step_back(stored: Stored, now: float) -> dict[str, Any]:
     """The schedule, such that what had begun has still begun, and what had ended stays ended."""
     schedule: dict[str, Any] = stored["schedule"]
@@ -309,4 +342,5 @@ def _listed(name: str, stored: Stored, ctx: Context[Any]) -> dict[str, Any]:
         "match": schedule.match.to_json(),
         "created_by": stored.get("created_by", ""),
         "extra": stored.get("extra", {}),
+        "resumable": _can_resume(stored, ctx.now),
     }

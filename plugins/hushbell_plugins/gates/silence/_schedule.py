@@ -1,6 +1,7 @@
 """One silence: what it matches, and when."""
 
 import re
+from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -86,14 +87,20 @@ class Schedule(Options):
             return None
         if not self.repeats:
             return last
+        return next((min(end, last) for start, end in self._stretches(now, zone, (0, -1)) if start <= now < end), None)
+
+    def next_end(self, now: float, zone: ZoneInfo) -> float:
+        """When a repeating silence's present stretch ends, or else its next one."""
+        moment = max(now, self.starts_at or 0)
+        return next(end for _, end in self._stretches(moment, zone, range(-1, 9)) if end > moment)
+
+    def _stretches(self, now: float, zone: ZoneInfo, offsets: Iterable[int]) -> Iterator[tuple[float, float]]:
+        """The start and the end of each that starts so many days from today."""
         zone = self.timezone or zone
         today = datetime.fromtimestamp(now, zone).date()
-        for day in (today, today - timedelta(days=1)):
+        for day in (today + timedelta(days=offset) for offset in offsets):
             if not self.weekdays or _DAYS[day.weekday()][:3] in self.weekdays:
-                start, end = (_moment(day, minute, zone) for minute in self._span)
-                if start <= now < end:
-                    return min(end, last)
-        return None
+                yield _moment(day, self._span[0], zone), _moment(day, self._span[1], zone)
 
     def next_start(self, now: float, zone: ZoneInfo) -> float | None:
         """The next moment at which a stretch may begin, if there is one."""

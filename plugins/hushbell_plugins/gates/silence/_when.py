@@ -1,0 +1,71 @@
+"""The times of the silence form, read as people type them. A mistake is named by the field's label."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from hushbell import Reason, Refused, Visit, parse_duration
+
+_DAY = timedelta(days=1)
+
+
+def chosen_times(visit: Visit) -> dict[str, Any]:
+    """The part of a request for a silence that says when."""
+    if visit.field("when") == "daily":
+        return _daily(visit)
+    if visit.field("when") == "between":
+        return _between(visit)
+    try:
+        if parse_duration(visit.field("for")) > 0:
+            return {"for": visit.field("for")}
+    except Refused:
+        pass
+    raise Refused(Reason("Length of the silence: choose one from the list."))
+
+
+def _daily(visit: Visit) -> dict[str, Any]:
+    """A missing time is midnight, so with neither it lasts whole days."""
+    start, end = (_time(visit, name, label) or time() for name, label in _labelled("daily_from", "daily_to"))
+    if start == end != time():
+        raise Refused(Reason("End: it is the same as the start. For whole days, leave both times empty."))
+    daily = f"{start:%H:%M}-{end:%H:%M}" if end != time() else f"{start:%H:%M}-24:00"
+    return {"daily": daily, "weekdays": visit.fields.getlist("weekdays") or None}
+
+
+def _between(visit: Visit) -> dict[str, Any]:
+    """Dates without times are whole days. An end before the start, on the same date, is on the next day."""
+    zone = visit.hub.settings.timezone
+    now = datetime.fromtimestamp(visit.now, zone)
+    first, last = (_date(visit, name, label) for name, label in _labelled("starts_on", "ends_on"))
+    begins, ends = (_time(visit, name, label) for name, label in _labelled("starts_at", "ends_at"))
+    if not (first or last or begins or ends):
+        raise Refused(Reason("End: give a date, a time, or both."))
+    start = datetime.combine(first or now.date(), begins or time(), zone) if first or begins else now
+    end = datetime.combine(last or start.date(), ends or time(), zone)
+    if ends is None or (end <= start and end.date() == start.date() and (first or begins or not last)):
+        end += _DAY
+    if end <= now:
+        raise Refused(Reason("End: that time has passed."))
+    if end <= start:
+        raise Refused(Reason("End: it must be later than the start."))
+    return {"ends_at": end.timestamp()} | ({"starts_at": start.timestamp()} if start > now else {})
+
+
+def _labelled(start: str, end: str) -> tuple[tuple[str, str], ...]:
+    return (start, Reason("Start")), (end, Reason("End"))
+
+
+def _date(visit: Visit, name: str, label: str) -> date | None:
+    try:
+        day = date.fromisoformat(visit.field(name)) if visit.field(name) else None
+        if day is None or 1970 < day.year < 8000:
+            return day
+    except ValueError:
+        pass
+    raise Refused(Reason("%(field)s: expected a date such as 2026-01-05.", field=label))
+
+
+def _time(visit: Visit, name: str, label: str) -> time | None:
+    try:
+        return datetime.strptime(visit.field(name), "%H:%M").time() if visit.field(name) else None  # noqa: DTZ007
+    except ValueError:
+        raise Refused(Reason("%(field)s: expected a time such as 23:30.", field=label)) from None

@@ -1,0 +1,188 @@
+"""Pages say what happened and find what they show, on both stores."""
+
+import html
+import re
+
+import pytest
+
+from support import eventually
+from support.mock import Mock
+
+SECRET = 'pa"ss\\word'
+SETTINGS = """
+timezone = "Asia/Shanghai"
+groups.default = ["ops"]
+processors.similar.enabled = false
+tokens.wall = {{ token = "a-viewer-token-of-some-length" }}
+tokens.ana = {{ token = "a-responder-token-of-some-length", role = "responder" }}
+silences = [{{ match.title = {{ file = "{secret}" }}, daily = "01:00-02:00", comment = {{ file = "{secret}" }} }}]
+
+[channels]
+ops = {{ type = "console" }}
+sms = {{ type = "console", daily_budget = 1 }}
+hook = {{ type = "webhook", url = "{hook}" }}
+
+[[rules]]
+name = "paid"
+match = {{ source = "paid" }}
+channels = ["sms"]
+
+[[rules]]
+name = "hooked"
+match = {{ source = "hooked" }}
+channels = ["hook"]
+
+[[rules]]
+name = "hidden"
+match = {{ title = {{ file = "{secret}" }} }}
+"""
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def server(request, start, tmp_path_factory):
+    hook, secret = Mock(lambda seen: hook.status), tmp_path_factory.mktemp("secret") / "secret"
+    secret.write_text(SECRET)
+    store = f'storage.url = "{request.getfixturevalue("postgresql").new_url()}"' if request.param != "sqlite" else ""
+    running = start(store + SETTINGS.format(hook=hook.url, secret=secret))
+    running.hook = hook
+    yield running
+    running.kill()
+    hook.close()
+
+
+def fire(server, source, title, **fields):
+    return server.send(**{"source": source, "title": title, "dedup_key": title, "severity": "error"} | fields)[
+        "alert_id"
+    ]
+
+
+def link(page, pattern):
+    return "/" + html.unescape(re.search(rf'href="\./([^"]*)"[^>]*>\s*{pattern}', page.text)[1])
+
+
+def test_a_spent_budget_shows_in_noise_closed_alerts_and_a_prediction(server, pages):
+    fire(server, "paid", "First")
+    eventually(lambda: server.items("notifications", channel="sms", status="sent"))
+    waiting = [fire(server, "paid", f"Pump {n}") for n in range(8)]
+    words = pages.words("/noise")
+    assert "8 Waiting for a channel" in words
+    assert "Waiting sms 8 0 0 8" in words
+    assert pages.words(link(pages.get("/noise"), "8</a>")).count("Pump") == 8
+    server.http.post(f"/api/v1/alerts/{waiting[0]}/resolve").raise_for_status()
+    assert "Nobody told" in pages.words("/history", view="alerts", alert=waiting[0])
+    tried = pages.words("/rules", source="paid", title="One more", severity="error")
+    assert re.search("Waiting: .*budget", tried)
+    assert "Notification to sms at once" not in tried
+
+
+def test_a_prediction_is_what_the_engine_then_does(server, pages):
+    sample = {"source": "tried", "type": "down", "source_ref": "fan", "title": "Fan down"}
+    verdicts = []
+    for more in ({"severity": "error"}, {"severity": "error"}, {"source_ref": "washer"}, {"severity": "critical"}):
+        predicted = re.search(r"Rule default (\w+)", pages.words("/rules", **sample | more))[1].lower()
+        verdicts.append(server.send(**sample | more)["verdict"])
+        assert predicted == verdicts[-1]
+        if len(verdicts) == 2:
+            server.send(**sample, resolved=True)
+            assert "Held · cooldown" in pages.words("/rules", **sample | more)
+    assert verdicts[:3] == ["passed", "merged", "passed"]
+
+
+def test_a_test_reaches_the_card_and_delivered_has_the_time_of_delivery(server, pages):
+    server.hook.status = 500
+    assert re.search(r"hook</h2>\s*<span[^>]*>Down", pages.submit("/channels", channel="hook").text)
+    alert = fire(server, "hooked", "Late")
+    eventually(lambda: "Attempt 2" in pages.words(f"/alerts/{alert}"))
+    server.hook.status = 200
+    pages.submit("/channels", channel="hook")
+    (sent,) = eventually(lambda: server.items("notifications", alert_id=alert, status="sent"))
+    eventually(lambda: "hook Working" in pages.words("/channels"))
+    for path in (f"/history?view=notifications&alert={alert}", f"/alerts/{alert}"):
+        times = re.findall(r'<li(?: class="notification")?>\s*<time datetime="([^"]*)', pages.get(path).text)
+        assert times[0 if "history" in path else -1] == sent["deliveries"][-1]["at"] != sent["at"]
+
+
+def test_the_history_is_narrowed_by_time_and_its_tabs_keep_the_filters(server, pages):
+    fire(server, "timed", "Backup failed", type="job_failed")
+    server.send(source="timed", dedup_key="Backup failed", type="job_failed", resolved=True)
+    assert pages.words("/history", source="timed", since="2020-01-01T00:00").count("Backup failed") == 2
+    for period in ({"until": "2020-01-01T00:00"}, {"since": "2100-01-01"}):
+        assert "Nothing here" in pages.words("/history", **period)
+    closed = link(pages.get("/history", params={"source": "timed", "since": "2020-01-01"}), "Closed alerts")
+    assert closed == "/history?source=timed&since=2020-01-01&view=alerts"
+    bars = re.findall(r'href="\./([^"]*)">\s*<title>', pages.get("/noise").text)
+    days = re.findall(r'href="\./([^"]*since[^"]*)"', pages.get("/sources?q=timed").text)
+    for links in (bars, days):
+        assert (
+            sum(pages.words("/" + html.unescape(each)).count("Backup failed Error timed") for each in links[-3:]) == 1
+        )
+    for bad in ("soon", "0001-01-01", "9999-12-31T23:59"):
+        assert pages.get("/history", params={"since": bad}).status_code == 422
+
+
+@pytest.mark.parametrize("title", ["Überhitzung", "Сервер упал", r"C:\Users\anna", 'Disk "data" full', "Straße 100%"])
+def test_a_search_finds_the_shown_words_in_any_case(server, pages, title):
+    alert = fire(server, "search", title)
+    eventually(lambda: server.items("notifications", alert_id=alert))
+    assert pages.cards(q=title.upper()) == [alert]
+    for view in ("events", "notifications"):
+        assert f"alerts/{alert}" in pages.get("/history", params={"view": view, "q": title.swapcase()}).text
+    assert "Nothing here" in pages.words("/history", q="title")
+
+
+@pytest.mark.parametrize(
+    ("typed", "tags"),
+    [
+        ("zone＝车库，floor＝1", {"zone": "车库", "floor": "1"}),
+        ("city=Paris, France, site=a,", {"city": "Paris, France", "site": "a"}),
+        ('dn="cn=x, dc=y" , url=/?a=b', {"dn": "cn=x, dc=y", "url": "/?a=b"}),
+    ],
+)
+def test_tags_are_read_as_people_type_them(server, pages, typed, tags):
+    pages.submit("/silences", tags=typed, **{"for": "1h"}).raise_for_status()
+    assert server.items("silences")[0]["match"] == {"tags": tags}
+
+
+@pytest.mark.parametrize(
+    ("typed", "first", "last"),
+    [
+        ({"starts_at": "23:30", "ends_at": "01:00"}, "01T15:30", "01T17:00"),
+        ({"starts_at": "23:30", "ends_on": "2100-01-01", "ends_at": "01:00"}, "01T15:30", "01T17:00"),
+        ({"starts_on": "2100-01-02"}, "01T16:00", "02T16:00"),
+        ({"starts_on": "2100-01-02", "ends_on": "2100-01-04"}, "01T16:00", "04T16:00"),
+    ],
+)
+def test_a_night_and_whole_days_are_read_as_people_type_them(server, pages, typed, first, last):
+    pages.submit("/silences", source="x", when="between", **{"starts_on": "2100-01-01"} | typed).raise_for_status()
+    made = server.items("silences")[0]
+    assert (made["starts_at"], made["ends_at"]) == (f"2100-01-{first}:00Z", f"2100-01-{last}:00Z")
+
+
+def test_a_form_that_is_sent_after_the_sign_in_has_ended_comes_back_filled_in(server, stranger):
+    back = stranger.post("/silences", data={"comment": "Painting", "discard": "yes"}).url.params["back"]
+    page = stranger.post("/sign-in", data={"token": server.token, "back": back}).text
+    assert 'value="Painting"' in page
+    assert "<details open>" in page
+
+
+@pytest.mark.parametrize("path", ["/rules", "/silences"])
+def test_a_setting_from_a_file_is_not_shown(pages, path):
+    words = pages.words(path)
+    assert 'title = "***"' in words
+    assert not re.search(r"ss\\+word", words)
+
+
+def test_a_role_sees_only_its_buttons_and_a_card_says_who_took_it(server, pages, stranger):
+    alert = fire(server, "roles", "Gate open")
+    ana = {"Authorization": "Bearer a-responder-token-of-some-length"}
+    server.http.post(f"/api/v1/alerts/{alert}/ack", headers=ana).raise_for_status()
+    pages.submit("/alerts", do="real", alert=alert)
+    pages.submit("/silences", source="roles-too", **{"for": "1h"})
+
+    def buttons(headers):
+        texts = "".join(stranger.get(path, headers=headers).text for path in ("/", f"/alerts/{alert}", "/silences"))
+        assert "Acknowledged by ana" in texts
+        return set(re.findall(r'<button[^>]* name="do" value="(\w+)"', texts))
+
+    assert buttons({"Authorization": "Bearer a-viewer-token-of-some-length"}) == set()
+    assert buttons(ana) == {"ack", "unack", "silence", "resolve", "note", "end"}
