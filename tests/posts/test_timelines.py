@@ -2,7 +2,8 @@
 
 import pytest
 
-from posts.chats import Chats, during_next_send, refuses, spy, together, whims
+from hushbell import Broken, Retry
+from posts.chats import Chats, during_next_send, edits_end, refuses, spy, together, whims
 from support.timelines import act, fire, recover
 
 A, B, C = fire("a"), fire("b"), fire("c")
@@ -118,14 +119,14 @@ EDITS = [
     case("nor does a message's expiry", [("0s", MESSAGE)], ["0s ring: +door"], until="3d"),
     case("nor a second acknowledgement", [("0s", A), ("1m", ACK, ACK)], ["0s ring: +a", "1m edit 0: +a(ana)"]),
     case(
-        "a post of several is rendered again whole",
+        "a post of several is rendered again whole, with what still fires on top",
         [("0s", together(A, B, C)), ("1m", recover("b")), ("2m", ACK), ("3m", recover("a")), ("4m", recover("c"))],
         [
             "0s ring: +a +b +c",
-            "1m edit 0: +a -b +c",
-            "2m edit 0: +a(ana) -b +c",
-            "3m edit 0: -a -b +c",
-            "4m edit 0: -a -b -c",
+            "1m edit 0: +a +c -b",
+            "2m edit 0: +a(ana) +c -b",
+            "3m edit 0: +c -a -b",
+            "4m edit 0: -c -a -b",
         ],
     ),
     case(
@@ -136,7 +137,7 @@ EDITS = [
     case(
         "a member that fires again is a new post, and stays recovered in the old",
         [("0s", together(A, B)), ("1m", recover("a")), ("2m", A), ("3m", recover("b"))],
-        ["0s ring: +a +b", "1m edit 0: -a +b", "2m ring: +a", "3m edit 0: -a -b"],
+        ["0s ring: +a +b", "1m edit 0: +b -a", "2m ring: +a", "3m edit 0: -b -a"],
     ),
     case(
         "an edit waits for its post",
@@ -162,12 +163,12 @@ EDITS = [
     case(
         "an edit gives way to a ring",
         [("0s", A), ("1m", whims("failed"), ACK, B)],
-        ["0s ring: +a", "1m1s ring: +b", "1m1s edit 0: +a(ana)"],
+        ["0s ring: +a", "1m ring: +b", "1m1s edit 0: +a(ana)"],
     ),
     case(
         "also one that tells a recovery",
         [("0s", A), ("1m", whims("failed"), recover("a"), B)],
-        ["0s ring: +a", "1m1s ring: +b", "1m1s edit 0: -a"],
+        ["0s ring: +a", "1m ring: +b", "1m1s edit 0: -a"],
     ),
     case(
         "a refire during a recovery's edit rings",
@@ -240,6 +241,19 @@ RECOVERIES = [
 
 LIMITS = [
     case(
+        "a recovery joins an edit that waits for a token",
+        [("0s", A), ("1s", ACK), ("2s", recover("a"))],
+        ["0s ring: +a", "1m edit 0: -a"],
+        spy(rate_limit="1/1m"),
+    ),
+    case(
+        "nor is it for an edit's retries",
+        [("0s", A), ("1m", whims(*["unsure, lost"] * 3), ACK), ("2m", B)],
+        ["0s ring: +a", "2m ring: +b", "12h edit 0: +a(ana)"],
+        spy(daily_budget=5),
+        until="13h",
+    ),
+    case(
         "edits take tokens, and what waits for one is one edit",
         [("0s", together(A, B, C)), ("1s", recover("a")), ("2s", recover("b")), ("3s", recover("c"))],
         ["0s ring: +a +b +c", "1m edit 0: -a -b -c"],
@@ -278,14 +292,30 @@ OWN = [{"match": {"source": "hushbell"}, "channels": ["spare"]}, {"channels": ["
 DOWN = "hushbell/channel_down/chat"
 FAILURES = [
     case(
+        "edits that keep failing cost no recovery, and delay no ring",
+        [("0s", A), ("1m", edits_end(Retry("500")), recover("a")), ("30m", B)],
+        ["0s ring: +a", "1m3s quiet in 0: -a", "30m ring: +b"],
+    ),
+    case(
+        "nor do edits that are forbidden",
+        [("0s", A), ("1m", edits_end(Broken("403")), recover("a")), ("30m", B)],
+        ["0s ring: +a", "1m quiet in 0: -a", "30m ring: +b"],
+    ),
+    case(
+        "a thread begins at the first post that is known",
+        [("0s", whims("unsure, lost"), A, B), ("1m", WORSE)],
+        ["1s ring: +a +b", "1m ring in 0: +a"],
+    ),
+    case(
         "a fallback gets no edit, but a recovery of its own",
         [("0s", A), ("1m", act("outage", channel="chat", for_="10m"), ACK), ("5m", recover("a"))],
         [
             "0s ring: +a",
-            f"1m15s spare ring: +{DOWN}",
-            "5m spare quiet: -a",
-            "14m31s edit 0: -a",
-            f"14m31s spare edit 0: -{DOWN}",
+            f"5m15s spare ring: +{DOWN}",
+            "5m15s spare quiet: -a",
+            "13m31s quiet in 0: -a",
+            "13m31s edit 0: -a",
+            f"13m31s spare edit 0: -{DOWN}",
         ],
         spy(fallback="spare"),
         channels={"spare": spy()},
@@ -311,6 +341,7 @@ FAILURES = [
 ]
 
 ABILITIES = [
+    case("a silence is no update", [("0s", A), ("1m", SILENCE)], ["0s ring: +a"], spy("updates")),
     case(
         "a channel that declares nothing hears of rings and recoveries",
         [("0s", A), ("1m", SILENCE, ACK), ("2m", recover("a"))],
@@ -353,6 +384,12 @@ ABILITIES = [
         ["0s ring: +a", "0s ring: +b", "1m quiet: +a(ana)", "1m quiet: +b(ana)", "2m quiet: -b"],
         spy("updates", "one_alert"),
     ),
+    case(
+        "one at a time, the worst that waits goes first",
+        [("0s", fire("x"), fire("y"), recover("x"), WORSE)],
+        ["0s ring: +x", "1m ring: +a", "2m ring: +y", "3m quiet: -x"],
+        spy("updates", "one_alert", rate_limit="1/1m"),
+    ),
 ]
 
 
@@ -362,3 +399,12 @@ ABILITIES = [
 )
 def test_timeline(timeline, expected, channel, until, settings, restarts):
     assert Chats(channel, people=PEOPLE, **settings).play(timeline, until, restarts) == expected
+
+
+def test_a_ring_waits_two_seconds_for_a_picture_that_never_comes():
+    chats = Chats(spy("picture"), sources={"nvr": {"images_from": ["http://camera.example/"]}})
+    chats.router._simulation.engine.pictures.fetching = True  # as in a server, but nobody does the fetch
+    assert chats.play([("0s", fire("a", source="nvr", image="http://camera.example/1.jpg"), B)]) == [
+        "0s ring: +b",
+        "2s ring: +a",
+    ]
