@@ -44,7 +44,7 @@ class Books:
         return next(row for row in self.router.act("sources")["items"] if row["source"] == source)
 
     def marks(self, source):
-        return self.router._simulation.engine.world.memory.items(f"sources/seen/{source}", copies=True)
+        return self.router._simulation.engine.world.memory.items(f"sources/seen/{source}")
 
 
 @pytest.fixture

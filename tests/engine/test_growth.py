@@ -47,7 +47,7 @@ def test_a_dead_channel_does_not_store_its_backlog_again():
 
 def test_a_parent_with_a_changing_tag_reruns_no_child():
     def resends(children):
-        simulation, meter = simulate()
+        simulation, _ = simulate()
         parent = fire("nvr", source_ref="nvr", kind="state")
         simulation.submit(parent)
         for number in range(children):

@@ -14,7 +14,6 @@ from hushbell._offline.simulation import Simulation
 from support.receivers import Chat, Spy
 
 ABILITIES = [(), (), ("edit",), ("edit", "thread", "buttons"), ("updates", "one_alert"), ("updates",)]
-HAS_PACE = "pace" in Config({}, Path.cwd()).phases
 WHOLE_ROUTE = ("chat", "mail", "phone")
 
 
@@ -25,7 +24,7 @@ class Rig:
         self.rng, self.base, self.chats, self.keys, self.failures = rng, settings(rng), {}, {}, []
         for name, table in self.base["channels"].items():
             table |= {"type": "spy", "url": name, "can": rng.choice(ABILITIES), "room": rng.choice([None, None, 200])}
-        if HAS_PACE and rng.random() < 0.5:
+        if rng.random() < 0.5:
             self.base["processors"]["pace"] = {"within": {"warning": "20m", "error": rng.choice(["1m", "10m"])}}
         self.names = {name: name for name in (*self.base["channels"], "one", "two")}
         self.offset = 0

@@ -1,19 +1,23 @@
 """Nothing that a plugin returns or passes makes a commit, a listing or the next start fail.
 
-Each place listed here is tried with every odd value, on a real SQLite store.
+Each place where a plugin hands over a value is tried with every odd value, on a real SQLite store.
 """
 
+import asyncio
 import enum
 import math
 from collections import OrderedDict
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from itertools import product
 from types import MappingProxyType
 
 import pytest
 
 import hushbell
 from hushbell import (
+    Abilities,
+    Channel,
     Collected,
     Collector,
     Enricher,
@@ -25,6 +29,7 @@ from hushbell import (
     Reason,
     Refused,
     Route,
+    Sent,
     action,
 )
 from hushbell._config.config import Config
@@ -86,6 +91,7 @@ ODD = {
     "a Reason": Reason("%(a)s", a=1.5),
     "a Reason of a huge number": Reason("%(a)s", a=10**400),
     "a Reason of bad text": Reason("%(a)s", a="\ud800\0"),
+    "a Reason with an unused bad figure": Reason("fine", a="\ud800\0"),
 }
 EVENT_FIELDS = Event.__struct_fields__
 IN_A_PROCESSOR = [
@@ -114,6 +120,7 @@ IN_A_PROCESSOR = [
     "ctx.set_timer('t', v, alert)",
     "ctx.set_timer('t', v)",
     "ctx.set_timer('t', ctx.now + 60, v)",
+    "ctx.cancel_timer(v, v)",
     "ctx.tag(alert, v, 'x')",
     "ctx.tag(alert, 'x', v)",
     "ctx.set_severity(alert, v)",
@@ -220,7 +227,7 @@ def test_a_processor(try_each, expression):
     try_each(given, processor(process=process, on_close=on_close))
 
 
-@pytest.mark.parametrize("expression", ["v", "{'text': v}", "{v: 1}"])
+@pytest.mark.parametrize("expression", ["v", "{'text': v}", "{v: 1}", "fail(Refused(v))"])
 def test_an_action(try_each, expression):
     given, evaluate = evaluating(expression)
 
@@ -285,7 +292,27 @@ def sources(count):
     return [f"s{number}" for number in range(count)]
 
 
-@pytest.mark.parametrize("field", ["summaries", "tags", "severity", "by_model"])
+def test_a_channel(hushbell_server):
+    forms = ["v", "Sent(v)", "Sent(ref=v)", "Retry(v)", "Retry('r', v, v)", "Broken(v)", "Rejected(v)"]
+    cases = [(form, v) for form in forms for v in ODD.values()]
+    cases = dict(zip(sources(len(cases)), cases, strict=True))
+
+    class Mine(Channel):
+        name = "mine"
+        abilities = Abilities(edit=True)
+
+        def send(self, notification):
+            return run(*cases.pop(notification.channel)) if notification.channel in cases else Sent()
+
+    settings = {"channels": {name: {"type": "mine"} for name in cases}}
+    settings["rules"] = [{"match": {"source": "hushbell"}, "channels": []}]
+    server = hushbell_server(settings, plugins=[plugin(channels=[Mine])], real_channels=list(cases), strict=False)
+    server.send(title="Disk full")
+    server.wait_for(lambda: not cases, 120)
+    assert_sound(server)
+
+
+@pytest.mark.parametrize("field", ["summaries", "tags", "severity", "by_model", "asked", "reason"])
 def test_an_enricher(hushbell_server, field):
     values = [*ODD.values(), *({"": v} for v in ODD.values() if field in ("summaries", "tags"))]
     cases = dict(zip(sources(len(values)), values, strict=True))
@@ -340,6 +367,39 @@ def test_a_collector(hushbell_server, expression):
 
     server.wait_for(each_has_an_outcome)
     assert not cases
+    assert_sound(server)
+
+
+THROUGH_THE_HUB = [
+    "hub.submit(v)",
+    *(f"hub.submit([{each}])" for each in OF_EVENTS),
+    "hub.act(v, {})",
+    "hub.act('note', v)",
+    "hub.act('note', {'alert_id': 'a1', 'text': v})",
+    "hub.act('note', {'alert_id': 'a1', 'text': 't'}, by=v)",
+    "hub.act('ack', {'alert_id': 'a1'}, by=v)",
+    "hub.act('note', {'alert_id': 'a1', 'text': 't'}, once=v)",
+]
+
+
+def test_a_task_or_a_route_that_calls_the_hub(hushbell_server):
+    troubles = []
+
+    async def handler(call):
+        for number, (expression, (name, v)) in enumerate(product(THROUGH_THE_HUB, ODD.items())):
+            try:
+                await run(expression, v, hub=call.hub, event=Event(title="t", dedup_key=str(number)))
+            except hushbell.Unavailable:
+                troubles.append((expression, name))
+                while not call.hub.healthy():
+                    await asyncio.sleep(0.1)
+            except Exception:  # only this call has failed
+                pass
+        return {}
+
+    server = hushbell_server(plugins=[plugin(routes=[Route(["GET"], "/mine", handler, "Mine")])], strict=False)
+    server.send(title="Disk full", severity="error")
+    assert (server.http.get("/mine").status_code, troubles) == (200, [])
     assert_sound(server)
 
 

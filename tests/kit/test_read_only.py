@@ -22,13 +22,14 @@ OF_SETTINGS = [
     "config.sources",
     "config.sources['odd'].tags",
     "config.sources['odd'].severities",
+    "config.source('unlisted', type(config.sources['odd'])).tags",
     "config.processors['cooldown']",
     "config.rules[0].tags",
     "config.rules[0].match.tags",
     "config.rules[0].processors['cooldown']",
 ]
 OF_ALERTS = ["alert.tags", "alert.translations", "(alert.translations or {}).get('zh-CN')"]
-OF_EVENTS = ["event.tags"]
+OF_EVENTS = [each.replace("alert", "event") for each in OF_ALERTS]
 OF_THE_CONTEXT = [
     "ctx.rule.tags",
     "ctx.rule.processors",

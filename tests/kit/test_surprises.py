@@ -10,6 +10,7 @@ import pytest
 from hushbell import (
     NEVER,
     Channel,
+    Drop,
     Hold,
     Limiter,
     Pass,
@@ -147,6 +148,8 @@ def test_a_missing_remark_costs_one_line(hushbell_router, tmp_path):
         (lambda alert, ctx: ctx.set_timer("t", 3600), "set_timer the time 3600"),
         (lambda alert, ctx: ctx.add_channels(alert, ["pager"]), 'add_channels the unknown channel or group "pager"'),
         (lambda alert, ctx: ctx.summon(alert, ["pager"]) if ctx.event else None, 'unknown channel or group "pager"'),
+        (lambda alert, ctx: Hold(until=ctx.now + 60, reason="r", channels=["pager"]), '"pager"'),
+        (lambda alert, ctx: Drop("r", channels=["pager"]), '"pager"'),
     ],
 )
 def test_a_slip_is_named_and_the_alert_is_told(hushbell_router, call, words):

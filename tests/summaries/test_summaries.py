@@ -116,7 +116,7 @@ def test_state_and_text_are_bounded_and_a_late_critical_is_still_named(hushbell_
 
     def stored():
         memory = router._simulation.engine.world.memory
-        return len(json.dumps([memory.items(s, copies=True) for s in memory.spaces if s.startswith("summaries")]))
+        return len(json.dumps([memory.items(s) for s in memory.spaces if s.startswith("summaries")]))
 
     sizes = []
     for number in range(400):

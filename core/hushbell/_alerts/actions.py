@@ -95,7 +95,7 @@ class Actions:
 
     def run(self, name: str, body: Mapping[str, Any], cause: Cause, once: str | None) -> Answer:
         memory, mark = self._world.memory, once and f"{name}/{once}"
-        if mark and (earlier := memory.copy("_once", mark)) is not None:
+        if mark and (earlier := memory.get("_once", mark)) is not None:
             return dict(unpack_answer(earlier))
         if name not in self._known:
             raise Refused(f'action: unknown action "{name:.50}"{suggest(name, self._known)}')

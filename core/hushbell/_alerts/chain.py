@@ -1,22 +1,34 @@
 """Running alerts through the processors, and acting on their verdicts."""
 
 from collections.abc import Iterable
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
 from hushbell._alerts.lifecycle import Lifecycle, is_news_on
 from hushbell._alerts.runner import RETRY_AFTER, Step
-from hushbell._alerts.runs import Decision, Party, Run, Stop, checked, said
+from hushbell._alerts.runs import Decision, Party, Run, Stop, said
 from hushbell._delivery.limits import duration_for_time
 from hushbell._delivery.outbox import Outbox
 from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.alert import Held
 from hushbell._spec.reason import Reason, pack
 from hushbell._spec.times import NEVER
+from hushbell._spec.verdict import Pass
 from hushbell._state.cause import Cause
 from hushbell._state.plugin_state import looks_like_a_duration
 from hushbell._state.records import Record, as_shown
 from hushbell._state.world import World
+
+
+@lru_cache(maxsize=1024)
+def _passed(rule: str, channels: str) -> Decision:
+    return Decision("passed", None, Reason('rule "%(rule)s" sends it to %(channels)s', rule=rule, channels=channels))
+
+
+@lru_cache(maxsize=1024)
+def _only_recorded(rule: str) -> Decision:
+    return Decision("recorded", None, Reason('rule "%(rule)s" names no channel', rule=rule))
 
 
 class Chain:
@@ -43,6 +55,13 @@ class Chain:
         run.failure = self._runner.notify("observe", alert, alert, cause) or run.failure
         if not (run.stop or run.failure) and self._is_told_at_all(alert):
             self._walk(run, self._steps_of(alert.rule), cause)
+        elif (
+            cause.keep_alive
+            and run.goes_on
+            and alert.state == "open"
+            and not (alert.held or alert.summoned or alert.pinned)
+        ):
+            return _only_recorded(alert.rule)
         return self._conclude(run, cause)
 
     def run_again(self, wanted: dict[str, bool], cause: Cause) -> None:
@@ -104,16 +123,14 @@ class Chain:
         return parties.values()
 
     def _walk(self, run: Run, steps: list[Step], cause: Cause) -> None:
-        for by, verdict in self._runner.each("process", steps, run.alert, run.alert, cause, checked):
-            if isinstance(verdict, PluginFailed):
-                run.failure = verdict
-                return
-            if not isinstance(verdict, Stop):
-                run.trail.append(said(by, verdict.reason))
-            elif self._stops(run, by, verdict):
-                return
+        run.failure = (
+            self._runner.each("process", steps, run.alert, run.alert, cause, partial(self._stops, run)) or run.failure
+        )
 
-    def _stops(self, run: Run, by: str, stop: Stop) -> bool:
+    def _stops(self, run: Run, by: str, stop: Pass | Stop) -> bool:
+        if not isinstance(stop, Stop):
+            run.trail.append(said(by, stop.reason))
+            return False
         world = self._world
         if stop.verdict == "held":
             on = tuple(each for each in stop.on if each.state == "open" and not world.alerts.waits_on(each, run.alert))
@@ -163,14 +180,13 @@ class Chain:
         again = [name for name in open_to if name not in taken_over] if run.repeat and not alert.acknowledged else ()
         if told := self._lifecycle.tell(alert, open_to, again, cause, run.muted):
             run.trail += self._world.router.explain(alert)
-            reason = Reason('rule "%(rule)s" sends it to %(channels)s', rule=alert.rule, channels=", ".join(told))
-            return Decision("passed", None, reason)
+            return _passed(alert.rule, ", ".join(told))
         return self._untold(run, route)
 
     def _untold(self, run: Run, route: list[str]) -> Decision:
         alert = run.alert
         if not route and self._world.router.records_only(alert):
-            return Decision("recorded", None, Reason('rule "%(rule)s" names no channel', rule=alert.rule))
+            return _only_recorded(alert.rule)
         if not route:
             reason = Reason('rule "%(rule)s" has no channel whose min_severity it reaches', rule=alert.rule)
             return Decision("recorded", None, reason)

@@ -247,6 +247,8 @@ class PluginContext(Struct, frozen=True, gc=False):
         self._draft.effects.append((effect, arguments))
 
     def _time(self, moment: float, method: str) -> float:
+        if type(moment) is float and 1e8 < moment < 1e11:
+            return moment
         seconds = storable_time(moment)
         if looks_like_a_duration(seconds, self.now):
             self._draft.world.mistake(self._name, duration_for_time(self._name, method, seconds))

@@ -2,16 +2,17 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection
 from typing import Any
 
 from hushbell._alerts.context import Draft, PluginContext
+from hushbell._alerts.runs import Stop, checked
 from hushbell._plugins.guard import Check, PluginFailed, guarded
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.processor import Processor
 from hushbell._spec.reason import Reason
-from hushbell._spec.settings import Rule
+from hushbell._spec.settings import Rule, Settings
 from hushbell._spec.verdict import Pass
 from hushbell._state.cause import Cause
 from hushbell._state.plugin_state import PluginState
@@ -22,6 +23,7 @@ STRIKES = 5
 RETRY_AFTER = 300.0
 _METHODS = ("process", "observe", "on_event", "on_told", "on_close", "on_start")
 _ADDED_METHODS = ("on_hold", "on_departure", "on_action")
+_OBSERVE_KEEP_ALIVE = "observe/keep_alive"
 _PASS = Pass()
 
 
@@ -38,7 +40,7 @@ CALLS = _Calls()
 class Slot:
     """One plugin in this engine: its instance, its settings in each rule, and its record of failures."""
 
-    def __init__(self, name: str, make: Callable[[], Any], world: World) -> None:
+    def __init__(self, name: str, make: Any, world: World) -> None:
         self.name, self.make = name, make
         self.state = PluginState(world.memory, name)
         self.settings = {rule: each.get(name) for rule, each in world.config.processor_settings.items()}
@@ -52,6 +54,14 @@ class Slot:
     def off_everywhere(self) -> bool:
         return len(self.off) == len(self.settings)
 
+    def is_idle(self, config: Settings) -> bool:
+        try:
+            return all(
+                guarded(self.name, "is_idle", self.make.is_idle, own, config) is True for own in self.settings.values()
+            )
+        except PluginFailed:
+            return False
+
     def method(self, name: str) -> Callable[..., Any]:
         """If the constructor raises, so does each call."""
         try:
@@ -63,6 +73,7 @@ class Slot:
 
 
 Step = tuple[Slot, Callable[..., Any], Any, Rule]  # a method, with its processor's settings in a rule
+Judge = Callable[[str, Pass | Stop], bool]
 
 
 def _has(processor: type[Processor], method: str) -> bool:
@@ -86,7 +97,13 @@ class Runner:
             for name, each in config.identities.items()
             if f"identity.{name}" not in without
         }
-        self.having = {m: [self.slots[p.name] for p in processors if _has(p, m)] for m in _METHODS + _ADDED_METHODS}
+        busy = [each for each in processors if not self.slots[each.name].is_idle(config.settings)]
+        self.having = {
+            method: [self.slots[p.name] for p in (processors if method == "on_start" else busy) if _has(p, method)]
+            for method in _METHODS + _ADDED_METHODS
+        }
+        observers = self.having["observe"]
+        self.having[_OBSERVE_KEEP_ALIVE] = [each for each in observers if each.make.observes_keep_alives is not False]
         self._steps: dict[tuple[str, str], list[Step]] = {}
 
     def steps(self, method: str, rule: str) -> list[Step]:
@@ -94,7 +111,7 @@ class Runner:
         steps = self._steps.get((method, rule))
         if steps is None:
             slots = [slot for slot in self.having[method] if rule not in slot.off]
-            steps = self._steps[method, rule] = [self.step(slot, method, rule) for slot in slots]
+            steps = self._steps[method, rule] = [self.step(slot, method.partition("/")[0], rule) for slot in slots]
         return steps
 
     def step(self, slot: Slot, method: str, rule: str) -> Step:
@@ -104,17 +121,18 @@ class Runner:
     def each(
         self,
         method: str,
-        steps: Iterable[Step],
+        steps: list[Step],
         alert: Record | None,
         subject: object,
         cause: Cause,
-        check: Check | None = None,
-    ) -> Iterator[tuple[str, Any]]:
-        """Call the steps in turn. Yields each `PluginFailed`, and with `check` each result but a plain pass.
+        judge: Judge | None = None,
+    ) -> PluginFailed | None:
+        """Call the steps in turn, and return the first failure.
 
-        Every event comes through here some twenty times, so this is `guarded` written out.
+        With a `judge` they give verdicts: it gets each but a plain pass, and ends the walk by returning true, as a
+        failure does. Every event comes through here some twenty times, so this is `guarded` written out.
         """
-        draft, undo, calls = self._draft, self._world.memory.undo, CALLS
+        draft, undo, calls, first = self._draft, self._world.memory.undo, CALLS, None
         event, keep_alive = cause.event, cause.keep_alive
         undo.clear()
         calls.number += 1
@@ -126,24 +144,27 @@ class Runner:
                 result = function(
                     subject, PluginContext(settings, slot.state, rule, name, event, keep_alive, cause, draft)
                 )
-                result = None if check is None or result == _PASS else check(result)
+                verdict = None if judge is None or result == _PASS else checked(result)
             except (Exception, SystemExit) as error:
-                yield name, self._failed(slot, alert, PluginFailed(name, method, error, function))
+                failure = self._failed(slot, alert, PluginFailed(name, method, error, function))
+                if judge:
+                    return failure
+                first = first or failure
                 continue
-            calls.plugin = None
             if undo or draft.effects or slot.suspect:
                 self._succeeded(slot, method, alert)
-                if check and alert and alert.state != "open":
-                    return
-            if result is not None:
-                yield name, result
+                if judge and alert and alert.state != "open":
+                    break
+            if verdict is not None and judge and judge(name, verdict):
+                break
+        calls.plugin = None
+        return first
 
     def notify(self, method: str, alert: Record | None, subject: object, cause: Cause) -> PluginFailed | None:
         """Call every observer, even after one has failed. Returns the first failure."""
-        first, steps = None, self.steps(method, alert.rule if alert else "default")
-        for _, failure in self.each(method, steps, alert, subject, cause) if steps else ():
-            first = first or failure
-        return first
+        which = _OBSERVE_KEEP_ALIVE if cause.keep_alive and method == "observe" else method
+        steps = self.steps(which, alert.rule if alert else "default")
+        return self.each(method, steps, alert, subject, cause) if steps else None
 
     def call(
         self,

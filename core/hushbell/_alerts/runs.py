@@ -1,6 +1,7 @@
 """An alert's way through the chain, alone or with the others of its gathering."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -34,6 +35,13 @@ class Stop(Struct, frozen=True, gc=False):
 
 
 def checked(verdict: Any) -> Pass | Stop:
+    if (
+        type(verdict) is Merge
+        and type(verdict.reason) is Reason
+        and verdict.reason.isascii()
+        and "\0" not in verdict.reason
+    ):
+        return Stop("merged", verdict.reason)  # nearly every resend ends so
     if not isinstance(verdict, Verdict):
         raise TypeError(f"process must return Pass(), Hold(), Merge() or Drop(), not {verdict!r:.60}")
     if not isinstance(verdict.reason, str):
@@ -57,6 +65,7 @@ def _checked_hold(hold: Hold, channels: frozenset[str] | None) -> Stop:
     return Stop("held", hold.reason, channels, until, tuple(map(record, hold.on)), watching)
 
 
+@lru_cache(maxsize=1024, typed=True)
 def said(by: str, reason: str) -> Reason:
     """A line of an alert's trail."""
     return Reason("%(by)s: %(reason)s", by=by, reason=reason)

@@ -88,6 +88,8 @@ class Engine:
         world = self.world
         world.now = world.memory.now = now
         world.memory.sweep()
+        if not world.timers.any_due(now):
+            return
         batch = Batch(shared=True)
         for _ in range(_ROUNDS):
             fired = []
@@ -137,11 +139,13 @@ class Engine:
 
     def finish(self, channel: str, notification_id: str, attempt: int, outcome: Outcome) -> None:
         self.outcomes.finish(channel, notification_id, attempt, outcome)
-        self._settle(Batch())
+        if self.world.submitted or self.world.reruns:
+            self._settle(Batch())
 
     def take_changes(self) -> Changes:
         world = self.world
         journal, world.journal = world.journal, Journal()
+        world.save_counts()
         alerts, touched = world.alerts.take_changes()
         if alerts or touched or world.memory.has_changes:
             clock_steps.mark(world)

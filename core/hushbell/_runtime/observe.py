@@ -1,5 +1,8 @@
 """Logs and metrics of what has been committed."""
 
+import collections
+import logging
+
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
 
@@ -8,6 +11,7 @@ from hushbell._state.journal import Journal
 
 log = structlog.get_logger()
 
+MOST_LINES = 50
 _WARNINGS = {
     "pipeline_degraded",
     "channel_down",
@@ -44,18 +48,12 @@ class Observer:
     def committed(self, journal: Journal) -> None:
         for (_, _, _, verdict, by), count in journal.tallies.items():
             self._events.labels(verdict, by).inc(count)
-        for row in journal.events:
-            r = row.receipt
-            say = log.debug if r.verdict == "passed" else log.info
-            say(f"event {r.verdict}", by=r.by, reason=str(r.reason), alert=r.alert_id, key=r.dedup_key, rule=row.rule)
-        for entry in journal.audit:
-            self._audit.labels(entry.kind).inc()
-            say = log.warning if entry.kind in _WARNINGS else log.info
-            say(entry.kind, by=entry.by, reason=str(entry.reason), alert=entry.alert_id)
+        for kind, count in collections.Counter(entry.kind for entry in journal.audit).items():
+            self._audit.labels(kind).inc(count)
         for sent in journal.deliveries:
             self._deliveries.labels(sent.channel, sent.outcome).inc()
-            say = log.info if sent.outcome == "sent" else log.warning
-            say(f"delivery {sent.outcome}", channel=sent.channel, id=sent.notification_id, detail=str(sent.detail))
+        if journal.events or journal.audit or journal.deliveries:
+            _log(journal)
 
     def metrics(self, writer: Writer) -> bytes:
         engine = writer.engine
@@ -68,3 +66,28 @@ class Observer:
             self._queued.labels(name).set(len(queue.items) + len(queue.flying))
             self._down.labels(name).set(queue.lane.down)
         return generate_latest(self._registry)
+
+
+def _log(journal: Journal) -> None:
+    """In a storm, only the first lines of each kind in a commit are written. The store has them all."""
+    logger, seen = log.bind(), collections.Counter[str]()
+    debugging = logger.is_enabled_for(logging.DEBUG)
+
+    def has_room(kind: str) -> bool:
+        seen[kind] += 1
+        return debugging or seen[kind] <= MOST_LINES
+
+    for row in journal.events:
+        r = row.receipt
+        if (debugging or r.verdict != "passed") and has_room(kind := f"event {r.verdict}"):
+            say = logger.debug if r.verdict == "passed" else logger.info
+            say(kind, by=r.by, reason=str(r.reason), alert=r.alert_id, key=r.dedup_key, rule=row.rule)
+    for entry in (each for each in journal.audit if has_room(each.kind)):
+        say = logger.warning if entry.kind in _WARNINGS else logger.info
+        say(entry.kind, by=entry.by, reason=str(entry.reason), alert=entry.alert_id)
+    for sent in journal.deliveries:
+        say = logger.info if sent.outcome == "sent" else logger.warning
+        say(f"delivery {sent.outcome}", channel=sent.channel, id=sent.notification_id, detail=str(sent.detail))
+    for kind, count in seen.items():
+        if count > MOST_LINES and not debugging:
+            logger.info("more of the same", kind=kind, count=count - MOST_LINES)

@@ -167,7 +167,7 @@ class Service:
         return await self._answer_from_writer(result) if isinstance(result, int) else result
 
     def record_refusal(self, source: str, reason: str) -> None:
-        """Keep a trace of an event that could not even be read. Nothing waits for that, and under load it is left out."""
+        """Keep a trace of an event that could not even be read. Under load it is left out."""
         source, reason = self.config.redact(source)[:200], self.config.redact(reason)
         if self.writer.engine and self.writer.jobs.weight < 1000:
             self.writer.jobs.put(Job(lambda engine: engine.record_refusal(source, reason)))

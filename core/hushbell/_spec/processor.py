@@ -31,13 +31,20 @@ class Processor:
     It stands in its `phase`, or right behind the processor named by `after`, or right ahead of `before`; with none
     of them, at the front. In the phase `label` it runs before the alert's rule is chosen.
     An instance is made anew at each start, so its attributes may only cache what `ctx.state` holds.
+    With `observes_keep_alives` false, `observe` is spared the resends of a state.
     """
 
     name: ClassVar[str]
     phase: ClassVar[str | None] = None
+    observes_keep_alives: ClassVar[bool] = True
     after: ClassVar[str | None] = None
     before: ClassVar[str | None] = None
     Settings: ClassVar[type[ProcessorSettings]] = ProcessorSettings
+
+    @classmethod
+    def is_idle(cls, own: Any, config: settings.Settings) -> bool:
+        """Whether its `own` settings give it nothing to do. If so in every rule, it is not called about alerts."""
+        return False
 
     @classmethod
     def advise(cls, config: settings.Settings) -> Sequence[str]:
@@ -46,7 +53,7 @@ class Processor:
 
     @classmethod
     def addressees(cls, config: settings.Settings) -> Mapping[str, Sequence[str]]:
-        """By their place in the settings, the names that it reads from tables of its own. An unknown one is an error."""
+        """By their place, the channels and names in settings tables of its own. An unknown one is an error."""
         return {}
 
     def process(self, alert: Alert, ctx: Context[Any]) -> Verdict:

@@ -52,23 +52,9 @@ class Memory:
             entries[key] = (value, entry[1])
         return value
 
-    def copy(self, space: str, key: str, default: Any = None) -> Any:
-        """A plugin's value, which is only ever kept as JSON, so that each read is a new copy."""
-        entries = self.spaces.get(space)
-        if not entries or (entry := entries.get(key)) is None or entry[1] <= self.now:
-            return default
-        try:
-            return decode(entry[0])
-        except ValueError:
-            return self._set_aside(space, key, default)
-
-    def items(self, space: str, *, copies: bool = False) -> list[tuple[str, Any]]:
-        if space not in self.spaces:
-            return []
-        read = self.copy if copies else self.get
-        return [
-            (key, value) for key in sorted(self.spaces[space]) if (value := read(space, key, _ABSENT)) is not _ABSENT
-        ]
+    def items(self, space: str) -> list[tuple[str, Any]]:
+        keys = sorted(self.spaces.get(space, ()))
+        return [(key, value) for key in keys if (value := self.get(space, key, _ABSENT)) is not _ABSENT]
 
     def save(self, space: str, key: str, value: Any) -> None:
         """Replace a value and keep its expiry."""

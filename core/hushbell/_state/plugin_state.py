@@ -18,12 +18,18 @@ _encode_events = msgspec.json.Encoder(
     enc_hook=lambda each: dict(each) if isinstance(each, Mapping) else as_text(each)
 ).encode
 _decode_events = msgspec.json.Decoder(list[Event]).decode
+_MUTABLE = frozenset((list, dict))
 _A_YEAR = 366 * 86400
 
 
 def storable(value: Any) -> Any:
     """A copy of the value as it would come back from the store, so that a restart cannot change what a plugin sees."""
-    if value is None or type(value) is bool or (type(value) is float and -NEVER < value < NEVER):
+    if (
+        value is None
+        or type(value) is bool
+        or (type(value) is str and value.isascii())
+        or (type(value) is float and -NEVER < value < NEVER)
+    ):
         return value
     if type(value) is list:
         for each in value:
@@ -49,7 +55,11 @@ def _is_json(value: Any) -> bool:
 
 
 def copy_of(value: Any) -> Any:
-    return decode(encode(value)) if type(value) is list or type(value) is dict else value
+    if type(value) not in _MUTABLE:
+        return value
+    if type(value) is list and _MUTABLE.isdisjoint(map(type, value)):
+        return value[:]
+    return decode(encode(value))
 
 
 def storable_text(text: str) -> str:
@@ -108,12 +118,13 @@ class PluginState:
         self._memory, self._space = memory, space
 
     def get(self, key: str, default: Any = None) -> Any:
-        return self._memory.copy(self._space, key, default)
+        value = self._memory.get(self._space, key, default)
+        return copy_of(value) if value is not default and type(value) in _MUTABLE else value
 
     def set(self, key: str, value: Any, *, ttl: float = NEVER) -> None:
         memory, key = self._memory, storable_key(key)
-        expires = (memory.now + ttl if ttl < _LATEST else NEVER) if ttl > 0 else memory.now
-        memory.undo.append((self._space, key, memory.put(self._space, key, encode(storable(value)), float(expires))))
+        expires = (memory.now + float(ttl) if ttl < _LATEST else NEVER) if ttl > 0 else memory.now
+        memory.undo.append((self._space, key, memory.put(self._space, key, storable(value), expires)))
 
     def delete(self, key: str) -> None:
         old = self._memory.delete(self._space, key)
@@ -121,7 +132,7 @@ class PluginState:
             self._memory.undo.append((self._space, key, old))
 
     def items(self) -> list[tuple[str, Any]]:
-        return self._memory.items(self._space, copies=True)
+        return [(key, copy_of(value)) for key, value in self._memory.items(self._space)]
 
     def part(self, name: str) -> "PluginState":
         return PluginState(self._memory, f"{self._space}/{storable_key(name)}")

@@ -44,11 +44,13 @@ class Router:
 
     def match(self, alert: Alert) -> list[Rule]:
         """The rule that decides, then those that it continues to."""
-        found = self._index.find(alert) if self._settings.rules else ()
+        if not self._settings.rules:
+            return self._default
+        found = self._index.find(alert)
         for count, rule in enumerate(found, 1):
             if not rule.proceed:
-                return list(found[:count])
-        return list(found) or self._default
+                return found[:count]
+        return found or self._default
 
     def channels(self, alert: Record, rules: list[Rule] | None = None) -> list[str]:
         rules = rules or self.match(alert)
@@ -58,11 +60,9 @@ class Router:
         return self.wanting([*names, *alert.added_channels], alert.severity)
 
     def records_only(self, alert: Record) -> bool:
-        return not (
-            self._channels.get(alert.rule)
-            or alert.added_channels
-            or any(self._channels[rule.name] for rule in self.match(alert))
-        )
+        if self._channels.get(alert.rule) or alert.added_channels:
+            return False
+        return not any(self._channels[rule.name] for rule in self.match(alert))
 
     def default_channels(self, alert: Record) -> list[str]:
         return self.channels(alert, self._default)

@@ -39,6 +39,7 @@ class World:
         self.submitted: deque[Event] = deque()
         self.reruns: dict[str, bool] = {}  # by alert id: whether to tell it though it has been told
         self._events_at = (now, 0)
+        self._counted: dict[str, int] = {}
         self._mistakes: set[tuple[str, str]] = set()
         for name, highest in snapshot.numbers.items():
             if self.memory.get("_counters", name, 0) < highest:
@@ -46,9 +47,13 @@ class World:
 
     def count(self, name: str) -> int:
         """The next number of a durable sequence."""
-        number: int = self.memory.get("_counters", name, 0) + 1
-        self.memory.put("_counters", name, number)
+        number = self._counted[name] = (self._counted.get(name) or self.memory.get("_counters", name, 0)) + 1
         return number
+
+    def save_counts(self) -> None:
+        for name, number in self._counted.items():
+            self.memory.put("_counters", name, number)
+        self._counted.clear()
 
     def number(self, batch: Batch) -> int:
         if not batch.number:

@@ -32,7 +32,7 @@ def sqlite_url(path: Path) -> str:
 
 
 class Database:
-    """Without `journal`, a SQLite file is written in place: that needs no room for a second copy, and survives no crash."""
+    """Without `journal`, a SQLite file is written in place, which needs less room and survives no crash."""
 
     def __init__(self, url: str, *, journal: bool = True) -> None:
         try:

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -93,8 +94,14 @@ def _state(space: str, key: str, doc: bytes, expires_at: float | None) -> Values
     return *state_key(space, key), json.dumps([space, key]), expires_at, doc.decode()
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _why(reason: str) -> str | None:
     return _json(pack(reason)) if isinstance(reason, Reason) else None
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _trail(*lines: str) -> str:
+    return _json([pack(each) for each in lines])
 
 
 def _words(*texts: str | None) -> str:
@@ -107,7 +114,7 @@ def _event(row: EventRow) -> Values:
     return (
         *(row.at, e.source, r.verdict, str(r.reason), _number(r.alert_id), r.dedup_key, r.by, row.rule),
         *(
-            _json([pack(each) for each in row.trail]),
+            _trail(*row.trail),
             _json(e),
             _why(r.reason),
             _words(*names, *e.tags.values(), e.body),

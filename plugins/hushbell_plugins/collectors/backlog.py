@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import hushbell
 from hushbell import (
     NEVER,
     Alert,
@@ -35,6 +36,10 @@ class Backlog(Processor):
 
     class Settings(ProcessorSettings):
         max_hold: Duration = 3600
+
+    @classmethod
+    def is_idle(cls, own: Settings, config: hushbell.Settings) -> bool:
+        return not any(source.collector for source in config.sources.values())
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
         if ctx.event is None or not ctx.event.belated:

@@ -33,12 +33,15 @@ def damp(alert: Alert, ctx: Context[FlapSettings]) -> Verdict | None:
         return Hold(until=until, reason=reason)
     recoveries, tagged = _recent(alert, ctx), ctx.state.part("tagged")
     if len(recoveries) >= settings.flap_count and ctx.now < alert.opened_at + settings.flap_stable:
-        tagged.set(alert.id, True)
-        ctx.tag(alert, "flapping", "true")
+        if not tagged.get(alert.id):
+            tagged.set(alert.id, "theirs" if "flapping" in alert.tags else "ours")
+            if "flapping" not in alert.tags:
+                ctx.tag(alert, "flapping", "true")
         ctx.remark(alert, "flapping", count=len(recoveries) + 1)
-    elif tagged.get(alert.id):
+    elif whose := tagged.get(alert.id):
         tagged.delete(alert.id)
-        ctx.tag(alert, "flapping", None)
+        if whose == "ours":
+            ctx.tag(alert, "flapping", None)
     return None
 
 

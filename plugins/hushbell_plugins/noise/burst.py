@@ -1,10 +1,13 @@
 """Many more events of one type than usual are tagged as one wider fault. It never holds."""
 
+from functools import cache
+
 from pydantic import Field
 
 from hushbell import Alert, Context, Duration, Pass, Processor, ProcessorSettings, Reason, Verdict, hookimpl
 
 HOUR = 3600
+_SENDERS_TAG = "theirs"  # the note on an alert in a burst whose sender has a tag of that name
 
 
 class Burst(Processor):
@@ -12,6 +15,7 @@ class Burst(Processor):
 
     name = "burst"
     phase = "remark"
+    observes_keep_alives = False
 
     class Settings(ProcessorSettings):
         alpha: float = Field(default=0.3, gt=0, le=1)
@@ -35,22 +39,30 @@ class Burst(Processor):
         count += 1
         ctx.state.set(key, [hour, count, kept], ttl=kept + HOUR)
         if count >= settings.min_count and count > settings.factor * _baseline(earlier.get(key, ()), hour, settings):
-            ctx.tag(alert, "burst", "true")
-            ctx.set_note(alert, True)
-        elif ctx.note(alert):
-            ctx.tag(alert, "burst", None)
+            if not ctx.note(alert):
+                theirs = "burst" in alert.tags
+                ctx.set_note(alert, _SENDERS_TAG if theirs else True)
+                if not theirs:
+                    ctx.tag(alert, "burst", "true")
+        elif note := ctx.note(alert):
+            if note != _SENDERS_TAG:
+                ctx.tag(alert, "burst", None)
             ctx.set_note(alert, None)
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
         if ctx.note(alert):
             ctx.remark(alert, "burst")
-            factor = f"{ctx.settings.factor:g}"
-            return Pass(
-                Reason(
-                    "tagged: this hour has far more such events than usual (burst.factor = %(factor)s)", factor=factor
-                )
-            )
+            return _tagged(ctx.settings.factor)
         return Pass()
+
+
+@cache
+def _tagged(factor: float) -> Pass:
+    return Pass(
+        Reason(
+            "tagged: this hour has far more such events than usual (burst.factor = %(factor)s)", factor=f"{factor:g}"
+        )
+    )
 
 
 def _baseline(hours: list[list[int]], now: int, settings: Burst.Settings) -> float:

@@ -31,6 +31,7 @@ class Dependency(Processor):
 
     name = "dependency"
     phase = "depend"
+    observes_keep_alives = False
 
     class Settings(ProcessorSettings):
         parent_match: Match = Field(default_factory=lambda: Match.model_validate({"min_severity": "error"}))

@@ -24,6 +24,7 @@ class Persist(Processor):
 
     name = "persist"
     phase = "confirm"
+    observes_keep_alives = False
 
     class Settings(ProcessorSettings):
         points: int = Field(default=3, ge=1)

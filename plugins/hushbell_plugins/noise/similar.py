@@ -43,6 +43,7 @@ class Similar(Processor):
 
     name = "similar"
     phase = "fold"
+    observes_keep_alives = False
 
     class Settings(ProcessorSettings):
         window: Duration = 60

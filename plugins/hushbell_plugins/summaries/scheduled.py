@@ -27,6 +27,10 @@ class Summaries(Processor):
     name = "summaries"
 
     @classmethod
+    def is_idle(cls, own: object, config: hushbell.Settings) -> bool:
+        return not config.section(SummarySettings).summaries
+
+    @classmethod
     def addressees(cls, config: hushbell.Settings) -> dict[str, Sequence[str]]:
         summaries = config.section(SummarySettings).summaries
         return {f"summaries.{name}.channels": summary.channels for name, summary in summaries.items()}

@@ -15,6 +15,7 @@ class Escalation(Processor):
 
     name = "escalation"
     phase = "escalate"
+    observes_keep_alives = False
     Settings = EscalationSettings
 
     @classmethod

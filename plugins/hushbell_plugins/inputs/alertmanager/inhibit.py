@@ -3,6 +3,7 @@
 from bisect import bisect_left, insort
 from hashlib import blake2b
 
+import hushbell
 from hushbell import (
     Alert,
     Context,
@@ -109,6 +110,10 @@ class Inhibit(Processor):
         rules: tuple[Inhibition, ...] = ()
         settle: Duration = 60
         max_hold: Wait = DAY
+
+    @classmethod
+    def is_idle(cls, own: Settings, config: hushbell.Settings) -> bool:
+        return not own.rules
 
     def __init__(self) -> None:
         self._sources: dict[int, _Sources] = {}  # by the identity of a rule, made when an alert first fits its target

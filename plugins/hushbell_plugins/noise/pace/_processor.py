@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
 
+import hushbell
 from hushbell import (
     Alert,
     Context,
@@ -69,7 +70,12 @@ class Pace(Processor):
 
     name = "pace"
     phase = "pace"
+    observes_keep_alives = False
     Settings = PaceSettings
+
+    @classmethod
+    def is_idle(cls, own: PaceSettings, config: hushbell.Settings) -> bool:
+        return not own.within
 
     def observe(self, alert: Alert, ctx: Ctx) -> None:
         """A refire takes up its key's tally as it opens, since another gate may hold it until that has expired."""
