@@ -109,6 +109,8 @@ def test_sources_show_their_days_and_a_failing_collector(pages):
     assert re.search("filings Failing .*1 a day the server answered 500", pages.words("/sources"))
     assert re.search(r'title="[-\d]{10} · Events · 1"', pages.get("/sources?q=FIRST").text)
     assert "hook-secret" not in pages.get("/sources").text
+    pages.headers["Accept-Language"] = "zh-CN"
+    assert "每天 1 次" in pages.words("/sources")
 
 
 def test_children_fold_under_their_parent_until_a_filter_asks_for_them(server, pages):

@@ -182,6 +182,22 @@ def test_a_second_click_on_resolve_resolves_nothing_more(server, page, second):
     assert having(server, state="resolved") - before == {alert}
 
 
+def test_a_click_on_what_has_just_slid_under_a_resting_pointer_is_ignored(server, page):
+    before = having(server, state="resolved")
+    page.goto("/?source=storm&status=new&severity=error")
+    page.locator("article [value=resolve]").nth(4).hover()
+    clicked = page.evaluate("""() => new Promise(done => {
+        const under = () => document.elementFromPoint(hand.x, hand.y).closest("button"), aimed = under();
+        hand.at -= AIMING_FOR;
+        document.addEventListener("drawn", () => setTimeout(() => {
+            if (!under() || under() === aimed) return;
+            done(under().dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, detail: 1})));
+        }));
+    })""")
+    assert not clicked
+    assert having(server, state="resolved") == before
+
+
 def test_a_failed_request_keeps_the_ticks(server, page):
     chosen = tick(page, 5, 6)
     for failure in (lambda route: route.abort(), lambda route: route.fulfill(status=502, body="Bad Gateway")):

@@ -186,3 +186,26 @@ def test_a_role_sees_only_its_buttons_and_a_card_says_who_took_it(server, pages,
 
     assert buttons({"Authorization": "Bearer a-viewer-token-of-some-length"}) == set()
     assert buttons(ana) == {"ack", "unack", "silence", "resolve", "note", "end"}
+
+
+def test_only_a_serious_message_needs_attention(server, pages):
+    def needing():
+        return int(re.search(r"Needs attention (\d+)", pages.words("/"))[1])
+
+    before = needing()
+    fire(server, "house", "Washing is done", severity="warning", kind="message")
+    serious = fire(server, "house", "Smoke", kind="message")
+    assert (len(pages.cards(source="house")), pages.cards(source="house", status="new")) == (2, [serious])
+    assert needing() == before + 1
+
+
+def test_noise_counts_what_left_in_a_digest_after_a_wait(server, pages):
+    server.hook.status = 500
+    first = fire(server, "hooked", "Early")
+    eventually(lambda: "Failed, to be retried" in pages.words(f"/alerts/{first}"))
+    for name in ("Pump", "Valve"):
+        fire(server, "hooked", name)
+    server.hook.status = 200
+    pages.submit("/channels", channel="hook")
+    digested = len(eventually(lambda: server.items("audit", kind="digested")))
+    assert re.search(rf"hook \d+ {digested} 0 0", pages.words("/noise"))

@@ -19,8 +19,7 @@ def filters_in(history: History, fields: QueryParams) -> dict[str, Any]:
     """An address's filters, as `History.alerts` takes them."""
     given = {name: value.strip() for name, value in fields.items() if value.strip()}
     filters: dict[str, Any] = {name: given[field] for field, name in _FILTERS.items() if field in given}
-    if given.get("status") in ("new", "held", "acknowledged"):
-        filters["status"] = given["status"]
+    filters |= cards.STATUSES.get(given.get("status", ""), {})
     if "under" in given:
         filters["held_on"] = given["under"]
     if "post" in given:

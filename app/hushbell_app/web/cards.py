@@ -16,6 +16,11 @@ from hushbell_app.web.visit import PageVisit
 PAGE = 30
 FOLDED = 8
 BARS = 20
+STATUSES: dict[str, dict[str, Any]] = {
+    "new": {"status": "new", "notice": False},  # "Washing is done" needs nobody's attention
+    "held": {"status": "held"},
+    "acknowledged": {"status": "acknowledged"},
+}
 
 
 @dataclass
@@ -47,12 +52,11 @@ class Card:
 
 def counts(history: History) -> Counter[int | str]:
     """Open alerts by severity, by status, and in `all`."""
-    found: Counter[int | str] = Counter()
-    groups = history.counts("alerts", ("severity", "held", "acknowledged"), state="open")
-    for (severity, held, acknowledged), count in groups.items():
-        statuses = {"all": True, "new": not (held or acknowledged), "held": held, "acknowledged": acknowledged}
-        found[int(severity)] += count
-        found.update({name: count for name, fits in statuses.items() if fits})
+    # One count by several columns would sort every open alert, while each of these only reads an index.
+    by_severity = {int(severity): n for (severity,), n in history.counts("alerts", ["severity"], state="open").items()}
+    found: Counter[int | str] = Counter({**by_severity, "all": sum(by_severity.values())})
+    for status, filters in STATUSES.items():
+        found[status] = history.counts("alerts", state="open", **filters).get((), 0)
     return found
 
 
