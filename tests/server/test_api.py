@@ -193,3 +193,26 @@ def test_what_a_removed_channel_was_owed_goes_to_the_new_route(serve, mock):
     eventually(lambda: server.items("notifications", status="retrying"))
     server.reload('channels.new.type = "console"')
     eventually(lambda: "new: 🟡 Warning: Owed" in server.output)
+
+
+def test_a_plugins_route_describes_its_body_query_and_status(server):
+    paths = server.http.get("/openapi.json").json()["paths"]
+    silences, of_alert = paths["/api/v1/silences"], paths["/api/v1/alerts/{alert_id}/silence"]["post"]
+    assert [p["name"] for each in (silences["get"], silences["delete"], of_alert) for p in each["parameters"]] == [
+        *("state", "dedup_key", "source", "alert_id")
+    ]
+    example = silences["post"]["requestBody"]["content"]["application/json"]["example"]
+    made = server.http.post("/api/v1/silences", json=example)
+    assert list(silences["post"]["responses"]) == [str(made.status_code)]
+    server.http.delete(f"/api/v1/silences/{made.json()['id']}").raise_for_status()
+
+
+def test_what_a_known_sender_got_wrong_is_in_the_history(serve):
+    server = serve('sources.nvr.token = "nvr-s3cret"')
+    batch = '[{"title": "Fine"}, {"source": "cron", "kind": "?"}, {"source": "\\ud800\\u0000", "title": 1, "at": "?"}]'
+    assert post(server, batch).status_code == 202
+    for token, status in (("wrong", 401), ("nvr-s3cret", 400)):
+        assert server.http.post("/in/gotify/message", json={"message": []}, auth=("", token)).status_code == status
+    eventually(lambda: server.items("events", verdict="refused", source="nvr"))
+    assert sorted(each["source"] for each in server.items("events", verdict="refused")) == ["?", "cron", "nvr"]
+    assert "Traceback" not in server.log

@@ -12,6 +12,7 @@ import pytest
 
 from hushbell_app.http.protocol import LONGEST_DRAIN
 from support import eventually
+from support.senders import PNG
 from support.server import Server
 
 MIB = 2**20
@@ -104,3 +105,22 @@ def test_a_client_that_waits_for_leave_to_send_gets_the_refusal_and_the_end(serv
     with begin(server, "/ping/nvr-s3cret", 5 * MIB, "Expect: 100-continue\r\nConnection: close\r\n") as connection:
         assert connection.makefile("rb").read().startswith(b"HTTP/1.1 413")
     assert "Traceback" not in server.log
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize(
+    ("start", "body", "reason"),
+    [(PNG, "Visitor", "over the limit of 3 MB"), (b"\0\xff", "Visitor\n[clip, over 4 MiB, not kept]", "")],
+    ids=["picture", "other"],
+)
+def test_an_oversized_upload_to_ntfy_still_tells_its_text(server, chunked, start, body, reason):
+    title, file = f"Door-{chunked}-{len(start)}-bytes", start.ljust(9 * MIB, b"\0")
+    address = f"{server.url}/in/ntfy/door?token=nvr-s3cret&title={title}&message=Visitor&filename=clip"
+    request = urllib.request.Request(address, iter([file]) if chunked else file, method="PUT")
+    for _ in range(9):  # more than the bytes that may be held, so a leak would show
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as answer:
+            assert answer.status == 200
+        request.data = iter([file]) if chunked else file
+    (alert,) = server.items("alerts", q=title)
+    assert (alert["body"], alert.get("picture")) == (body, None)
+    assert reason in server.http.get(f"/api/v1/alerts/{alert['id']}").text

@@ -1,5 +1,6 @@
 """Assembling the ASGI applications: the main one, and one for each input with a port of its own."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from functools import lru_cache, partial
 from importlib.metadata import version
@@ -17,7 +18,6 @@ from hushbell._config.config import Config
 from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
 from hushbell_app import web
-from hushbell_app.http import events
 from hushbell_app.http.addresses import claims_of, method_of, settle_addresses
 from hushbell_app.http.requests import endpoint, error_response
 from hushbell_app.web import astray
@@ -55,6 +55,9 @@ def _serving(service: Service, claims: Sequence[Claim]) -> ASGIApp:
             continue
         handle = endpoint(service, claim.plugin, route)
         described: Any = {"summary": route.summary, "operation_id": f"{method} {route.path}"}
+        # The framework adds a 200 to the description, unless it is told the usual status.
+        statuses = [str(each) for each in (route.openapi or {}).get("responses", ())]
+        described["status_code"] = next((int(each) for each in statuses if re.fullmatch(r"20[0-3]", each)), None)
         app.add_api_route(route.path or "/", handle, methods=[method], openapi_extra=_openapi(route), **described)
         if method == "POST" and "{" not in route.path:
             direct.setdefault(route.path, handle)
@@ -70,11 +73,13 @@ def _serving(service: Service, claims: Sequence[Claim]) -> ASGIApp:
 
 
 def _openapi(route: Route) -> dict[str, Any]:
-    extra: dict[str, Any] = dict(events.OPENAPI) if route is events.ROUTE else {}
+    extra: dict[str, Any] = {}
     if route.access != "own":
         extra["security"] = [{"HTTPBearer": []}]
     if names := [part[1:-1].partition(":")[0] for part in route.path.split("/") if part.startswith("{")]:
         extra["parameters"] = [{"name": n, "in": "path", "required": True, "schema": {"type": "string"}} for n in names]
+    for name, given in (route.openapi or {}).items():
+        extra[name] = [*extra.get(name, ()), *given] if name == "parameters" else given
     return extra
 
 

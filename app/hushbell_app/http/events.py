@@ -1,12 +1,13 @@
 """`POST /api/v1/events`: an object, an array, JSON Lines, plain text or a picture."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from hushbell import Call, Event, Receipt, Refused, Route, charset_of
+from hushbell._runtime.service import Service
 from hushbell._spec.event import KINDS, MAX_EVENTS
 from hushbell_app.http.requests import as_json
 
@@ -56,6 +57,11 @@ def _parse(call: Call, entry: Any, defaults: dict[str, str]) -> Event | Receipt:
             raise entry
         return call.event(defaults | entry) if isinstance(entry, dict) else Event.parse(entry)
     except Refused as refusal:
+        fields = defaults | entry if isinstance(entry, dict) else defaults
+        source = (call.caller and call.caller.source) or fields.get("source")
+        cast(Service, call.hub).record_refusal(
+            source if isinstance(source, str) and source else "default", refusal.reason
+        )
         return Receipt(None, None, "refused", None, str(refusal).encode(errors="replace").decode())
 
 
@@ -78,8 +84,6 @@ async def post_events(call: Call) -> Response:
     return as_json({"error": cause, "events": receipts, "errors": errors}, 422)
 
 
-ROUTE = Route(["POST"], "/api/v1/events", post_events, "Submit events", access="ingest")
-
 _TEXT = {"type": "string"}
 _EVENT = {
     "type": "object",
@@ -98,7 +102,7 @@ _EVENT = {
         "ends_at": {"type": ["string", "number"]},
     },
 }
-OPENAPI = {
+_OPENAPI = {
     "requestBody": {
         "required": True,
         "content": {
@@ -114,3 +118,4 @@ OPENAPI = {
         "503": {"description": "Nothing was stored; try again."},
     },
 }
+ROUTE = Route(["POST"], "/api/v1/events", post_events, "Submit events", access="ingest", openapi=_OPENAPI)

@@ -109,10 +109,13 @@ class Bodies:
         self._strangers: dict[asyncio.Timeout, int] = {}
         self._held_for_strangers = 0
 
-    async def read(self, request: Request, *, known: bool = False) -> bytes:
-        """The caller takes the length off `held` when it is done with the body."""
+    async def read(self, request: Request, *, known: bool = False, cut: bool = False) -> bytes:
+        """The caller takes the length off `held` when it is done with the body.
+
+        With `cut`, a body over the limit is not refused: what has arrived by then is returned.
+        """
         too_large = HTTPException(413, "over the limit of 4 MiB a request")
-        if int(request.headers.get("content-length", 0)) > MAX_REQUEST:
+        if int(request.headers.get("content-length", 0)) > MAX_REQUEST and not cut:
             raise too_large
         parts, size, deadline = [], 0, asyncio.timeout(BODY_TIMEOUT)
         if not known:
@@ -127,6 +130,8 @@ class Bodies:
                     else:
                         self._hold_for_stranger(deadline, len(part))
                     if size > MAX_REQUEST:
+                        if cut:
+                            break
                         raise too_large
                     if self.held + (0 if known else size) > MOST_BYTES_HELD:
                         raise Unavailable(_OVERLOADED)
@@ -138,8 +143,9 @@ class Bodies:
             self.held -= size if known else 0
             self._held_for_strangers -= self._strangers.pop(deadline, 0)
         self.held += size
-        request._body = b"".join(parts)  # so that a handler can still ask for request.form()
-        return request._body
+        body = b"".join(parts)
+        request._body = body[:MAX_REQUEST]  # so that a handler can still ask for request.form()
+        return body
 
     def _hold_for_stranger(self, upload: asyncio.Timeout, size: int) -> None:
         if upload not in self._strangers:
@@ -181,6 +187,13 @@ def _answer(result: object) -> Response:
     return result if isinstance(result, Response) else as_json(result)
 
 
+def _unreadable(error: Exception) -> str | None:
+    """The cause, if the error means that what was sent could not be taken."""
+    if isinstance(error, HTTPException):
+        return error.detail if error.status_code in (400, 413, 415) else None
+    return error.reason if isinstance(error, Refused) and not isinstance(error, NotFound) else None
+
+
 def endpoint(service: Service, plugin: str, route: Route) -> Callable[[Request], Awaitable[Response]]:
     """A plugin's route behind the token check, the size limit and the guard."""
 
@@ -188,19 +201,23 @@ def endpoint(service: Service, plugin: str, route: Route) -> Callable[[Request],
         return route.error and failures.attempt(plugin, route.error, status, cause, check=failures.a_response)
 
     async def handle(request: Request) -> Response:
-        body = b""
+        body, caller = b"", None
         try:
             token = _known_token(service, request, route)
             caller = _caller(service, route, token) if token or route.token is None else None
-            body = await BODIES.read(request, known=caller is not None or _token_in_head(service, route, request))
+            known = caller is not None or _token_in_head(service, route, request)
+            body = await BODIES.read(request, known=known, cut=route.cut_body)
+            start = body[:MAX_REQUEST]
             if caller is None and route.token:
-                caller = _caller(service, route, failures.call(plugin, route.token, request, body))
-            call = Call(request, body, caller, service)
+                caller = _caller(service, route, failures.call(plugin, route.token, request, start))
+            call = Call(request, start, caller, service, cut=len(body) > MAX_REQUEST)
             response: Response = await failures.wait_for(plugin, route.handler, call, check=_answer)
             return response
         except (HushbellError, HTTPException) as error:
             if isinstance(error, Unavailable):
                 service.observer.unavailable.inc()
+            elif caller and route.access == "ingest" and (cause := _unreadable(error)):
+                service.record_refusal(caller.source or request.query_params.get("source") or "default", cause)
             return error_response(error, shape)
         finally:
             BODIES.held -= len(body)

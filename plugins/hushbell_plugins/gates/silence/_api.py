@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import partial
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -72,10 +73,30 @@ async def end_for_key(call: Call) -> Answer:
     return {"items": ended, "next": None}
 
 
+def _takes(example: Answer) -> Answer:
+    return {"requestBody": {"content": {"application/json": {"schema": {"type": "object"}, "example": example}}}}
+
+
+def _query(**schemas: Answer) -> Answer:
+    return {"parameters": [{"name": name, "in": "query", "schema": schema} for name, schema in schemas.items()]}
+
+
+_PATH, _TEXT = "/api/v1/silences", {"type": "string"}
+_LIST = _query(state=_TEXT | {"enum": [*_STATES, "all"]})
+_CREATE = _takes({"match": {"source": "nvr"}, "for": "1h"}) | {"responses": {"201": {"description": "The silence"}}}
+_change = partial(Route, role="responder")
 ROUTES = [
-    Route(["GET"], "/api/v1/silences", silences, "List silences; takes state", role="viewer"),
-    Route(["POST"], "/api/v1/silences", create, "Create a silence", role="responder"),
-    Route(["DELETE"], "/api/v1/silences", end_for_key, "End the silences of one dedup_key", role="responder"),
-    Route(["DELETE"], "/api/v1/silences/{silence_id}", end, "End a silence", role="responder"),
-    Route(["POST"], "/api/v1/alerts/{alert_id}/silence", silence_alert, "Silence an alert's key", role="responder"),
+    Route(["GET"], _PATH, silences, "List silences", role="viewer", openapi=_LIST),
+    _change(["POST"], _PATH, create, "Create a silence", openapi=_CREATE),
+    _change(
+        ["DELETE"], _PATH, end_for_key, "End the silences of one key", openapi=_query(dedup_key=_TEXT, source=_TEXT)
+    ),
+    _change(["DELETE"], _PATH + "/{silence_id}", end, "End a silence"),
+    _change(
+        ["POST"],
+        "/api/v1/alerts/{alert_id}/silence",
+        silence_alert,
+        "Silence an alert's key",
+        openapi=_takes({"for": "1h"}),
+    ),
 ]

@@ -17,9 +17,9 @@ def hushbell_inputs() -> list[Input]:
         route(["GET"], "/v1/account", _server.account, "ntfy: the token's account"),
         route(["POST"], "/v1/account/token", _server.account_token, "ntfy: the token that the request came with"),
         *(route(send, root, publish_json, "ntfy: publish as JSON") for root in ("", "/")),
-        route(send, "/{topic}", publish, "ntfy: publish"),
+        route(send, "/{topic}", publish, "ntfy: publish", cut_body=True),
         *(route(["GET"], f"/{{topic}}/{verb}", publish, "ntfy: publish") for verb in ("publish", "send", "trigger")),
-        route(send, sequence, publish, "ntfy: update a message"),
+        route(send, sequence, publish, "ntfy: update a message", cut_body=True),
         route(["DELETE"], sequence, withdraw, "ntfy: delete a message"),
         *(route(["PUT"], f"{sequence}/{verb}", withdraw, "ntfy: clear a message") for verb in ("clear", "read")),
         *(

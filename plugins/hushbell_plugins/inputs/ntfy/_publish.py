@@ -7,6 +7,8 @@ from email.errors import MessageError
 from email.header import decode_header
 from typing import TYPE_CHECKING
 
+from starlette.exceptions import HTTPException
+
 from hushbell import Call, Reason, Refused
 from hushbell_plugins.inputs._fields import Fields, is_picture, message, received, text_of, with_words
 from hushbell_plugins.inputs._wire import (
@@ -91,10 +93,12 @@ def _is_file(sent: Fields, body: bytes, text: str) -> bool:
     )
 
 
-def _own_words(sent: Fields, file: bytes) -> Reason | None:
+def _own_words(sent: Fields, file: bytes, cut: bool) -> Reason | None:
     """What Hushbell says in the sender's place."""
     name = text_of(sent, "filename")[:200]
     if file and not is_picture(file):
+        if cut:
+            return Reason("[%(name)s, over 4 MiB, not kept]", name=name or Reason("attachment"))
         if name:
             return Reason("[%(name)s, %(size)s bytes, not kept]", name=name, size=len(file))
         return Reason("[attachment, %(size)s bytes, not kept]", size=len(file))
@@ -115,7 +119,7 @@ async def _publish(call: Call, sent: Fields, file: bytes = b"") -> "Response":
     priority = _PRIORITIES.get(text_of(sent, "priority").strip().lower())
     if priority is None:
         raise Refused("priority: expected 1 to 5, or min, low, default, high, max or urgent")
-    title, own = text_of(sent, "title"), _own_words(sent, file)
+    title, own = text_of(sent, "title"), _own_words(sent, file, call.cut)
     text = f"{text_of(sent, 'message')}\n{own or ''}".strip()
     tags = {name: value or "true" for name, _, value in (word.partition("=") for word in words)}
     link, image = text_of(sent, "click") or text_of(sent, "attach"), _attached_picture(sent)
@@ -156,6 +160,8 @@ async def publish_json(call: Call) -> "Response":
 async def publish(call: Call) -> "Response":
     sent, text = _parameters(call.request) | call.request.path_params, read_text(call)
     if is_templated(sent["template"]):
+        if call.cut:
+            raise HTTPException(413, "a template's JSON is over the limit of 4 MiB")
         return await _publish(call, sent | rendered({name: sent[name] for name in _TEMPLATED}, text))
     if _is_file(sent, call.body, text):
         return await _publish(call, sent, call.body)
