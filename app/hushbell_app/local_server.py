@@ -34,7 +34,7 @@ from hushbell.testing import RecordingChannel
 from hushbell_app import cli
 from hushbell_app.http.app import input_app, main_app
 from hushbell_app.notices import notices
-from hushbell_app.server import _input_ports, _listen, _Port
+from hushbell_app.server import Port, input_ports, listen_on
 
 T = TypeVar("T")
 
@@ -153,8 +153,8 @@ class LocalServer:
     def _start(self, settings: Mapping[str, Any] | None) -> None:
         config = self._configure(settings)
         service = self._service = Service(config, config.data_dir)
-        main = _Port(main_app(service), _listen(_ANY_PORT, "server.listen"))
-        inputs = {n: _Port(input_app(service, n), _listen(_ANY_PORT, n)) for n in _input_ports(config.settings)}
+        main = Port(main_app(service), listen_on(_ANY_PORT, "server.listen"))
+        inputs = {n: Port(input_app(service, n), listen_on(_ANY_PORT, n)) for n in input_ports(config.settings)}
         self.url, self.input_urls = main.url, {name: port.url for name, port in inputs.items()}
         with ExitStack() as running:
             self._portal = running.enter_context(start_blocking_portal())
@@ -165,7 +165,7 @@ class LocalServer:
             self._running = running.pop_all()
 
     @asynccontextmanager
-    async def _serving(self, ports: list[_Port]) -> AsyncIterator[None]:
+    async def _serving(self, ports: list[Port]) -> AsyncIterator[None]:
         await self._service.start()
         served = asyncio.gather(*(port.serve([port.socket]) for port in ports))
         try:

@@ -8,6 +8,7 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import click
@@ -29,7 +30,7 @@ from hushbell_app.notices import notices
 log = structlog.get_logger()
 
 
-def _listen(address: str, place: str) -> socket.socket:
+def listen_on(address: str, place: str) -> socket.socket:
     try:
         host, port = split_address(address)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -41,7 +42,7 @@ def _listen(address: str, place: str) -> socket.socket:
     return listening
 
 
-class _Port(uvicorn.Server):
+class Port(uvicorn.Server):
     def __init__(self, app: ASGIApp, listening: socket.socket) -> None:
         self.socket = listening
         host = listening.getsockname()[0]
@@ -67,13 +68,16 @@ class _Port(uvicorn.Server):
 
 
 def _greet(service: Service, url: str) -> None:
-    """The token is read from its file, so that it never stands in a log."""
+    """The token is read from its file, so that it never stands in a log. Only a first start puts a link there."""
     token = f"$(cat {shlex.quote(str(service.tokens.file.absolute()))})"
     event = """'{"title": "Hello from Hushbell", "body": "It works."}'"""
     click.echo(f"Hushbell is listening on {url}, with its data in {service.data_dir}. Send it an event:\n")
     click.echo(f'  curl -s {url}/api/v1/events -H "Authorization: Bearer {token}" -d {event}\n')
-    if service.tokens.first_start:
-        click.echo(f"Sign in to the pages: {web.sign_in_link(service, service.settings.server.public_url or url)}\n")
+    pages = service.settings.server.public_url or url
+    click.echo(f"The pages are at {pages}/. Sign in with the admin token, or with a link from `hushbell people link`.")
+    if service.tokens.first_start or sys.stdout.isatty():
+        click.echo(f"This link signs in once, within 15 minutes: {web.sign_in_link(service, pages)}")
+    click.echo()
 
 
 def _use(config: Config) -> None:
@@ -94,18 +98,18 @@ def _reload(service: Service, load: Callable[[], Config]) -> None:
         return
     _use(config)
     new = config.settings
-    fixed = [(s.server.listen, s.storage.url, s.storage.data_dir, _input_ports(s)) for s in (old, new)]
+    fixed = [(s.server.listen, s.storage.url, s.storage.data_dir, input_ports(s)) for s in (old, new)]
     if fixed[0] != fixed[1]:
         log.warning("ports and the store change only at the next start")
     log.info("settings reloaded")
 
 
-def _input_ports(settings: Settings) -> dict[str, str]:
+def input_ports(settings: Settings) -> dict[str, str]:
     return {name: table.listen for name, table in settings.inputs.items() if table.listen}
 
 
 async def _run(
-    service: Service, ports: list[_Port], load: Callable[[], Config], greet: Callable[[Service, str], None]
+    service: Service, ports: list[Port], load: Callable[[], Config] | None, greet: Callable[[Service, str], None]
 ) -> None:
     def stop() -> None:
         for port in ports:
@@ -114,7 +118,7 @@ async def _run(
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGTERM, stop)
     loop.add_signal_handler(signal.SIGINT, stop)
-    loop.add_signal_handler(signal.SIGHUP, _reload, service, load)
+    loop.add_signal_handler(signal.SIGHUP, partial(_reload, service, load) if load else stop)
     await service.start()
     nearby.announce(service.data_dir, ports[0].url, service.tokens.file)
     log.info("started", url=ports[0].url, writer=service.writer.engine is not None)
@@ -132,14 +136,17 @@ def serve(
     listen: str | None,
     data_dir: Path | None,
     greet: Callable[[Service, str], None] = _greet,
+    *,
+    reloads: bool = True,
 ) -> None:
+    """Without `reloads`, SIGHUP means that the terminal has gone, and stops the server."""
     config = load()
     _use(config)
     # SQLite lets go of the interpreter for every row, and would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
     gc.set_threshold(20_000, 20, 50)
-    main = _listen(listen or config.settings.server.listen, "--listen" if listen else "server.listen")
-    own = {name: _listen(address, f"inputs.{name}.listen") for name, address in _input_ports(config.settings).items()}
+    main = listen_on(listen or config.settings.server.listen, "--listen" if listen else "server.listen")
+    own = {name: listen_on(address, f"inputs.{name}.listen") for name, address in input_ports(config.settings).items()}
     service = Service(config, data_dir or config.data_dir)
-    ports = [_Port(main_app(service), main), *(_Port(input_app(service, name), each) for name, each in own.items())]
-    uvloop.run(_run(service, ports, load, greet))
+    ports = [Port(main_app(service), main), *(Port(input_app(service, name), each) for name, each in own.items())]
+    uvloop.run(_run(service, ports, load if reloads else None, greet))

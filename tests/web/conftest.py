@@ -9,6 +9,10 @@ from support import program
 from support.server import Server
 
 
+def hidden_fields(page):
+    return dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page.text))
+
+
 class Pages(httpx.Client):
     """A browser without a script."""
 
@@ -20,6 +24,14 @@ class Pages(httpx.Client):
         page = self.post("/sign-in", data={"token": self.server.token}).raise_for_status()
         self.csrf = re.search(r'name="csrf" value="(\w+)"', page.text)[1]
         return self
+
+    def use(self, link):
+        """Open a sign-in link, and press its button if it shows one."""
+        page = self.get("/sign-in?" + link.partition("?")[2])
+        if 'name="key"' in page.text:
+            page = self.post("/sign-in", data=hidden_fields(page))
+        self.csrf = hidden_fields(page).get("csrf")
+        return page
 
     def submit(self, path, **fields):
         return self.post(path, data={"csrf": self.csrf, **fields})

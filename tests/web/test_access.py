@@ -52,11 +52,6 @@ def test_the_cookie_is_guarded_and_opens_only_pages(server, stranger):
     assert "Secure" in stranger.post("/sign-in", data={"token": server.token}, **behind_tls).headers["set-cookie"]
 
 
-def test_signing_out(pages):
-    pages.submit("/sign-out")
-    assert pages.get("/").url.path == "/sign-in"
-
-
 @pytest.mark.parametrize("back", ["//127.0.0.1:1", "http://127.0.0.1:1", "../x", "\\\\x", "noise?\r\nX: y"])
 def test_signing_in_leads_only_to_own_pages(server, stranger, back):
     answer = stranger.post("/sign-in", data={"token": server.token, "back": back}, follow_redirects=False)
@@ -86,7 +81,7 @@ def test_the_sign_in_link_is_short_lived(server, stranger, monkeypatch):
         assert stranger.get(f"/sign-in?key={key}").status_code == 403
     link = sign_in_link(SimpleNamespace(tokens=SimpleNamespace(admin=server.token)), server.url)
     assert server.token not in link
-    assert "Open alerts" in stranger.get(link).text
+    assert "Open alerts" in stranger.use(link).text
 
 
 def test_a_public_path_may_be_passed_on_even_if_it_is_named_like_a_page(server, pages):

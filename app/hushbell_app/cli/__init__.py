@@ -15,12 +15,13 @@ from hushbell_app import APP
 # By command, its module. Each is imported only when needed, so that `hushbell send` starts quickly.
 _COMMANDS = {
     **dict.fromkeys(("serve", "check", "plugins"), "setup"),
-    **dict.fromkeys(("send", "alerts", "ack", "resolve", "release", "channels"), "operate"),
+    **dict.fromkeys(("send", "alerts", "ack", "unack", "note", "resolve", "release", "channels"), "operate"),
     **dict.fromkeys(("backup", "restore"), "store"),
     "audit": "audit",
     "demo": "demo",
     "feedback": "feedback",
     "history": "history",
+    "people": "people",
     "replay": "replay",
     "test": "scenarios",
     "why": "why",

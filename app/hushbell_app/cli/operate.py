@@ -1,16 +1,33 @@
 """Everyday commands against a running server."""
 
+import base64
+import re
 import sys
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import click
 
-from hushbell import Reason, Refused, printable
+from hushbell import Picture, Reason, Refused, printable
+from hushbell._spec.actor import OPERATOR
 from hushbell._spec.event import MAX_REQUEST
+from hushbell._spec.picture import MAX_PICTURE
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
 from hushbell_app.cli.language import term
 from hushbell_app.cli.options import PAIR, find_alert, source_option
+
+
+def _image(given: str) -> str:
+    """An address as it is, and a file as a `data:` URI."""
+    if re.match(r"https?://|data:", given, re.IGNORECASE):
+        return given
+    try:
+        with Path(given).open("rb") as file:
+            picture = Picture.read(file.read(MAX_PICTURE + 1))
+    except OSError as error:
+        raise Refused(f"cannot read {given}: {error.strerror}") from None
+    return f"data:{picture.content_type};base64,{base64.b64encode(picture.data).decode()}"
 
 
 @click.command()
@@ -25,6 +42,8 @@ from hushbell_app.cli.options import PAIR, find_alert, source_option
 @click.option("--kind", default="message", show_default=True, help="message, sample or state.")
 @click.option("-t", "--tag", "tags", type=PAIR, multiple=True, help="A tag; may be repeated.")
 @click.option("--link", help="An address with more about it.")
+@click.option("--runbook", metavar="URL", help="An address that says what to do about it.")
+@click.option("--image", metavar="FILE_OR_URL", help="A picture: PNG, JPEG, GIF or WebP, up to 3 MB.")
 @click.option("--id", help="A retry with the same id is stored once.")
 @click.option("--resolved", is_flag=True, help="Send a recovery.")
 @json_option
@@ -38,12 +57,19 @@ def send(
     fields |= dict(zip(("title", "body"), words, strict=False))
     if fields["body"] == "-":
         fields["body"] = sys.stdin.buffer.read(MAX_REQUEST // 8).decode("utf-8-sig", errors="replace")
+    trouble = None
+    try:
+        fields["image"] = fields["image"] and _image(fields["image"])
+    except Refused as refusal:  # the text matters more than its picture
+        fields["image"], trouble = None, refusal
     answer = client.call("POST", "/api/v1/events", fields | {"tags": dict(tags), "url": link})
     receipt = answer["events"][0]
     by = f" by {receipt['by']}" if receipt["by"] else ""
     print_json(answer) if as_json else click.echo(
         printable(f"{receipt['alert_id'] or '-'} {receipt['verdict']}{by}: {receipt['reason']}")
     )
+    if trouble:
+        raise Refused(f"--image: {trouble}; the event was sent without it")
 
 
 def status_of(alert: dict[str, Any]) -> str:
@@ -54,8 +80,11 @@ def status_of(alert: dict[str, Any]) -> str:
         status = Reason("held by %(by)s", by=alert["held"]["by"])
     else:
         status = Reason("told") if alert.get("heard") else Reason("queued") if alert["told_at"] else Reason("not told")
-    for word in ("acknowledged", "escalated"):
-        status = Reason("%(status)s, %(mark)s", status=status, mark=term(word)) if alert[word] else status
+    taken = term("acknowledged")
+    if alert.get("acknowledged_by") not in (None, OPERATOR):
+        taken = Reason("acknowledged by %(name)s", name=alert["acknowledged_by"])
+    for word, mark in (("acknowledged", taken), ("escalated", term("escalated"))):
+        status = Reason("%(status)s, %(mark)s", status=status, mark=mark) if alert[word] else status
     return status
 
 
@@ -93,23 +122,45 @@ def alerts(client: Client, state: str, every: bool, limit: int, as_json: bool, *
         click.echo("There are more; raise --limit to see them.")
 
 
+_which_source = click.option("--source", help="The source, if several use the key.")
+
+
+def _act(client: Client, action: str, done: str, names: tuple[str, ...], source: str | None, body: object) -> None:
+    for alert in [find_alert(client, each, source, state="open") for each in names]:
+        if action == "unack" and not alert["acknowledged"]:
+            click.echo(printable(f"{alert['id']} is not acknowledged: {alert['title']}"))
+            continue
+        client.call("POST", f"/api/v1/alerts/{alert['id']}/{action}", body)
+        click.echo(printable(f"{done} {alert['id']}: {alert['title']}"))
+
+
 def _action(name: str, done: str, text: str) -> click.Command:
     @click.command(name, help=f"{text}\n\nEach ALERT is an id or a dedup_key.")
     @click.argument("names", nargs=-1, required=True, metavar="ALERT...")
-    @click.option("--source", help="The source, if several use the key.")
+    @_which_source
     @click.option("-m", "--comment", default="", help="Kept in the alert's story.")
     @with_client
-    def command(client: Client, names: tuple[str, ...], source: str | None, comment: str) -> None:
-        for alert in [find_alert(client, each, source, state="open") for each in names]:
-            client.call("POST", f"/api/v1/alerts/{alert['id']}/{name}", {"comment": comment})
-            click.echo(printable(f"{done} {alert['id']}: {alert['title']}"))
+    def command(client: Client, names: tuple[str, ...], source: str | None, **body: object) -> None:
+        _act(client, name, done, names, source, {key: value for key, value in body.items() if value is not None})
 
     return command
 
 
 ack = _action("ack", "Acknowledged", "Acknowledge alerts: no more repeats, reminders or escalation.")
+ack.params.insert(1, click.Option(["--for"], metavar="DURATION", help="Ring again after this long, as in 1h."))
+unack = _action("unack", "Gave back", "Take acknowledgements back: the alerts ring again, and escalation goes on.")
 resolve = _action("resolve", "Resolved", "Close alerts, and tell their channels of the recovery.")
 release = _action("release", "Released", "Tell held alerts now.")
+
+
+@click.command()
+@click.argument("name", metavar="ALERT")
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
+@_which_source
+@with_client
+def note(client: Client, name: str, words: tuple[str, ...], source: str | None) -> None:
+    """Add a note to an open alert's story. ALERT is an id or a dedup_key."""
+    _act(client, "note", "Noted on", (name,), source, {"text": " ".join(words)})
 
 
 @click.command()
@@ -144,3 +195,6 @@ def channels(client: Client, verb: str, names: tuple[str, ...], as_json: bool) -
             for c in listing["items"]
         ],
     )
+    for each in listing["items"]:
+        if error := each.get("listening_error"):
+            click.echo(printable(f"Button presses on {each['name']} do not arrive: {error}"))

@@ -45,7 +45,9 @@ def _steps(story: dict[str, Any]) -> Iterator[Step]:
         detail = entry["detail"]
         for line in detail.get("trail", ()):
             yield entry["at"], _GATE, line
-        yield entry["at"], term(entry["kind"].replace("_", " ")), _headed(entry["by"], entry["reason"])
+        actor = detail.get("actor")  # whose action a processor carried out
+        by = f"{actor} ({entry['by']})" if actor and actor != entry["by"] else entry["by"]
+        yield entry["at"], term(entry["kind"].replace("_", " ")), _headed(by, entry["reason"])
         for name in ("asked", "answered", "summaries", "refused"):
             if value := detail.get(name):
                 yield (

@@ -12,7 +12,7 @@ from hushbell import Reason, Route, WebPage
 from hushbell._plugins.clashes import Claim, notice, route_name, settle, yields
 from hushbell._plugins.registry import Registry
 from hushbell_app import APP
-from hushbell_app.http import api, events, status
+from hushbell_app.http import api, events, people, status
 from hushbell_app.web import site
 
 
@@ -29,8 +29,8 @@ def method_of(claim: Claim) -> str:
 def settle_addresses(registry: Registry) -> tuple[list[Claim], list[str]]:
     """The claims that stand, in the order in which a request tries them, and a notice for each clash.
 
-    Released built-ins come first, then strangers, then later built-ins. A claim that no request could reach, because
-    a pattern before it takes them all, is dropped.
+    Released built-ins come first, then strangers, then later built-ins. If a pattern would take all of a claim's
+    requests, a stranger's claim goes in front of a built-in's pattern, and any other is dropped.
     """
     usable = []
     notices: list[str] = []
@@ -45,17 +45,25 @@ def settle_addresses(registry: Registry) -> tuple[list[Claim], list[str]]:
     kept, same = settle("routes", usable)
     standing: list[Claim] = []
     for claim in sorted(kept.values(), key=lambda each: 2 * yields("routes", each.name) if each.built_in else 1):
-        if keeper := next((each for each in standing if _covers(each, claim)), None):
+        wider = [each for each in standing if _covers(each, claim)]
+        if keeper := next((each for each in wider if claim.built_in or not each.built_in), None):
             notices.append(notice("routes", claim.name, keeper.plugin, claim.plugin))
             continue
         taken = [each for each in standing if each.plugin != claim.plugin and _covers(claim, each)]
         notices += [notice("routes", each.name, each.plugin, claim.plugin) for each in taken if not claim.built_in]
-        standing.append(claim)
+        standing.insert(standing.index(wider[0]) if wider else len(standing), claim)
     return standing, same + notices
 
 
 def _claims(registry: Registry) -> Iterator[Claim]:
-    for thing in (*status.router.routes, *api.router.routes, events.ROUTE, *site.OPEN, *site.GUARDED):
+    for thing in (
+        *status.router.routes,
+        *api.router.routes,
+        *people.router.routes,
+        events.ROUTE,
+        *site.OPEN,
+        *site.GUARDED,
+    ):
         yield from claims_of(APP, True, thing)
     for plugin in registry.plugins:
         routes: list[Route] = plugin.provides.get("routes", [])

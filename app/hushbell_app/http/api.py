@@ -44,7 +44,7 @@ Word = str | None
 router = APIRouter(prefix="/api/v1", dependencies=[VIEWER])
 
 
-def _takes(**example: Any) -> Json:
+def takes(**example: Any) -> Json:
     return {"requestBody": {"content": {"application/json": {"schema": {"type": "object"}, "example": example}}}}
 
 
@@ -141,12 +141,26 @@ def story(hub: Hub, worded: Wording, alert_id: str) -> Json:
     return worded(found | {"heard": hub.history.heard([alert_id]).get(alert_id, [])})
 
 
-@router.post("/alerts/{alert_id}/ack", summary="Acknowledge an alert", openapi_extra=_takes(comment="On it"))
+@router.post(
+    "/alerts/{alert_id}/ack", summary="Acknowledge an alert", openapi_extra=takes(comment="On it", **{"for": "1h"})
+)
 async def acknowledge(hub: Hub, actor: Responder, alert_id: str, body: Body) -> Json:
     return await hub.act("ack", body | {"alert_id": alert_id}, by=actor)
 
 
-@router.post("/alerts/{alert_id}/resolve", summary="Resolve an alert", openapi_extra=_takes(comment="Fixed"))
+@router.post(
+    "/alerts/{alert_id}/unack", summary="Take an acknowledgement back", openapi_extra=takes(comment="Not mine")
+)
+async def unacknowledge(hub: Hub, actor: Responder, alert_id: str, body: Body) -> Json:
+    return await hub.act("unack", body | {"alert_id": alert_id}, by=actor)
+
+
+@router.post("/alerts/{alert_id}/note", summary="Add a note to an alert", openapi_extra=takes(text="Fuse replaced"))
+async def note(hub: Hub, actor: Responder, alert_id: str, body: Body) -> Json:
+    return await hub.act("note", body | {"alert_id": alert_id}, by=actor)
+
+
+@router.post("/alerts/{alert_id}/resolve", summary="Resolve an alert", openapi_extra=takes(comment="Fixed"))
 async def resolve(hub: Hub, actor: Responder, alert_id: str, body: Body) -> Json:
     return await hub.act("resolve", body | {"alert_id": alert_id}, by=actor)
 
@@ -157,7 +171,7 @@ async def release(hub: Hub, actor: Responder, alert_id: str) -> Json:
 
 
 @router.post(
-    "/alerts/{alert_id}/feedback", summary="Mark an alert as false or real", openapi_extra=_takes(label="false_alarm")
+    "/alerts/{alert_id}/feedback", summary="Mark an alert as false or real", openapi_extra=takes(label="false_alarm")
 )
 async def feedback(hub: Hub, actor: Admin, alert_id: str, body: Body) -> Json:
     if await asyncio.to_thread(hub.history.alert, alert_id) is None:

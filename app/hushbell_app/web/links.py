@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from hushbell import Alert, Link, Notification, Reason
 from hushbell._runtime.service import Service
+from hushbell_app import sign_ins
 from hushbell_app.web import signing
 from hushbell_app.web.buttons import plugin_buttons
 from hushbell_app.web.visit import PageVisit, Problem
@@ -46,13 +47,15 @@ def links_for(service: Service, notification: Notification) -> list[Link]:
 def _offer(visit: PageVisit) -> Offer:
     """It also sets the visit's language to the channel's."""
     signed, hub = visit.request.path_params["signed"], visit.hub
-    if value := signing.POST.read(visit.secret, signed):
+    value, signed_by = signing.POST.read_with_time(visit.secret, signed)
+    if value:
         action, post, name, owner = value
         if channel := hub.settings.channels.get(name):
             visit.prefer(channel.language or hub.settings.language)
-        if owner not in (None, hub.owner(name)):  # the person is gone, or the channel is no longer theirs alone
+        # The person has been removed since, or the channel is no longer theirs alone.
+        if owner and (owner != hub.owner(name) or (sign_ins.removed_at(hub.history, owner) or 0) >= signed_by - 1):
             raise Problem("link", 403)
-        return Offer(action, hub.history.mentioned(post), post, hub.owner(name))
+        return Offer(action, hub.history.mentioned(post), post, owner)
     value, signed_by = signing.ACTION.read_with_time(visit.secret, signed)
     if value is None:
         raise Problem("link", 403)

@@ -2,13 +2,17 @@
 
 import math
 import secrets
+from urllib.parse import urlencode
 
+from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
-from hushbell._runtime.service import Service
+from hushbell import Actor, HushbellError, Reason
 from hushbell._runtime.tokens import ADMINISTRATOR
 from hushbell_app.http.requests import actor_of
 from hushbell_app.web import signing
+from hushbell_app.web.credentials import COOKIE, LINK, Credential
+from hushbell_app.web.people import people_of
 from hushbell_app.web.visit import LANGUAGE_COOKIE, PageVisit
 
 
@@ -32,50 +36,83 @@ class Throttle:
 _THROTTLE = Throttle()
 
 
-def sign_in_link(service: Service, url: str) -> str:
-    """An address under `url` that signs in whoever opens it within 15 minutes."""
-    return f"{url}/sign-in?key={signing.SIGN_IN.sign(service.tokens.admin, True)}"
+def _session(visit: PageVisit) -> Credential | None:
+    return COOKIE.read(visit.secret, visit.request.cookies.get(signing.cookie_name(visit.secret), ""))
 
 
-def recognise(visit: PageVisit) -> None:
+async def _actor(visit: PageVisit, credential: Credential | None) -> Actor | None:
+    return await visit.read(credential.actor, visit.hub) if credential else None
+
+
+async def recognise(visit: PageVisit) -> None:
     """Find out who the visitor is, from a token in the request's header or from the session's cookie."""
     if actor := actor_of(visit.hub, visit.request):
         visit.admit(actor, f"token {actor.name}")
-    elif session := signing.SESSION.read(
-        visit.secret, visit.request.cookies.get(signing.cookie_name(visit.secret), "")
-    ):
-        visit.admit(ADMINISTRATOR, session)
+    elif (session := _session(visit)) and (actor := await _actor(visit, session)):
+        visit.admit(actor, session.id)
 
 
-def _admit(visit: PageVisit) -> Response:
-    cookie = signing.SESSION.sign(visit.secret, secrets.token_urlsafe(12))
-    name = signing.cookie_name(visit.secret)
-    return visit.set_cookie(visit.redirect(visit.back), name, cookie, signing.SESSION.lifetime)
+def _admit(visit: PageVisit, session: Credential) -> Response:
+    name, cookie = signing.cookie_name(visit.secret), COOKIE.write(visit.secret, session)
+    return visit.set_cookie(visit.redirect(visit.back), name, cookie, COOKIE.seal(session.person).lifetime)
+
+
+async def _form(visit: PageVisit, status: int = 200, trouble: str = "", wait: int = 0) -> Response:
+    return await visit.render("sign_in", status, trouble=trouble, wait=wait, team=bool(people_of(visit.hub)))
 
 
 async def page(visit: PageVisit) -> Response:
+    """Opening a link only shows a button, so that a chat's preview or a mail scanner does not use it up."""
+    key = visit.field("key")
+    link = LINK.read(visit.secret, key)
+    if link and await _actor(visit, link):
+        visit.fields = QueryParams(back=f"sign-in?{urlencode({'key': key})}")  # where a change of language returns
+        visit.session = None
+        return await visit.render("sign_in_link", key=key, person=link.person)
     if visit.session:
         return visit.redirect(visit.back)
-    key = visit.field("key")
-    if key and signing.SIGN_IN.read(visit.secret, key):
-        return _admit(visit)
-    return await visit.render("sign_in", 403 if key else 200, trouble="link" if key else "", wait=0)
+    return await (_form(visit, 403, "link") if key else _form(visit))
+
+
+async def _use_link(visit: PageVisit) -> Response:
+    link = LINK.read(visit.secret, visit.field("key"))
+    # Only the writer can say whether the link is spent. It also knows a double click, by the form's `once`.
+    if link and (actor := await _actor(visit, link.session())):
+        if await link.spend(visit.hub, actor, visit.next_once()):
+            return _admit(visit, link.session())
+        if visit.session == link.session().id:
+            return visit.redirect(visit.back)
+    visit.session = None
+    return await _form(visit, 403, "link")
 
 
 async def submit(visit: PageVisit) -> Response:
+    if visit.field("key"):
+        return await _use_link(visit)
     address = visit.request.client.host if visit.request.client else ""
     if wait := _THROTTLE.wait(address, visit.now):
-        response = await visit.render("sign_in", 429, trouble="wait", wait=wait)
+        response = await _form(visit, 429, "wait", wait)
         response.headers["Retry-After"] = str(wait)
         return response
     if visit.hub.tokens.actor(visit.field("token")) is ADMINISTRATOR:
-        return _admit(visit)
+        return _admit(visit, Credential(secrets.token_urlsafe(12)))
     _THROTTLE.fail(address, visit.now)
-    return await visit.render("sign_in", 403, trouble="token", wait=0)
+    return await _form(visit, 403, "token")
 
 
 async def sign_out(visit: PageVisit) -> Response:
-    return visit.set_cookie(visit.redirect("sign-in"), signing.cookie_name(visit.secret), "", 0)
+    """The browser loses its cookie even if the server cannot record that, and the visitor is told so."""
+    response = visit.redirect("sign-in")
+    try:
+        if session := _session(visit):
+            await session.spend(visit.hub, visit.actor)
+    except HushbellError as error:
+        visit.session = None
+        cause = Reason(
+            "This browser is signed out, but the server could not end the sign-in: %(cause)s", cause=error.reason
+        )
+        response = await visit.explain(503, cause=cause)
+    return visit.set_cookie(response, signing.cookie_name(visit.secret), "", 0)
 
 
 async def choose_language(visit: PageVisit) -> Response:

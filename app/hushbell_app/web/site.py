@@ -14,7 +14,7 @@ from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
 from hushbell_app import failures
 from hushbell_app.http.requests import error_response
-from hushbell_app.web import acting, alerts, channels, files, history, links, noise, rules, sign_in, story
+from hushbell_app.web import acting, alerts, channels, files, history, links, noise, people, rules, sign_in, story
 from hushbell_app.web.visit import PageVisit, Problem, role_for
 
 _POLICY = (
@@ -35,13 +35,14 @@ def _own(address: str, handler: Callable[[PageVisit], Awaitable[Response]], **mo
 
 
 _PRESS = _own("POST /act/{signed}", links.act)
+_STATIC = _own("GET /static/{name}", files.static)
 OPEN = (  # these need no sign-in
     _own("GET /sign-in", sign_in.page),
     _own("POST /sign-in", sign_in.submit),
     _own("GET /language", sign_in.choose_language),
     _own("GET /act/{signed}", links.confirm),
     _PRESS,
-    _own("GET /static/{name}", files.static),
+    _STATIC,
 )
 GUARDED = (
     _own("GET /", alerts.page, title=Reason("Alerts"), icon="alerts", position=10),
@@ -53,14 +54,17 @@ GUARDED = (
     _own("GET /channels", channels.page, title=Reason("Channels"), icon="channels", position=50),
     _own("POST /channels", channels.test),
     _own("GET /rules", rules.page, title=Reason("Rules"), icon="rules", position=70),
+    _own("GET /people", people.page, title=Reason("People"), icon="people", role="admin", shown=people.people_of),
+    _own("POST /people", people.make_link),
     _own("POST /sign-out", sign_in.sign_out, role="viewer"),
 )
 
 
 async def _answer(visit: PageVisit, plugin: str, page: WebPage) -> Response:
     posted, guarded = visit.request.method == "POST", page not in OPEN
-    if page is not _PRESS:  # other sites may read its answer, so that must hold nothing of a session
-        sign_in.recognise(visit)
+    # Other sites may read the answer to a press, so it must hold nothing of a session. Files need none either.
+    if page is not _PRESS and page is not _STATIC:
+        await sign_in.recognise(visit)
     await visit.read_fields()
     if guarded and visit.session is None:
         return visit.redirect("sign-in", back=visit.here) if visit.here else visit.redirect("sign-in")

@@ -33,7 +33,7 @@ async def health(call: Call) -> Answer:
 
 
 async def accept(call: Call) -> Answer:
-    return await call.hub.act("accept_gap", _object(call))
+    return await call.hub.act("accept_gap", _object(call), by=call.caller.actor if call.caller else None)
 
 
 async def backfill(call: Call) -> Answer:
@@ -76,8 +76,20 @@ async def _fetch(hub: Hub, source: str, day: str) -> list[Answer] | None:
 @hookimpl
 def hushbell_routes() -> list[Route]:
     return [
-        Route(["GET"], "/api/v1/sources", sources, "What each collected source offered, and what became of it"),
-        Route(["GET"], "/api/v1/health", health, "Events by source and day, with gaps; takes days and source"),
+        Route(
+            ["GET"],
+            "/api/v1/sources",
+            sources,
+            "What each collected source offered, and what became of it",
+            role="viewer",
+        ),
+        Route(
+            ["GET"],
+            "/api/v1/health",
+            health,
+            "Events by source and day, with gaps; takes days and source",
+            role="viewer",
+        ),
         Route(["POST"], "/api/v1/health/backfill", backfill, "Fetch the gap days, or mark them unrecoverable"),
         Route(["POST"], "/api/v1/health/accept", accept, "Accept the gap of a source and day"),
     ]

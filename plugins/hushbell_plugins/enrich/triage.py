@@ -78,7 +78,11 @@ def hushbell_enrichers() -> list[type[Enricher[Any]]]:
 
 @hookimpl
 def hushbell_routes() -> list[Route]:
-    return [Route(["GET"], FEEDBACK, _feedback, "The marked alerts that triage learns from, and its settings")]
+    return [
+        Route(
+            ["GET"], FEEDBACK, _feedback, "The marked alerts that triage learns from, and its settings", role="viewer"
+        )
+    ]
 
 
 @hookimpl

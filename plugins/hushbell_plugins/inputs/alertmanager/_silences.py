@@ -47,7 +47,9 @@ async def get_silence(call: Call) -> dict[str, Any]:
 
 
 async def expire_silence(call: Call) -> "Response":
-    await call.hub.act("end_silence", {"id": call.request.path_params["id"]})
+    await call.hub.act(
+        "end_silence", {"id": call.request.path_params["id"]}, by=call.caller.actor if call.caller else None
+    )
     return _wire.answer()
 
 
@@ -70,9 +72,9 @@ async def post_silence(call: Call) -> dict[str, str]:
         body["match"] = _match(posted.matchers)
         body["extra"]["matchers"] = msgspec.to_builtins(posted.matchers)
     # The new silence comes first, so that no alert slips out between the two.
-    made = await call.hub.act("silence", body)
+    made = await call.hub.act("silence", body, by=call.caller.actor if call.caller else None)
     if old and old["id"] != made["id"]:
-        await call.hub.act("end_silence", {"id": old["id"]})
+        await call.hub.act("end_silence", {"id": old["id"]}, by=call.caller.actor if call.caller else None)
     return {"silenceID": made["id"]}
 
 

@@ -41,15 +41,16 @@ async def _probe(call: Call) -> "Response":
 @hookimpl
 def hushbell_inputs() -> list[Input]:
     route = partial(Route, error=_wire.error)
+    read, change = partial(route, role="viewer"), partial(route, role="responder")
     routes = [
         route(["POST"], "/api/v2/alerts", _ingest.post_alerts, "Alertmanager: submit alerts", "ingest"),
-        route(["GET"], "/api/v2/alerts", _queries.list_alerts, "Alertmanager: the open alerts"),
-        route(["GET"], "/api/v2/alerts/groups", _queries.list_groups, "Alertmanager: alerts by name and channel"),
-        route(["GET"], "/api/v2/receivers", _queries.list_receivers, "Alertmanager: the channels"),
-        route(["GET"], "/api/v2/silences", _silences.list_silences, "Alertmanager: the silences"),
-        route(["POST"], "/api/v2/silences", _silences.post_silence, "Alertmanager: add or update a silence"),
-        route(["GET"], "/api/v2/silence/{id}", _silences.get_silence, "Alertmanager: one silence"),
-        route(["DELETE"], "/api/v2/silence/{id}", _silences.expire_silence, "Alertmanager: end a silence"),
+        read(["GET"], "/api/v2/alerts", _queries.list_alerts, "Alertmanager: the open alerts"),
+        read(["GET"], "/api/v2/alerts/groups", _queries.list_groups, "Alertmanager: alerts by name and channel"),
+        read(["GET"], "/api/v2/receivers", _queries.list_receivers, "Alertmanager: the channels"),
+        read(["GET"], "/api/v2/silences", _silences.list_silences, "Alertmanager: the silences"),
+        change(["POST"], "/api/v2/silences", _silences.post_silence, "Alertmanager: add or update a silence"),
+        read(["GET"], "/api/v2/silence/{id}", _silences.get_silence, "Alertmanager: one silence"),
+        change(["DELETE"], "/api/v2/silence/{id}", _silences.expire_silence, "Alertmanager: end a silence"),
         route(["GET"], "/api/v2/status", _status, "Alertmanager: the version", "ingest"),
         route(["GET", "HEAD"], "/-/healthy", _probe, "Alertmanager: the health probe", "ingest"),
         route(["GET", "HEAD"], "/-/ready", _probe, "Alertmanager: the readiness probe", "ingest"),

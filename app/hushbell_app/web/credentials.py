@@ -1,0 +1,87 @@
+"""Sign-in links and sessions: what they carry, and whether one still counts."""
+
+import secrets
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from starlette.requests import Request
+
+from hushbell import Actor, Reason, Refused
+from hushbell._runtime.service import Service
+from hushbell._runtime.tokens import ADMINISTRATOR
+from hushbell_app import sign_ins
+from hushbell_app.web import signing
+
+
+@dataclass(frozen=True)
+class Credential:
+    """A link or a session, the administrator's unless it names a `person`.
+
+    `removed_at` is when that name had last been removed as this was made, so a later removal ends it for good.
+    """
+
+    id: str
+    person: str | None = None
+    removed_at: float | None = None
+
+    def actor(self, hub: Service) -> Actor | None:
+        """Whom it stands for, with today's role; nobody once it is spent. It reads the store, not the writer."""
+        if sign_ins.is_spent(hub.history, self.id):
+            return None
+        if self.person is None:
+            return ADMINISTRATOR
+        actor = hub.actors.get(self.person)
+        is_same = actor and actor.person and sign_ins.removed_at(hub.history, self.person) == self.removed_at
+        return actor if is_same else None
+
+    async def spend(self, hub: Service, actor: Actor, once: str | None = None) -> bool:
+        """End it on every replica. Returns whether this was the call that did."""
+        answer = await hub.act("sign_in_spend", {"digest": sign_ins.digest(self.id)}, by=actor.name, once=once)
+        return bool(answer["first"])
+
+    def session(self) -> "Credential":
+        """The one session that a link opens, however often its form is sent."""
+        return replace(self, id=sign_ins.digest(f"session {self.id}")[:24])
+
+
+class Carrier(NamedTuple):
+    """How credentials travel. A person's has its own seal, as the first release takes any cookie for the admin's."""
+
+    administrators: signing.Seal
+    persons: signing.Seal
+
+    def seal(self, person: str | None) -> signing.Seal:
+        return self.persons if person else self.administrators
+
+    def write(self, admin_token: str, credential: Credential) -> str:
+        value = [credential.id, credential.person, credential.removed_at] if credential.person else credential.id
+        return self.seal(credential.person).sign(admin_token, value)
+
+    def read(self, admin_token: str, signed: str) -> Credential | None:
+        if value := self.persons.read(admin_token, signed):
+            return Credential(*value)
+        value, signed_by = self.administrators.read_with_time(admin_token, signed)
+        if value is True:  # the first release's links have no id
+            return Credential(str(signed_by))
+        return Credential(value) if value else None
+
+
+LINK = Carrier(signing.SIGN_IN, signing.PERSONS_SIGN_IN)
+COOKIE = Carrier(signing.SESSION, signing.PERSONS_SESSION)
+
+
+def sign_in_link(service: Service, url: str, person: str | None = None, removed_at: float | None = None) -> str:
+    """An address under `url` that signs in once."""
+    credential = Credential(secrets.token_urlsafe(12), person, removed_at)
+    return f"{url}/sign-in?key={LINK.write(service.tokens.admin, credential)}"
+
+
+async def issue_link(service: Service, request: Request, person: str | None, by: str) -> str:
+    """A link for a person, which the audit records. Only the administrator gets one for the administrator."""
+    url = service.settings.server.public_url or str(request.base_url).rstrip("/")
+    if person is not None:
+        answer = await service.act("sign_in_link", {"person": person}, by=by)
+        return sign_in_link(service, url, person, answer["removed_at"])
+    if by != ADMINISTRATOR.name:
+        raise Refused(Reason("name a person; only the admin token gets a link for the administrator"))
+    return sign_in_link(service, url)
