@@ -1,31 +1,38 @@
 import re
 import signal
 import subprocess
+from itertools import takewhile
 
 import httpx
+import pytest
 
 from support.server import HUSHBELL, environment
 
 
-def test_the_demo_tells_its_day_and_leaves_nothing_behind(tmp_path):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP])
+def test_the_demo_tells_its_day_and_leaves_nothing_behind(tmp_path, ending):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     (tmp_path / "hushbell.toml").write_text("settings that the demo must not read")
     command, env = [*HUSHBELL, "demo", "--listen", "127.0.0.1:0"], environment(tmp_path, {"TMPDIR": str(scratch)})
     with subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True) as demo:
         try:
-            link = next(line.strip() for line in demo.stdout if "/sign-in?key=" in line)
+            greeting = "".join(takewhile(lambda line: "Ctrl-C" not in line, demo.stdout))
+            link, key = re.search(r"\S+/sign-in\?key=(\S+)", greeting).group(0, 1)
             with httpx.Client(base_url=link.partition("/sign-in")[0], trust_env=False, timeout=60) as browser:
-                alerts = browser.get(link, follow_redirects=True).text
+                alerts = browser.post("/sign-in", data={"key": key}, follow_redirects=True).text
+                on_call = browser.get("/oncall").text
                 sources = browser.get("/sources").text
                 flapping = browser.get("/history?view=notifications&q=flapping").text
         finally:
-            demo.send_signal(signal.SIGINT)
+            demo.send_signal(ending)
             demo.communicate(timeout=60)
-    for part in ("Holds back 6 alerts", "Told chat, phone, sms", "4 alerts, told as one", "Silenced until"):
+    for part in ("Holds back 6 alerts", "ana-phone", "bo-phone", "4 alerts, told as one", "Silenced until"):
         assert part in alerts
     assert re.search(r'advisories</a> <span class="badge bad">Gone quiet', sources)
     assert '<li class="day-gap' in sources
     assert "Yard camera offline" in flapping
+    assert all(name in on_call for name in ("primary", "secondary", "ana", "bo"))
+    assert "made up" in greeting and "/noise" in greeting
     assert demo.returncode == 0
     assert list(scratch.iterdir()) == []

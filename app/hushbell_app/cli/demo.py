@@ -1,6 +1,8 @@
 """`hushbell demo`: a throw-away server, with a day played into it through the real engine."""
 
 import random
+import signal
+import sys
 import time
 import tomllib
 from collections.abc import Iterator
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hushbell import format_time
 from hushbell._config.config import Config
 
 if TYPE_CHECKING:
@@ -27,6 +30,18 @@ chat = { type = "console", rate_limit = "20/1m", fallback = "mail" }
 phone = { type = "console", min_severity = "error" }
 mail = { type = "console" }
 sms = { type = "console", paid = true, daily_budget = 20 }
+ana-phone = { type = "console" }
+bo-phone = { type = "console" }
+cy-phone = { type = "console" }
+
+[people]
+ana = { channels = ["ana-phone"] }
+bo = { channels = ["bo-phone"] }
+cy = { channels = ["cy-phone"], escalate_to = ["sms"], role = "admin" }
+
+[rotas]
+primary = { people = ["ana", "bo", "cy"], starts = "%(starts)s" }
+secondary = { people = ["bo", "cy", "ana"], starts = "%(starts)s" }
 
 [sources]
 advisories.expect = { per_day = 1 }
@@ -52,8 +67,8 @@ escalate_to = ["sms"]
 [[rules]]
 name = "servers"
 match = { source = ["prometheus", "backups"], min_severity = "warning" }
-channels = ["chat", "phone"]
-escalate_to = ["sms"]
+channels = ["chat", "primary"]
+processors.escalation.steps = [{ after = "5m", to = ["secondary"] }, { after = "1h", to = ["cy"] }]
 
 [[rules]]
 name = "for-the-record"
@@ -106,11 +121,13 @@ def _escalation() -> Iterator[Line]:
     yield from _lasting(lag | {"body": "Replay lag is above 5 minutes.", "tags": {"team": "data"}}, 38 * MINUTE, 0, 60)
     disk = _problem("prometheus", "DiskFilling", "files-1", "warning", "/srv on files-1 is 91% full", kind="state")
     yield from _lasting(disk, 9 * HOUR + 12 * MINUTE, 0, 60)
-    yield _operator(8 * HOUR, "ack", disk, comment="A larger disk arrives tomorrow")
+    yield _operator(8 * HOUR, "ack", disk, by="ana", comment="A larger disk arrives tomorrow")
+    yield _operator(2 * HOUR, "note", disk, by="bo", text="Old exports are moved to files-2 meanwhile")
+    yield 3 * HOUR, {"action": "cover", "rota": "secondary", "person": "cy", "by": "cy", "for": "2h"}
     backup = _problem("backups", "failed", "nightly", "error", "Nightly backup failed", body="The target is locked.")
     yield 14 * HOUR + 30, {"action": "outage", "channel": "chat", "for": "4m"}
     yield 14 * HOUR, backup
-    yield _operator(14 * HOUR - 8 * MINUTE, "ack", backup)
+    yield _operator(14 * HOUR - 8 * MINUTE, "ack", backup, by="bo")
     yield _operator(14 * HOUR - 9 * MINUTE, "feedback", backup, label="real")
     yield 13 * HOUR, backup | {"resolved": True}
 
@@ -121,7 +138,7 @@ def _warm_room() -> Iterator[Line]:
         yield from _lasting(warm | {"tags": {"zone": "server room"}}, 27 * MINUTE - 2 * number, 0, 120)
     battery = _problem("sensors", "battery", "ups-2", "warning", "UPS 2 is running on its battery")
     yield from _lasting(battery, 24 * MINUTE, 0, 5 * MINUTE)
-    yield _operator(25 * MINUTE, "silence", battery, comment="Battery test", **{"for": "3h"})
+    yield _operator(25 * MINUTE, "silence", battery, by="ana", comment="Battery test", **{"for": "3h"})
 
 
 def _everyday_noise(chance: random.Random) -> Iterator[Line]:
@@ -176,11 +193,15 @@ def play(config: Config, data_dir: Path, now: float) -> None:
 def _greet(service: "Service", url: str) -> None:
     from hushbell_app.web import sign_in_link
 
-    click.echo(f"The demo is running, with a made-up day in it. Open this link:\n\n  {sign_in_link(service, url)}\n")
-    click.echo(f"After 15 minutes, sign in at {url} with the token in {service.tokens.file}")
-    click.echo(f"In another terminal, try: hushbell send Hello --data-dir {service.data_dir}")
+    click.echo("The demo is running. Its alerts, people and history are all made up. This link signs you in once:")
+    click.echo(f"\n  {sign_in_link(service, url)}\n")
+    click.echo(f"Start with Noise, which shows what was kept back and why: {url}/noise")
+    click.echo("In another terminal, try:")
+    for command in ("send Hello", "oncall", "people link ana"):
+        click.echo(f"  hushbell {command} --data-dir {service.data_dir}")
+    click.echo(f"To sign in again, use the token in {service.tokens.file}")
     click.echo("Notifications are printed here and go nowhere else.")
-    click.echo("Ctrl-C stops the demo and deletes its data.")
+    click.echo("Ctrl-C, or closing this terminal, stops the demo and deletes its data.")
 
 
 @click.command()
@@ -192,7 +213,10 @@ def demo(listen: str) -> None:
     """
     from hushbell_app import server
 
+    for ending in (signal.SIGHUP, signal.SIGTERM):  # until the server takes over, so that the folder goes then too
+        signal.signal(ending, lambda *_: sys.exit())
     with TemporaryDirectory(prefix="hushbell-demo-") as folder:
-        config = Config(tomllib.loads(SETTINGS), Path(folder))
+        starts = f"{format_time(time.time() - 23 * DAY)[:10]}T09:00"  # so that ana's week is two days old
+        config = Config(tomllib.loads(SETTINGS % {"starts": starts}), Path(folder))
         play(config, Path(folder), time.time())
-        server.serve(lambda: config, listen, Path(folder), _greet)
+        server.serve(lambda: config, listen, Path(folder), _greet, reloads=False)
