@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from hushbell import Call, Settings, format_time
-from hushbell_plugins.inputs.alertmanager._ingest import Now, Parsed, read_batch
+from hushbell_plugins.inputs.alertmanager._ingest import LabelSets, Now, read_batch
 
 NUMBERS = count()
 ROUTES = ["/in/alertmanager", "/in/grafana", "/api/v2/alerts"]
@@ -73,7 +73,7 @@ class Prometheus:
     """One alert, sent to the API's reader. `ours` and `theirs` are how far the two clocks have stepped."""
 
     def __init__(self):
-        self.parsed, self.hub = Parsed(), SimpleNamespace(settings=Settings())
+        self.parsed, self.hub = LabelSets(), SimpleNamespace(settings=Settings())
         self.elapsed, self.ours, self.theirs = 0, 0, 0
 
     def send(self, after=75, lasts=240):

@@ -28,7 +28,7 @@ ONCE_FOR = 7 * 86400.0
 Handler = tuple[type[Options], Callable[[Any, Cause], Answer]]
 
 
-class Target(Options):
+class AlertTarget(Options):
     """An open alert by its id or its key, or with `alert_ids` those of several that are still open."""
 
     alert_id: str | None = None
@@ -38,11 +38,11 @@ class Target(Options):
     comment: str = Field(default="", max_length=1000)
 
 
-class Acknowledgement(Target):
+class Acknowledgement(AlertTarget):
     length: Duration | None = Field(default=None, alias="for", gt=0)
 
 
-class Note(Target):
+class Note(AlertTarget):
     text: str = Field(min_length=1, max_length=4000)
 
 
@@ -80,10 +80,10 @@ class Actions:
         self._runner = lifecycle.runner
         own: dict[str, Handler] = {
             "ack": (Acknowledgement, partial(self._on_alerts, "ack", self._acknowledge)),
-            "unack": (Target, partial(self._on_alerts, "unack", self._unacknowledge)),
+            "unack": (AlertTarget, partial(self._on_alerts, "unack", self._unacknowledge)),
             "note": (Note, partial(self._on_alerts, "note", self._note)),
-            "resolve": (Target, partial(self._on_alerts, "resolve", self._resolve)),
-            "release": (Target, partial(self._on_alerts, "release", self._release)),
+            "resolve": (AlertTarget, partial(self._on_alerts, "resolve", self._resolve)),
+            "release": (AlertTarget, partial(self._on_alerts, "release", self._release)),
             "feedback": (Feedback, self._feedback),
             **others,
         }
@@ -128,7 +128,9 @@ class Actions:
         self._runner.notify("on_action", None, Acted(name, cause.actor or OPERATOR), cause)
         return answer
 
-    def _on_alerts(self, name: str, act: Callable[[Record, Any, Cause], bool], target: Target, cause: Cause) -> Answer:
+    def _on_alerts(
+        self, name: str, act: Callable[[Record, Any, Cause], bool], target: AlertTarget, cause: Cause
+    ) -> Answer:
         alerts, changed = self._find(target), []
         for alert in alerts:
             if alert.state == "open" and act(alert, target, cause):
@@ -140,14 +142,14 @@ class Actions:
             alerts[0].to_json() if target.alert_ids is None else {"items": changed, "text": _done(name, len(changed))}
         )
 
-    def _record(self, name: str, target: Target, alert: Record, cause: Cause) -> None:
+    def _record(self, name: str, target: AlertTarget, alert: Record, cause: Cause) -> None:
         """By its key, since a replay's ids are its own."""
         given = target.model_dump(by_alias=True, exclude_defaults=True, exclude={"alert_id", "alert_ids"})
         self._world.record_action(
             name, given | {"source": alert.source, "dedup_key": alert.dedup_key}, cause.actor, alert
         )
 
-    def _find(self, target: Target) -> list[Record]:
+    def _find(self, target: AlertTarget) -> list[Record]:
         alerts = self._world.alerts
         if target.alert_ids is not None:
             return list(filter(None, map(alerts.get, dict.fromkeys(target.alert_ids))))
@@ -169,7 +171,7 @@ class Actions:
     def _acknowledge(self, alert: Record, request: Acknowledgement, cause: Cause) -> bool:
         return self._acknowledgements.begin(alert, cause, request.length, request.comment)
 
-    def _unacknowledge(self, alert: Record, target: Target, cause: Cause) -> bool:
+    def _unacknowledge(self, alert: Record, target: AlertTarget, cause: Cause) -> bool:
         if not alert.acknowledged:
             return False
         self._acknowledgements.end(alert, cause, target.comment or Reason("the acknowledgement was taken back"))
@@ -179,7 +181,7 @@ class Actions:
         self._world.audit("note", cause.actor or OPERATOR, note.text, alert)
         return True
 
-    def _resolve(self, alert: Record, target: Target, cause: Cause) -> bool:
+    def _resolve(self, alert: Record, target: AlertTarget, cause: Cause) -> bool:
         """Hushbell knows when its own alerts' causes end, so one of those is only put away until it is raised again."""
         actor = cause.actor or OPERATOR
         if alert.source == OWN_SOURCE:
@@ -191,7 +193,7 @@ class Actions:
             self._lifecycle.close(alert, Ending("resolved", actor, reason, "by_operator", values=named), cause)
         return True
 
-    def _release(self, alert: Record, target: Target, cause: Cause) -> bool:
+    def _release(self, alert: Record, target: AlertTarget, cause: Cause) -> bool:
         held = alert.held
         if held is None and not (alert.is_news or self._chain.has_news(alert)):
             if target.alert_ids is None:

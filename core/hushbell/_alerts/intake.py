@@ -19,7 +19,7 @@ from hushbell._spec.frozen import NOTHING, freeze
 from hushbell._spec.reason import Reason, pack, unpack
 from hushbell._spec.text import gist, mask_numbers
 from hushbell._state.cause import Batch, Cause
-from hushbell._state.journal import EventRow, Span
+from hushbell._state.journal import EventRow, KeepAliveSpan
 from hushbell._state.records import Record, interned, join_key
 from hushbell._state.world import World
 
@@ -106,7 +106,7 @@ class Intake:
 
     def _end_span(self, alert: Record, before: Record) -> None:
         if alert.state == "open" and "state" in (alert.kind, before.kind):
-            self._world.journal.spans += filter(None, [Span.of(before)])
+            self._world.journal.spans += filter(None, [KeepAliveSpan.of(before)])
             self._world.alerts.change(alert, recorded=(alert.dedup_count, alert.last_seen))
 
     def _moved(self, alert: Record, before: Record) -> bool:
@@ -235,7 +235,7 @@ def _stands_out(alert: Record, before: Record, changed: bool) -> bool:
         return True
     if now - before.last_seen < _LONG_GAP:
         return False
-    span = Span.of(before)
+    span = KeepAliveSpan.of(before)
     return span is not None and now - before.last_seen > 3 * (span.at - span.after) / span.times
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from hushbell._alerts import summons
-from hushbell._alerts.context import Draft, Ending
+from hushbell._alerts.context import Ending, Pending
 from hushbell._alerts.recoveries import Recoveries
 from hushbell._alerts.runner import Runner
 from hushbell._delivery.items import Telling
@@ -14,7 +14,7 @@ from hushbell._spec.frozen import NOTHING, FrozenDict
 from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER, format_duration
 from hushbell._state.cause import Cause
-from hushbell._state.journal import Span
+from hushbell._state.journal import KeepAliveSpan
 from hushbell._state.records import Queued, Record, as_shown, shared
 from hushbell._state.world import World
 
@@ -30,7 +30,7 @@ class Lifecycle:
     def __init__(self, world: World, outbox: Outbox, enrichments: Enrichments, without: Collection[str]) -> None:
         self._world, self._outbox, self._enrichments = world, outbox, enrichments
         self.recoveries = Recoveries(world, outbox)
-        self.runner = Runner(Draft(world, outbox, self), without)
+        self.runner = Runner(Pending(world, outbox, self), without)
 
     def choose_rule(self, alert: Record) -> None:
         """Give the alert its rule, with the rules' tags and the rule's expiry."""
@@ -84,7 +84,7 @@ class Lifecycle:
             return []
         world = self._world
         world.alerts.remove(alert)
-        if span := Span.of(alert):
+        if span := KeepAliveSpan.of(alert):
             world.journal.spans.append(span)
         world.alerts.change(
             alert,

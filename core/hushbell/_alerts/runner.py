@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any
 
-from hushbell._alerts.context import Draft, PluginContext
+from hushbell._alerts.context import Pending, PluginContext
 from hushbell._alerts.runs import Stop, checked
 from hushbell._plugins.guard import Check, PluginFailed, guarded
 from hushbell._spec.errors import Refused
@@ -87,7 +87,7 @@ def _has(processor: type[Processor], method: str) -> bool:
 
 
 class Runner:
-    def __init__(self, draft: Draft, without: Collection[str]) -> None:
+    def __init__(self, draft: Pending, without: Collection[str]) -> None:
         self._draft, self._world = draft, draft.world
         config = draft.world.config
         processors = [each for each in config.processors if each.name not in without]

@@ -147,7 +147,7 @@ class StandingPost(Struct, omit_defaults=True, gc=False):
     unlisted_unreported: int = 0
 
 
-class Crashed(Retry, frozen=True):
+class ChannelCrashed(Retry, frozen=True):
     """The outcome of a send in which the channel's own code failed."""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from hushbell._delivery.items import BARE, PLAIN, Crashed, Flight, Item
+from hushbell._delivery.items import BARE, PLAIN, ChannelCrashed, Flight, Item
 from hushbell._delivery.outbox import Outbox
 from hushbell._delivery.planner import EDIT_TRIES, Planner
 from hushbell._delivery.queue import Queue
@@ -39,7 +39,7 @@ class Outcomes:
         queue.lane.sending = False
         detail = self._world.config.redact(outcome.detail) if outcome.detail else ""
         self._log(queue, flight, next(word for kind, word in _WORDS.items() if isinstance(outcome, kind)), detail)
-        if isinstance(outcome, Crashed):
+        if isinstance(outcome, ChannelCrashed):
             plugin = self._world.config.settings.channels[channel].type
             self._world.audit("pipeline_degraded", plugin, detail, plugin=plugin, channel=channel)
         if isinstance(outcome, Sent):

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import structlog
 
-from hushbell._enrichment.policy import Enquiry, Reply
+from hushbell._enrichment.policy import Enquiry, EnricherReply
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.enricher import Enricher, Enrichment, Question
 from hushbell._spec.errors import HushbellError
@@ -81,18 +81,18 @@ class Consultant:
         self._open_until = 0.0
         self._patient_until = time.monotonic() + 5  # most enrichers start in a moment
 
-    async def ask(self, question: Question) -> Reply:
+    async def ask(self, question: Question) -> EnricherReply:
         name, key = self._enricher.name, self._key(question)
         expires, cached = self._cache.get(key, (0, None))
         if cached is not None and expires > time.monotonic():
-            return Reply(name, cached, charged=False)
+            return EnricherReply(name, cached, charged=False)
         if self._late_for > question.timeout:
             question = dataclasses.replace(question, timeout=self._late_for)
         if not self._started.done() and (asked := time.monotonic()) < self._patient_until:
             await asyncio.wait([self._started], timeout=question.timeout / 2)
             question = dataclasses.replace(question, timeout=question.timeout - (time.monotonic() - asked))
         if obstacle := self._obstacle():
-            return Reply(name, failure=obstacle, charged=False)
+            return EnricherReply(name, failure=obstacle, charged=False)
         self._running += 1
         call = _in_thread(lambda: guarded(name, "enrich", self._enricher.enrich, question, check=_checked))
         call.add_done_callback(self._ended)
@@ -103,12 +103,12 @@ class Consultant:
             self._cache[key] = (time.monotonic() + self._enricher.cache_for, result)
             if len(self._cache) > MOST_CACHED:
                 self._cache.popitem(last=False)
-            return Reply(name, result)
+            return EnricherReply(name, result)
         self._failures += 1
         if self._failures >= BREAKS_AFTER:
             self._open_until = time.monotonic() + BREAK
         silent = Reason("TimeoutError: no answer within %(seconds)s s", seconds=f"{round(question.timeout, 1):g}")
-        return Reply(name, failure=_cause(result) if result else silent)
+        return EnricherReply(name, failure=_cause(result) if result else silent)
 
     def _obstacle(self) -> str | None:
         if not self._started.done():
@@ -141,7 +141,9 @@ class Consultant:
         return hashlib.sha256(msgspec.json.encode([texts, question.languages], order="sorted")).digest()
 
 
-async def enrich(enquiry: Enquiry, consultants: dict[str, Consultant], report: Callable[[list[Reply]], None]) -> None:
+async def enrich(
+    enquiry: Enquiry, consultants: dict[str, Consultant], report: Callable[[list[EnricherReply]], None]
+) -> None:
     """Report once by the deadline. One in shadow mode, or with `late_for`, may report later."""
     wanted = {name: consultants[name] for name in enquiry.enrichers if name in consultants}
     asked = {name: asyncio.ensure_future(each.ask(enquiry.question)) for name, each in wanted.items()}

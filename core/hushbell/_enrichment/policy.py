@@ -34,7 +34,7 @@ class Enquiry:
 
 
 @dataclass
-class Reply:
+class EnricherReply:
     """`charged` is false where the enricher was not called, as for a cached answer. `late` is past the deadline."""
 
     enricher: str
@@ -86,7 +86,7 @@ class Enrichments:
             enquiries.append(Enquiry({alert.id: self._muted.pop(alert.id) for alert in alerts}, seen, question, names))
         return enquiries
 
-    def answered(self, enquiry: Enquiry, answers: list[Reply]) -> None:
+    def answered(self, enquiry: Enquiry, answers: list[EnricherReply]) -> None:
         for answer in answers:
             if not answer.charged:
                 self._spend(answer.enricher, -1)
@@ -104,7 +104,7 @@ class Enrichments:
             self._let_go(alert)
 
     def _apply(
-        self, alert: Record, answers: list[Reply], muted: frozenset[str], batch: Batch, *, may_lower: bool
+        self, alert: Record, answers: list[EnricherReply], muted: frozenset[str], batch: Batch, *, may_lower: bool
     ) -> None:
         enriched = nothing = Enriched(alert.severity)
         for answer in answers:
@@ -116,7 +116,7 @@ class Enrichments:
         if waiting and not alert.pinned:
             self._route_again(alert, waiting, muted, batch)
 
-    def _add_late(self, alert: Record, reply: Reply) -> None:
+    def _add_late(self, alert: Record, reply: EnricherReply) -> None:
         """The ring has left, so only the summary counts."""
         so_far = alert.enriched or Enriched(alert.severity)
         if reply.enrichment:
@@ -145,7 +145,7 @@ class Enrichments:
                 item.enrichment_until = 0
                 queue.save(item)
 
-    def _consider(self, alert: Record, so_far: Enriched, answer: Reply, may_lower: bool) -> Enriched:
+    def _consider(self, alert: Record, so_far: Enriched, answer: EnricherReply, may_lower: bool) -> Enriched:
         proposal, name = answer.enrichment, answer.enricher
         if proposal is None or name not in self._enrichers:
             self._world.audit("enrichment_failed", name, self._world.config.redact(answer.failure), alert)

@@ -36,7 +36,7 @@ class Job:
         return [engine.submit(event) for event in self.work.events]
 
 
-class Jobs:
+class JobQueue:
     def __init__(self) -> None:
         self._jobs: deque[Job] = deque()
         self._ready = threading.Condition()

@@ -9,7 +9,7 @@ from typing import Any
 
 import structlog
 
-from hushbell._delivery.items import Crashed
+from hushbell._delivery.items import ChannelCrashed
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.channel import Channel
 from hushbell._spec.notification import Notification, Outcome, Retry, Sent
@@ -45,7 +45,7 @@ def send(channel: Channel[Any], notification: Notification) -> Outcome:
     try:
         outcome: Outcome = guarded(channel.name, "send", channel.send, notification, check=_checked, private=True)
     except PluginFailed as failure:
-        return Crashed(failure.cause, unsure=True)
+        return ChannelCrashed(failure.cause, unsure=True)
     return outcome
 
 

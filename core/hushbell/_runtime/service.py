@@ -14,7 +14,7 @@ from hushbell._alerts.pictures import Fetch
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
 from hushbell._enrichment.calls import Consultant, enrich
-from hushbell._enrichment.policy import Enquiry, Reply
+from hushbell._enrichment.policy import Enquiry, EnricherReply
 from hushbell._runtime import presses, tasks
 from hushbell._runtime.fetching import Fetcher
 from hushbell._runtime.jobs import Job
@@ -238,7 +238,7 @@ class Service:
         self.writer.jobs.put(Job(lambda engine: engine.pictures.fetched(fetch, result)))
 
     async def _enrich(self, enquiry: Enquiry) -> None:
-        def report(replies: list[Reply]) -> None:
+        def report(replies: list[EnricherReply]) -> None:
             self.writer.jobs.put(Job(lambda engine: engine.enrichments.answered(enquiry, replies)))
 
         await enrich(enquiry, self._enrichers, report)

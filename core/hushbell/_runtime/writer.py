@@ -14,7 +14,7 @@ from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
 from hushbell._enrichment.policy import Enquiry
 from hushbell._runtime.clock import Clock
-from hushbell._runtime.jobs import Job, Jobs, answer
+from hushbell._runtime.jobs import Job, JobQueue, answer
 from hushbell._runtime.lanes import Attempt, Lanes
 from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.notification import Outcome
@@ -54,7 +54,7 @@ class Writer(threading.Thread):
     ) -> None:
         super().__init__(name="writer", daemon=True)
         self.config = config
-        self.jobs = Jobs()
+        self.jobs = JobQueue()
         self.engine: Engine | None = None
         self.inbox = Inbox(store.database) if store.database.shared else None
         self.trouble: str | None = None

@@ -24,7 +24,7 @@ class Page(Generic[T]):
     next: str | None
 
 
-class Listing(TypedDict, total=False):
+class ListingFilters(TypedDict, total=False):
     """What every listing takes. `None` is no filter, and a list means any of its values.
 
     `q` has words that must all occur, in any letter case. With `scan`, a page looks through only that many rows.
@@ -40,7 +40,7 @@ class Listing(TypedDict, total=False):
     alert_id: OneOf
 
 
-class AlertFilters(Listing, total=False):
+class AlertFilters(ListingFilters, total=False):
     """`state` may be `closed`, and `feedback` may be `unmarked`. `alone` leaves out the gathered and the held-on.
 
     A `notice` is a message below `error`, which needs nobody's attention.
@@ -60,7 +60,7 @@ class AlertFilters(Listing, total=False):
     feedback: str | None
 
 
-class EventFilters(Listing, total=False):
+class EventFilters(ListingFilters, total=False):
     source: OneOf
     dedup_key: OneOf
     rule: OneOf
@@ -68,7 +68,7 @@ class EventFilters(Listing, total=False):
     by: OneOf
 
 
-class NotificationFilters(Listing, total=False):
+class NotificationFilters(ListingFilters, total=False):
     """A notification's `kind` is `ring`, `quiet` or `edit`."""
 
     id: OneOf
@@ -77,7 +77,7 @@ class NotificationFilters(Listing, total=False):
     kind: OneOf
 
 
-class AuditFilters(Listing, total=False):
+class AuditFilters(ListingFilters, total=False):
     kind: OneOf
     by: OneOf
 

@@ -30,7 +30,7 @@ class EventRow(Struct, gc=False):
     derived: bool = False
 
 
-class Span(Struct, frozen=True, gc=False):
+class KeepAliveSpan(Struct, frozen=True, gc=False):
     """An alert's keep-alives between two stored events: `times` of them, later than `after`, the last `at`."""
 
     at: float
@@ -40,7 +40,7 @@ class Span(Struct, frozen=True, gc=False):
     ends_after: float | None
 
     @classmethod
-    def of(cls, alert: Record) -> "Span | None":
+    def of(cls, alert: Record) -> "KeepAliveSpan | None":
         """The keep-alives since the alert's latest stored event."""
         count, after = alert.recorded or (1, alert.opened_at)
         if alert.dedup_count <= count or alert.kind != "state":
@@ -92,7 +92,7 @@ class Journal:
     """History made since the last commit. `takeovers` has alerts, each with a post that it took over."""
 
     events: list[EventRow] = field(default_factory=list)
-    spans: list[Span] = field(default_factory=list)
+    spans: list[KeepAliveSpan] = field(default_factory=list)
     actions: list[ActionRow] = field(default_factory=list)
     audit: list[AuditRow] = field(default_factory=list)
     notifications: list[Notification] = field(default_factory=list)

@@ -24,7 +24,7 @@ class Pointer(Struct, frozen=True, gc=False):
     reason: Packed
 
 
-class Router:
+class Routing:
     """The rules, with each one's channels worked out ahead."""
 
     def __init__(self, config: Config, memory: Memory) -> None:

@@ -13,7 +13,7 @@ from hushbell._state.journal import ActionRow, AuditRow, EventRow, Journal, Snap
 from hushbell._state.memory import Memory
 from hushbell._state.open_set import OpenSet
 from hushbell._state.records import Record
-from hushbell._state.routing import Router
+from hushbell._state.routing import Routing
 from hushbell._state.timers import Timers
 
 DISMISSED_FOR = 90 * 86400.0
@@ -34,7 +34,7 @@ class World:
         self.memory = Memory(snapshot.state, now, decoders, snapshot.damaged)
         self.alerts = OpenSet(snapshot.alerts)
         self.timers = Timers(self.memory, self.alerts)
-        self.router = Router(config, self.memory)
+        self.router = Routing(config, self.memory)
         self.journal = Journal()
         self.submitted: deque[Event] = deque()
         self.reruns: dict[str, bool] = {}  # by alert id: whether to tell it though it has been told

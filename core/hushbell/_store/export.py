@@ -13,7 +13,7 @@ from hushbell._spec.history import Row
 from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER
 from hushbell._state.codec import decode
-from hushbell._state.journal import Span
+from hushbell._state.journal import KeepAliveSpan
 from hushbell._state.records import Record
 from hushbell._store import reading, rows
 from hushbell._store import schema as t
@@ -118,17 +118,17 @@ def _actions(connection: sa.Connection, wanted: Any, start: float, until: float)
 
 def _spans(connection: sa.Connection, wanted: Any, until: float) -> Iterator[Placed]:
     for row in _stream(connection, t.spans.select().where(wanted, S.after < until).order_by(S.after, S.id)):
-        yield from _span(connection, Span(row.at, row.alert, row.after, row.times, row.ends_after), until)
+        yield from _span(connection, KeepAliveSpan(row.at, row.alert, row.after, row.times, row.ends_after), until)
 
 
 def _running_spans(connection: sa.Connection, until: float) -> Iterator[Placed]:
     query = rows.ALERTS.where(A.state == "open", t.repeats.c.dedup_count > 1)
-    spans = [span for row in _stream(connection, query) if (span := Span.of(reading.alert(row)))]
+    spans = [span for row in _stream(connection, query) if (span := KeepAliveSpan.of(reading.alert(row)))]
     for span in sorted(spans, key=lambda each: each.after):
         yield from _span(connection, span, until)
 
 
-def _span(connection: sa.Connection, span: Span, until: float) -> Iterator[Placed]:
+def _span(connection: sa.Connection, span: KeepAliveSpan, until: float) -> Iterator[Placed]:
     """It stands where it begins, right behind the event that it repeats."""
     every = (span.at - span.after) / span.times
     times = span.times if span.at < until else int((until - span.after) / every) if every else 0

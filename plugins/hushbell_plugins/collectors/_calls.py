@@ -18,7 +18,7 @@ MOST_ITEMS = 10_000
 C = TypeVar("C", bound=CollectorSettings)
 
 
-class Failed(HushbellError):
+class CallFailed(HushbellError):
     """A source could not be listed. The text says why, and `retry_after` for how long it wants to be left alone."""
 
     def __init__(self, cause: str, retry_after: float = 0) -> None:
@@ -47,12 +47,12 @@ async def backfill(collector: Collector[Any], day: date, zone: tzinfo) -> list[d
 
 def check_count(count: int) -> None:
     if count > MOST_ITEMS:
-        raise Failed(Reason("over the limit of %(count)s items a listing", count=MOST_ITEMS))
+        raise CallFailed(Reason("over the limit of %(count)s items a listing", count=MOST_ITEMS))
 
 
 def as_listing(failure: HushbellError, hub: Hub) -> dict[str, Any]:
     """A failure as the action `collected` takes it."""
-    wait = failure.retry_after if isinstance(failure, Failed) else 0
+    wait = failure.retry_after if isinstance(failure, CallFailed) else 0
     return {"error": _cleaned(failure.reason, hub.redact(str(failure))), "retry_after": wait}
 
 
@@ -75,14 +75,14 @@ async def _guarded(collector: Collector[Any], zone: tzinfo) -> AsyncIterator[Non
             yield
     except TimeoutError:
         timeout = format_duration(collector.settings.timeout)
-        raise Failed(Reason("no answer within %(timeout)s (timeout)", timeout=timeout)) from None
+        raise CallFailed(Reason("no answer within %(timeout)s (timeout)", timeout=timeout)) from None
     except Exception as error:
         cause = given = error.reason if isinstance(error, HushbellError) else f"{type(error).__name__}: {error}"
         for secret in sorted(_secrets(collector.settings), key=len, reverse=True):
             cause = cause.replace(secret, "***") if len(secret) >= 4 else cause
         cause = re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", cause)
         cause = printable(cause[:1000]).encode(errors="replace").decode()
-        raise Failed(_cleaned(given, cause), error.retry_after if isinstance(error, Failed) else 0) from None
+        raise CallFailed(_cleaned(given, cause), error.retry_after if isinstance(error, CallFailed) else 0) from None
 
 
 def _secrets(value: object) -> Iterator[str]:

@@ -10,7 +10,7 @@ from hushbell_plugins.collectors._settings import KEPT_FOR, zone_of
 MOST_UNLISTED = 1000
 
 
-class Tally(NamedTuple):
+class DayCount(NamedTuple):
     events: int
     first: float
     last: float
@@ -90,8 +90,8 @@ class Counts:
     def ended_in_failure(self, source: str, day: date) -> bool:
         return bool(self._ctx.state.part(f"failed/{source}").get(day.isoformat()))
 
-    def days(self, source: str) -> dict[date, Tally]:
-        return {date.fromisoformat(day): Tally(*row) for day, row in self._ctx.state.part(f"days/{source}").items()}
+    def days(self, source: str) -> dict[date, DayCount]:
+        return {date.fromisoformat(day): DayCount(*row) for day, row in self._ctx.state.part(f"days/{source}").items()}
 
     def sources(self) -> list[str]:
         """Those in the settings, then the others that have been heard from lately."""

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from hushbell import Event, Reason, Refused
-from hushbell_plugins.collectors._calls import Failed, check_count
+from hushbell_plugins.collectors._calls import CallFailed, check_count
 
 UNREADABLE_TITLE = Reason("An item cannot be read")
 _MILLISECONDS_FROM = 1e11  # as seconds, this is the year 5138
@@ -32,7 +32,7 @@ def read_items(records: Sequence[tuple[str, Any]], zone: tzinfo) -> list[Event]:
             item = _unreadable(fields, causes[-1])
             unreadable.setdefault(item.id, item)
     if causes and not items:
-        raise Failed(causes[0])
+        raise CallFailed(causes[0])
     return [*items, *unreadable.values()]
 
 

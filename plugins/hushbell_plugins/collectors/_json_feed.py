@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from hushbell import Reason, Refused, parse_time
-from hushbell_plugins.collectors._calls import Failed, check_count
+from hushbell_plugins.collectors._calls import CallFailed, check_count
 from hushbell_plugins.collectors._entries import Entry, html_as_text
 
 
@@ -12,9 +12,9 @@ def read_json_feed(text: str) -> list[Entry]:
     try:
         feed = json.loads(text)
     except (ValueError, RecursionError):
-        raise Failed(Reason("the feed is not well-formed JSON")) from None
+        raise CallFailed(Reason("the feed is not well-formed JSON")) from None
     if "jsonfeed.org/version/" not in _text(feed, "version") or not isinstance(feed.get("items"), list):
-        raise Failed(Reason('the answer is JSON, but no JSON Feed; for an API, use type = "http"'))
+        raise CallFailed(Reason('the answer is JSON, but no JSON Feed; for an API, use type = "http"'))
     check_count(len(feed["items"]))
     return [_entry(item if isinstance(item, dict) else {"content_text": json.dumps(item)}) for item in feed["items"]]
 

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 from hushbell import NEVER
 from hushbell_plugins.collectors._calendar import day_of
-from hushbell_plugins.collectors._counts import Tally
+from hushbell_plugins.collectors._counts import DayCount
 from hushbell_plugins.collectors._downtime import Span, uptime, within
-from hushbell_plugins.collectors._schedule import Schedule
+from hushbell_plugins.collectors._schedule import SourceSchedule
 from hushbell_plugins.collectors._settings import KEPT_DAYS
 
 Status = Literal["ok", "gap", "off", "pending", "unknown", "backfilled", "unrecoverable", "accepted", "failed"]
@@ -30,8 +30,8 @@ class Day(NamedTuple):
 class Judge:
     """One source's record, at one moment. `silences` are those that raised `source_quiet` and have ended."""
 
-    schedule: Schedule
-    tallies: dict[date, Tally]
+    schedule: SourceSchedule
+    tallies: dict[date, DayCount]
     silences: list[Span]
     downtime: list[Span]
     since: float

@@ -28,7 +28,7 @@ def mark_of(item_id: str) -> str:
     return hashlib.sha256(item_id.encode()).hexdigest()[:24]
 
 
-class Queue:
+class ItemQueue:
     """A durable first-in, first-out queue. Items before `counted` have been counted as deferred."""
 
     def __init__(self, name: str, ctx: Context[Any]) -> None:
@@ -70,7 +70,7 @@ class Ledger:
         self._limits = ctx.config.section(SourcesSettings).collection
         self._records = ctx.state.part("collected")
         self._seen, self._listed, self._queued = (ctx.state.part(f"{n}/{source}") for n in ("seen", "listed", "queued"))
-        self.news, self.backlog = Queue(f"news/{source}", ctx), Queue(f"backlog/{source}", ctx)
+        self.news, self.backlog = ItemQueue(f"news/{source}", ctx), ItemQueue(f"backlog/{source}", ctx)
 
     @property
     def waiting(self) -> int:

@@ -14,7 +14,7 @@ MOST_SKIPPED = 1000  # cron times in a row on days off, as with "0 3 * * 0" on w
 
 
 @dataclass(frozen=True)
-class Schedule:
+class SourceSchedule:
     """`lag` is how long a published item can take to be collected; 0 for a source that pushes."""
 
     expect: Expect

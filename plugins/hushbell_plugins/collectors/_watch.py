@@ -7,7 +7,7 @@ from hushbell_plugins.collectors import _downtime
 from hushbell_plugins.collectors._alarms import QUIET, clear_alarm, raise_alarm
 from hushbell_plugins.collectors._counts import Counts
 from hushbell_plugins.collectors._judge import Judge
-from hushbell_plugins.collectors._schedule import Schedule
+from hushbell_plugins.collectors._schedule import SourceSchedule
 from hushbell_plugins.collectors._settings import expectations
 from hushbell_plugins.collectors._wording import quiet_body, quiet_title
 
@@ -19,7 +19,9 @@ class Watch:
         self._ctx = ctx
         self._since, self._quiet, self._timers = map(ctx.state.part, ("since", "quiet", "timers"))
         self.counts = Counts(ctx)
-        self.schedules = {name: Schedule.of(ctx.config, name, each) for name, each in expectations(ctx.config).items()}
+        self.schedules = {
+            name: SourceSchedule.of(ctx.config, name, each) for name, each in expectations(ctx.config).items()
+        }
 
     def start(self) -> None:
         ctx = self._ctx

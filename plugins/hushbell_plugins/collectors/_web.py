@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, SecretStr
 
 from hushbell import CollectorSettings, Reason, format_duration
-from hushbell_plugins.collectors._calls import Failed
+from hushbell_plugins.collectors._calls import CallFailed
 
 if TYPE_CHECKING:
     import httpx
@@ -49,7 +49,7 @@ class WebSettings(CollectorSettings):
 
 
 @dataclass(frozen=True)
-class Reply:
+class WebReply:
     response: "httpx.Response"
     content: bytes
 
@@ -65,7 +65,7 @@ class Session:
         self._client, self._home, self._limit, self._read = client, home, limit, 0
         self._headers = {name: value.get_secret_value() for name, value in headers.items()}
 
-    async def get(self, url: "httpx.URL | str", headers: Mapping[str, str] | None = None) -> Reply:
+    async def get(self, url: "httpx.URL | str", headers: Mapping[str, str] | None = None) -> WebReply:
         import httpx
 
         url = httpx.URL(url)
@@ -78,10 +78,10 @@ class Session:
                 if response.next_request is not None:
                     url = response.next_request.url
                 elif response.is_success or (headers and response.status_code == 304):
-                    return Reply(response, await self._content(response))
+                    return WebReply(response, await self._content(response))
                 else:
                     raise _refusal(response)
-        raise Failed(Reason("more than %(count)s redirects", count=MOST_REDIRECTS))
+        raise CallFailed(Reason("more than %(count)s redirects", count=MOST_REDIRECTS))
 
     def _is_home(self, url: "httpx.URL") -> bool:
         home = self._home
@@ -92,12 +92,14 @@ class Session:
         async for part in response.aiter_bytes():
             self._read += len(part)
             if self._read > self._limit:
-                raise Failed(Reason("the answer is over the limit of %(limit)s bytes (max_bytes)", limit=self._limit))
+                raise CallFailed(
+                    Reason("the answer is over the limit of %(limit)s bytes (max_bytes)", limit=self._limit)
+                )
             parts.append(part)
         return b"".join(parts)
 
 
-def _refusal(response: "httpx.Response") -> Failed:
+def _refusal(response: "httpx.Response") -> CallFailed:
     import httpx
 
     status = f"{response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
@@ -107,8 +109,8 @@ def _refusal(response: "httpx.Response") -> Failed:
             status=status,
             wait=format_duration(round(wait)),
         )
-        return Failed(message, wait)
-    return Failed(Reason("the server answered %(status)s", status=status))
+        return CallFailed(message, wait)
+    return CallFailed(Reason("the server answered %(status)s", status=status))
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float:
@@ -140,6 +142,6 @@ async def session(url: str, headers: Mapping[str, SecretStr], max_bytes: int) ->
         async with httpx.AsyncClient(verify=_tls(), timeout=None, trust_env=proxied, headers=agent) as client:
             yield Session(client, home, headers, max_bytes)
     except httpx.ConnectError as error:
-        raise Failed(Reason("cannot connect: %(cause)s", cause=error)) from None
+        raise CallFailed(Reason("cannot connect: %(cause)s", cause=error)) from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Failed(Reason("the request failed: %(cause)s", cause=type(error).__name__)) from None
+        raise CallFailed(Reason("the request failed: %(cause)s", cause=type(error).__name__)) from None

@@ -52,7 +52,7 @@ async def _backfill_source(hub: Hub, row: Answer) -> list[Answer]:
             try:
                 answer = await hub.act("backfilled", gap | {"items": await _fetch(hub, source, cell["day"])})
                 results.append(gap | {"status": answer["status"], "taken": answer["taken"], "error": None})
-            except (_calls.Failed, Refused) as failure:
+            except (_calls.CallFailed, Refused) as failure:
                 results.append(gap | {"status": cell["status"], "taken": 0, "error": hub.redact(str(failure))})
     return results
 
@@ -62,12 +62,12 @@ async def _fetch(hub: Hub, source: str, day: str) -> list[Answer] | None:
     if source not in hub.collectors:
         return None
     if wait := (await hub.act("collector_turn", {"source": source}))["wait"]:
-        raise _calls.Failed(
+        raise _calls.CallFailed(
             Reason("it is left alone for %(wait)s more (Retry-After)", wait=format_duration(round(wait)))
         )
     try:
         return await _calls.backfill(hub.collectors[source], date.fromisoformat(day), zone_of(hub.settings, source))
-    except _calls.Failed as failure:
+    except _calls.CallFailed as failure:
         if failure.retry_after:
             await hub.act("collected", {"source": source, **_calls.as_listing(failure, hub)})
         raise

@@ -72,7 +72,7 @@ def probe(name: str, config_path: Path | None, as_json: bool) -> None:
         raise NotFound(f'"{name}" is no source with a collector; known: {", ".join(loaded.collectors) or "none"}')
     try:
         items = asyncio.run(_calls.collect(loaded.collectors[name], {}, zone_of(loaded.settings, name)))["items"]
-    except _calls.Failed as failure:
+    except _calls.CallFailed as failure:
         raise click.ClickException(f"{name}: {failure}") from None
     if as_json:
         print_json({"items": [item | {"source": name} for item in items], "next": None})

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import Field, SecretStr, field_validator
 
 from hushbell import Collected, Collector, CollectorSettings, Reason, SettingsPath, hookimpl
-from hushbell_plugins.collectors._calls import Failed, Zoned, check_count
+from hushbell_plugins.collectors._calls import CallFailed, Zoned, check_count
 from hushbell_plugins.collectors._items import read_items
 from hushbell_plugins.collectors._text import decode, uncoloured
 
@@ -73,7 +73,7 @@ class Command(Zoned[CommandSettings]):
                     os.killpg(process.get_pid(), signal.SIGKILL)
             process.close()
         if len(output.out) > settings.max_bytes:
-            raise Failed(
+            raise CallFailed(
                 Reason("the output is over the limit of %(limit)s bytes (max_bytes)", limit=settings.max_bytes)
             )
         if status:
@@ -81,7 +81,7 @@ class Command(Zoned[CommandSettings]):
             ending = Reason("exit status %(status)s", status=status)
             if status < 0:
                 ending = Reason("ended by signal %(signal)s", signal=-status)
-            raise Failed(Reason("%(place)s: %(cause)s", place=ending, cause=words) if words else ending)
+            raise CallFailed(Reason("%(place)s: %(cause)s", place=ending, cause=words) if words else ending)
         return bytes(output.out)
 
     async def _start(self, output: _Output) -> asyncio.SubprocessTransport:
@@ -98,7 +98,7 @@ class Command(Zoned[CommandSettings]):
             )
         except OSError as error:
             cause = Reason("cannot run %(program)s: %(cause)s", program=settings.command[0], cause=error.strerror)
-            raise Failed(cause) from None
+            raise CallFailed(cause) from None
         return process
 
 

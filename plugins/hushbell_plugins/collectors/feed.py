@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from hushbell import Collected, Collector, Event, Reason, Severity, hookimpl
-from hushbell_plugins.collectors._calls import Failed, check_count
+from hushbell_plugins.collectors._calls import CallFailed, check_count
 from hushbell_plugins.collectors._entries import Entry, html_as_text
 from hushbell_plugins.collectors._json_feed import read_json_feed
 from hushbell_plugins.collectors._text import decode
-from hushbell_plugins.collectors._web import Reply, WebSettings, session
+from hushbell_plugins.collectors._web import WebReply, WebSettings, session
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _XML_CHARSET = re.compile(rb"""\s*<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})""")
@@ -39,7 +39,7 @@ class Feed(Collector[FeedSettings]):
         validators = {name: headers[name] for name in _CONDITIONS if name in headers and headers[name].isascii()}
         return Collected(await asyncio.to_thread(self._read, reply), {"address": address, **validators})
 
-    def _read(self, reply: Reply) -> list[Event]:
+    def _read(self, reply: WebReply) -> list[Event]:
         declared = _XML_CHARSET.match(reply.content)
         text = decode(reply.content, reply.content_type, declared[1].decode() if declared else "").lstrip()
         entries = read_json_feed(text) if text.startswith("{") else _read_xml(text)
@@ -54,9 +54,9 @@ def _read_xml(text: str) -> list[Entry]:
     content_type = {"content-type": "application/xml; charset=utf-8"}
     feed = feedparser.parse(io.BytesIO(text.encode(errors="replace")), response_headers=content_type)
     if not feed.get("version"):
-        raise Failed(Reason("the answer is not an RSS or Atom feed, nor a JSON Feed"))
+        raise CallFailed(Reason("the answer is not an RSS or Atom feed, nor a JSON Feed"))
     if not feed.entries and feed.bozo and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe):
-        raise Failed(Reason("the feed is not well-formed XML"))
+        raise CallFailed(Reason("the feed is not well-formed XML"))
     check_count(len(feed.entries))
     return [_entry(entry) for entry in feed.entries]
 

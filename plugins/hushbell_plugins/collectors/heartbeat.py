@@ -6,7 +6,7 @@ import structlog
 from pydantic import Field
 
 from hushbell import Duration, Hub, Options, Settings, Task, hookimpl
-from hushbell_plugins.collectors._calls import Failed
+from hushbell_plugins.collectors._calls import CallFailed
 from hushbell_plugins.collectors._web import WebAddress, session
 
 log = structlog.get_logger()
@@ -41,7 +41,7 @@ async def _beat(url: str) -> str | None:
     try:
         async with asyncio.timeout(TIMEOUT), session(url, {}, LARGEST_ANSWER) as web:
             await web.get(url)
-    except (Failed, TimeoutError) as error:
+    except (CallFailed, TimeoutError) as error:
         return str(error) or "no answer in time"
     return None
 

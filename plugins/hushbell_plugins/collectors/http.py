@@ -10,10 +10,10 @@ from urllib.parse import quote
 from pydantic import Field, model_validator
 
 from hushbell import Collected, Collector, Duration, Event, Options, Reason, Severity, hookimpl
-from hushbell_plugins.collectors._calls import Failed, Zoned, check_count
+from hushbell_plugins.collectors._calls import CallFailed, Zoned, check_count
 from hushbell_plugins.collectors._items import read_items
 from hushbell_plugins.collectors._text import decode
-from hushbell_plugins.collectors._web import Reply, WebAddress, WebSettings, session
+from hushbell_plugins.collectors._web import WebAddress, WebReply, WebSettings, session
 
 if TYPE_CHECKING:
     import httpx
@@ -94,7 +94,9 @@ class Http(Zoned[HttpSettings]):
                 page = self._next_page(reply, answer, number) if items or settings.next else None
         if page is not None and whole:
             most = settings.max_pages
-            raise Failed(Reason("there are more than %(count)s pages (max_pages; see also newest_first)", count=most))
+            raise CallFailed(
+                Reason("there are more than %(count)s pages (max_pages; see also newest_first)", count=most)
+            )
         records = [(Reason("item %(number)s", number=n), self._mapped(item)) for n, item in enumerate(found, 1)]
         return read_items(records, self.zone)
 
@@ -105,9 +107,9 @@ class Http(Zoned[HttpSettings]):
         cause = Reason('items: there is no list at "%(path)s"', path=self.settings.items)
         if isinstance(answer, dict) and answer:
             cause = Reason("%(cause)s; the answer has %(keys)s", cause=cause, keys=", ".join(answer)[:200])
-        raise Failed(cause)
+        raise CallFailed(cause)
 
-    def _next_page(self, reply: Reply, answer: Any, number: int) -> "httpx.URL | None":
+    def _next_page(self, reply: WebReply, answer: Any, number: int) -> "httpx.URL | None":
         settings, here = self.settings, reply.response.url
         if settings.next:
             following = _find(answer, settings.next)
@@ -126,11 +128,11 @@ class Http(Zoned[HttpSettings]):
         return mapped | {"tags": tags, "severity": mapped.get("severity") or self.settings.severity}
 
 
-def _json(reply: Reply) -> Any:
+def _json(reply: WebReply) -> Any:
     try:
         return json.loads(decode(reply.content, reply.content_type))
     except (ValueError, RecursionError):
-        raise Failed(Reason("the answer is not JSON")) from None
+        raise CallFailed(Reason("the answer is not JSON")) from None
 
 
 def _find(value: Any, path: str) -> Any:

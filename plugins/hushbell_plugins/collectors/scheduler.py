@@ -30,7 +30,7 @@ async def _keep_collecting(hub: Hub, source: str, cursor: dict[str, Any], starte
             if not (await _store(hub, "collector_turn", {"source": source}))["wait"]:
                 listing = await _calls.collect(collector, cursor, zone)
                 cursor = (await _store(hub, "collected", {"source": source, **listing}))["cursor"]
-        except (_calls.Failed, Refused) as failure:
+        except (_calls.CallFailed, Refused) as failure:
             await _store(hub, "collected", {"source": source, **_calls.as_listing(failure, hub)})
         # Counting from one start keeps sources of one period in the same rounds.
         turn = max(turn, int((time.monotonic() - started) / every)) + 1

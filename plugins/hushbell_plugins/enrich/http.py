@@ -12,7 +12,7 @@ from hushbell_plugins.enrich._remote import Address, Headers, Remote, decode, on
 _TEXTS = ("source", "type", "source_ref", "dedup_key", "title", "body", "url")
 
 
-class HttpSettings(DisclosureSettings):
+class HttpEnricherSettings(DisclosureSettings):
     url: Address
     headers: Headers = Field(default_factory=dict)
 
@@ -22,9 +22,9 @@ class _Answer(msgspec.Struct):
     tags: dict[str, str | int | float | bool | None] | None = None
 
 
-class Http(Remote[HttpSettings]):
+class HttpEnricher(Remote[HttpEnricherSettings]):
     name = "http"
-    Settings = HttpSettings
+    Settings = HttpEnricherSettings
     cache_for = 300
 
     def enrich(self, question: Question) -> Enrichment:
@@ -55,4 +55,4 @@ def _as_text(value: object) -> str:
 
 @hookimpl
 def hushbell_enrichers() -> list[type[Enricher[Any]]]:
-    return [Http]
+    return [HttpEnricher]

@@ -85,7 +85,7 @@ class Unregistered(Identity):
         return source
 
 
-class Registry(Processor):
+class MachineRegistry(Processor):
     """Recovers `source_refused` when the source is registered, or has stopped trying."""
 
     name = "machine_registry"
@@ -112,4 +112,4 @@ def hushbell_identities() -> list[type[Identity]]:
 
 @hookimpl
 def hushbell_processors() -> list[type[Processor]]:
-    return [Registry]
+    return [MachineRegistry]

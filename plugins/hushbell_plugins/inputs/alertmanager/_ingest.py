@@ -105,7 +105,7 @@ class _Known:
     sending: _Sending
 
 
-class Parsed:
+class LabelSets:
     """The latest event of each source and label set. When it is full, the oldest half goes."""
 
     def __init__(self, room: int = 24 * 2**20) -> None:
@@ -153,7 +153,7 @@ class Parsed:
         return known
 
 
-_PARSED = Parsed()
+_PARSED = LabelSets()
 
 
 def read_batch(call: Call) -> list[_Posted]:

@@ -17,7 +17,7 @@ Stored = dict[str, Any]
 MOST_MATCHERS = 100
 
 
-class _Posted(msgspec.Struct, rename="camel"):
+class _PostedSilence(msgspec.Struct, rename="camel"):
     matchers: list[Matcher]
     ends_at: _wire.Moment = None
     starts_at: _wire.Moment = None
@@ -27,7 +27,7 @@ class _Posted(msgspec.Struct, rename="camel"):
     annotations: dict[str, str] | None = None
 
 
-_POSTED = msgspec.json.Decoder(_Posted)
+_POSTED = msgspec.json.Decoder(_PostedSilence)
 
 
 def filters(call: Call) -> list[Matcher]:
@@ -78,7 +78,7 @@ async def post_silence(call: Call) -> dict[str, str]:
     return {"silenceID": made["id"]}
 
 
-def _times(posted: _Posted, now: float) -> dict[str, Any]:
+def _times(posted: _PostedSilence, now: float) -> dict[str, Any]:
     start, end = _wire.seconds(posted.starts_at, "startsAt") or now, _wire.seconds(posted.ends_at, "endsAt")
     if end is None or end <= now:
         raise Refused(Reason("endsAt: it must be in the future"))

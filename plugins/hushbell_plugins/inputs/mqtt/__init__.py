@@ -1,7 +1,7 @@
 """MQTT: topics of one broker, each read through a mapping."""
 
 from hushbell import Hub, Processor, Settings, Task, hookimpl
-from hushbell_plugins.inputs.mqtt.memory import Memory
+from hushbell_plugins.inputs.mqtt.memory import MqttMemory
 from hushbell_plugins.inputs.mqtt.settings import WithMqtt
 
 
@@ -19,7 +19,7 @@ def hushbell_settings() -> list[type[Settings]]:
 
 @hookimpl
 def hushbell_processors() -> list[type[Processor]]:
-    return [Memory]
+    return [MqttMemory]
 
 
 @hookimpl

@@ -55,11 +55,11 @@ class Marks(Options):
     marks: list[Mark]
 
 
-class Link(Options):
+class BrokerLink(Options):
     trouble: Trouble | None
 
 
-class Memory(Processor):
+class MqttMemory(Processor):
     """A broker sends a topic's retained message again at each connection.
 
     It marks only those replays as retained, so every payload is remembered: any may be the one that is replayed.
@@ -82,8 +82,8 @@ class Memory(Processor):
                 payloads.set(mark.key, [mark.digest if mark.retained else replayed, recent], ttl=KEPT_FOR)
         return {}
 
-    @action("mqtt_link", Link)
-    def link(self, request: Link, ctx: Context[Any]) -> dict[str, Any]:
+    @action("mqtt_link", BrokerLink)
+    def link(self, request: BrokerLink, ctx: Context[Any]) -> dict[str, Any]:
         broker = ctx.config.section(WithMqtt).mqtt
         if broker and request.trouble:
             ctx.state.set("down", broker.url, ttl=NEVER)

@@ -20,7 +20,7 @@ from hushbell import (
     Verdict,
     format_duration,
 )
-from hushbell_plugins.noise.pace._tally import Tally
+from hushbell_plugins.noise.pace._tally import FiringTime
 
 DAY = 86400.0  # the longest that a recovery can be delayed
 
@@ -146,7 +146,7 @@ class Pace(Processor):
                 ctx.delay_recovery(alert, ctx.now + wait, channels=[channel])
                 remembered = max(remembered, wait)
         progress = _progress(alert, ctx)
-        tally = Tally.read(progress.earlier).plus(max(ctx.now - progress.since, 0), ctx.queued(alert))
+        tally = FiringTime.read(progress.earlier).plus(max(ctx.now - progress.since, 0), ctx.queued(alert))
         ctx.state.part("tallies").set(_key(alert), tally.stored(), ttl=remembered)
 
     def on_start(self, ctx: Ctx) -> None:
@@ -185,7 +185,7 @@ def _within(alert: Alert, progress: _Progress, ctx: Ctx) -> float:
 
 
 def _deadlines(alert: Alert, progress: _Progress, channels: list[str], ctx: Ctx) -> dict[str, float]:
-    latest, tally = progress.since + _within(alert, progress, ctx), Tally.read(progress.earlier)
+    latest, tally = progress.since + _within(alert, progress, ctx), FiringTime.read(progress.earlier)
     return {channel: latest - tally.untold(channel).seconds for channel in channels}
 
 
@@ -214,7 +214,7 @@ def _why_it_waits(alert: Alert, progress: _Progress, waiting: Mapping[str, float
         channels=", ".join(waiting),
         within=format_duration(_within(alert, progress, ctx)),
     )
-    earlier = max(map(Tally.read(progress.earlier).untold, waiting)).seconds
+    earlier = max(map(FiringTime.read(progress.earlier).untold, waiting)).seconds
     if not earlier:
         return reason
     return Reason("%(reason)s; %(time)s of earlier firings count", reason=reason, time=format_duration(earlier))
@@ -222,6 +222,6 @@ def _why_it_waits(alert: Alert, progress: _Progress, waiting: Mapping[str, float
 
 def _remark_on_flapping(alert: Alert, progress: _Progress, going: list[str], ctx: Ctx) -> None:
     if going and progress.earlier:
-        times, seconds = min(map(Tally.read(progress.earlier).untold, going))
+        times, seconds = min(map(FiringTime.read(progress.earlier).untold, going))
         if times:
             ctx.remark(alert, "adds_up", count=times + 1, seconds=round(seconds + ctx.now - progress.since))

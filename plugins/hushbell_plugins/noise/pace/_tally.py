@@ -11,7 +11,7 @@ class Firings(NamedTuple):
     seconds: float = 0.0
 
 
-class Tally(NamedTuple):
+class FiringTime(NamedTuple):
     """A key's ended firings since it last stayed recovered, and how many of them each channel has been told.
 
     A channel that is not in `told`, such as a renamed one, has been told none, so it errs towards ringing early.
@@ -29,10 +29,10 @@ class Tally(NamedTuple):
         told = self.told.get(channel, Firings())
         return Firings(self.total.times - told.times, self.total.seconds - told.seconds)
 
-    def plus(self, seconds: float, told_on: Iterable[str]) -> "Tally":
+    def plus(self, seconds: float, told_on: Iterable[str]) -> "FiringTime":
         """With one more firing. The channels that were told of it start again from nothing."""
         total = Firings(self.total.times + 1, self.total.seconds + seconds)
-        return Tally(total, self.told | dict.fromkeys(told_on, total))
+        return FiringTime(total, self.told | dict.fromkeys(told_on, total))
 
     def stored(self) -> list[Any]:
         return [list(self.total), {channel: list(each) for channel, each in self.told.items()}]
