@@ -18,6 +18,22 @@ def _replay_line(event: dict[str, Any]) -> str:
     return json.dumps({name: sent[name] for name in ("at", *Event.__struct_fields__) if sent.get(name)})
 
 
+def _export(client: Client, say: Speech, limit: int | None, filters: dict[str, Any]) -> None:
+    """Only a period leaves an export whole. Any other filter picks from the stored events."""
+    if limit is None and all(value is None for name, value in filters.items() if name not in ("since", "until")):
+        for piece in client.stream("/api/v1/export", since=filters["since"], until=filters["until"]):
+            click.echo(piece, nl=False)
+        return
+    warning = Reason(
+        "Warning: with a filter other than --since and --until, an export has only events. It lacks resends, silences "
+        "and acknowledgements, so its replay may differ from what happened."
+    )
+    click.echo(say(warning), err=True)
+    for event in client.listing("/api/v1/events", limit, order="oldest", **filters):
+        if event["source"] != OWN_SOURCE:
+            click.echo(_replay_line(event))
+
+
 @click.command()
 @source_option
 @click.option("--alert", "alert_id", help="Only this alert's events.")
@@ -37,9 +53,7 @@ def _replay_line(event: dict[str, Any]) -> str:
 def history(client: Client, say: Speech, limit: int | None, export: bool, as_json: bool, **filters: Any) -> None:
     """List events with their verdicts, newest first."""
     if export:
-        for event in client.listing("/api/v1/events", limit, order="oldest", **filters):
-            if event["source"] != OWN_SOURCE:
-                click.echo(_replay_line(event))
+        _export(client, say, limit, filters)
         return
     items = list(client.listing("/api/v1/events", limit or 50, language=say.language, **filters))
     if as_json:

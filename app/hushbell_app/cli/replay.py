@@ -48,16 +48,22 @@ def _with_progress(file: IO[bytes], lines_shown: bool) -> Iterator[Line]:
             yield line
 
 
-def _warn(summary: Replayed) -> None:
-    late = f"{summary.out_of_order} line(s) were out of order, and were played at the time of the line before"
-    for warning in [*summary.warnings[:20], *[late] * bool(summary.out_of_order)]:
+def _warn(*summaries: Replayed) -> None:
+    count = summaries[0].out_of_order
+    late = f"{count} line(s) were out of order, and were played at the time of the line before"
+    for warning in [*dict.fromkeys(text for each in summaries for text in each.warnings[:20]), *[late] * bool(count)]:
         click.echo(f"Warning: {printable(warning)}", err=True)
 
 
-def _summarise(summary: Replayed) -> None:
+def _kind(sent: Notification) -> str:
+    return "edits" if sent.edits else "quiet" if sent.quiet else "rings"
+
+
+def _summarise(summary: Replayed, kinds: dict[str, int]) -> None:
     sent = summary.notifications
     channels = f" ({', '.join(f'{name} {count}' for name, count in sent.items())})" if len(sent) > 1 else ""
-    click.echo(f"\n{summary.events} events in, {sent.total()} notifications out{channels}\n")
+    click.echo(f"\n{summary.events} events in, {sent.total()} notifications out{channels}")
+    click.echo("{rings} ring(s), {quiet} quiet, {edits} edit(s)\n".format(**kinds))
     names = sorted({by for by, verdict in summary.verdicts if verdict in _STOPS}, key=lambda by: (not by, by))
     rows = [(by or "(nothing to tell)", *(summary.verdicts[by, verdict] or "" for verdict in _STOPS)) for by in names]
     print_table(("Processor", *map(str.title, _STOPS)), rows, empty="No event was held.")
@@ -65,7 +71,7 @@ def _summarise(summary: Replayed) -> None:
 
 def _gist(sent: Notification) -> tuple[Any, ...]:
     words = sorted((alert.source, alert.dedup_key, alert.state) for alert in sent.alerts)
-    return sent.channel, sent.severity, sent.escalated, tuple(words)
+    return sent.channel, sent.severity, sent.escalated, _kind(sent), tuple(words)
 
 
 def _only_in(these: list[Notification], others: list[Notification]) -> list[Notification]:
@@ -85,8 +91,7 @@ def _compare(lines: Iterable[Line], configs: tuple[Config, Config], until: float
     for line in lines:
         for each in replays:
             each.play(*line)
-    for each in replays:
-        _warn(each.finish(until))
+    _warn(*(each.finish(until) for each in replays))
     lost, gained = _only_in(before, after), _only_in(after, before)
     changes = sorted([("lost", sent) for sent in lost] + [("gained", sent) for sent in gained], key=lambda c: c[1].at)
     for change, sent in [] if brief else changes:
@@ -94,12 +99,15 @@ def _compare(lines: Iterable[Line], configs: tuple[Config, Config], until: float
     told = [{(a.source, a.dedup_key) for sent in side for a in sent.alerts} for side in (before, after)]
     unheard = sorted(key for _, key in told[0] - told[1])
     figures = {"events": replays[0].summary.events, "before": len(before), "after": len(after)}
+    rings = [sum(_kind(sent) == "rings" for sent in side) for side in (before, after)]
+    figures |= {"rings_before": rings[0], "rings_after": rings[1]}
     if as_json:
         _record("comparison", figures | {"gained": len(gained), "lost": len(lost), "keys_no_longer_told": unheard})
         return
     click.echo(
         f"\n{figures['events']} events in; {len(before)} notifications now, {len(after)} with the other settings"
     )
+    click.echo(f"{rings[0]} ring(s) now, {rings[1]} with the other settings")
     click.echo(f"{len(gained)} gained, {len(lost)} lost; one that only comes at another time counts as both")
     click.echo(
         printable(
@@ -128,17 +136,20 @@ def replay(
         _compare(lines, (config, load(compare)), until, as_json, brief)
         return
 
+    kinds = dict.fromkeys(("rings", "quiet", "edits"), 0)
+
     def on_event(number: int, receipt: Receipt) -> None:
         if as_json and not brief:
             _record("event", {"line": number, **receipt.to_json()})
 
     def on_notification(sent: Notification) -> None:
+        kinds[_kind(sent)] += 1
         if not brief:
             _record("notification", sent.to_json()) if as_json else _show(sent)
 
     summary = Replay(config, on_notification, on_event).run(lines, until)
     _warn(summary)
     if not as_json:
-        _summarise(summary)
+        _summarise(summary, kinds)
     elif brief:
-        _record("summary", {"events": summary.events, "notifications": summary.notifications.total()})
+        _record("summary", {"events": summary.events, "notifications": summary.notifications.total(), **kinds})

@@ -12,7 +12,7 @@ from hushbell import Reason, Route, WebPage
 from hushbell._plugins.clashes import Claim, notice, route_name, settle, yields
 from hushbell._plugins.registry import Registry
 from hushbell_app import APP
-from hushbell_app.http import api, events, people, status
+from hushbell_app.http import api, events, export, people, status
 from hushbell_app.web import site
 
 
@@ -60,6 +60,7 @@ def _claims(registry: Registry) -> Iterator[Claim]:
         *status.router.routes,
         *api.router.routes,
         *people.router.routes,
+        *export.router.routes,
         events.ROUTE,
         *site.OPEN,
         *site.GUARDED,
