@@ -44,9 +44,12 @@ class Plugin:
 
 
 @cache
-def _entry_points() -> list[EntryPoint]:
-    """Hushbell's own come first, so that a stranger's plugin is the one blamed for a duplicate name."""
-    return sorted(entry_points(group="hushbell"), key=lambda e: (bool(e.dist and e.dist.name != "hushbell"), e.name))
+def _entry_points() -> list[tuple[EntryPoint, str]]:
+    """Each with its origin. Hushbell's own come first, so that a stranger's is the one blamed for a duplicate name."""
+    points = entry_points(group="hushbell")
+    origins = {dist: f"{dist.name} {dist.version}" for dist in {point.dist for point in points} if dist}
+    found = [(point, origins[point.dist] if point.dist else point.value) for point in points]
+    return sorted(found, key=lambda each: (not each[1].startswith("hushbell "), each[0].name))
 
 
 def _load_file(path: Path) -> object:
@@ -90,8 +93,8 @@ class Registry:
         self.plugins: list[Plugin] = []
         self.notices: list[str] = []
         self.disabled = disabled
-        for point in _entry_points():
-            self._add(point.name, f"{point.dist.name} {point.dist.version}" if point.dist else point.value, point.load)
+        for point, origin in _entry_points():
+            self._add(point.name, origin, point.load)
         if folder is not None:
             self._add_folder(folder)
         for number, plugin in enumerate(extra, 1):
@@ -173,7 +176,7 @@ class Registry:
 
     def _take_names(self, stranger: Plugin) -> None:
         """A name that is still taken after `_checked` is a later built-in's, which yields. The app settles commands."""
-        for kind in sorted(stranger.provides.keys() - {*_UNNAMED, "commands"}):
+        for kind in () if stranger.built_in else sorted(stranger.provides.keys() - {*_UNNAMED, "commands"}):
             taken = self.named(kind)
             for thing in stranger.provides[kind]:
                 if thing.name in self.named(kind):
