@@ -17,6 +17,7 @@ class Pages(httpx.Client):
     """A browser without a script."""
 
     def __init__(self, server, **options):
+        options.setdefault("verify", False)  # there is no TLS here, and loading the certificates is slow
         super().__init__(base_url=server.url, trust_env=False, timeout=60, follow_redirects=True, **options)
         self.server = server
 
