@@ -1,0 +1,130 @@
+"""The guides, followed step by step. `hushbell serve` is a server in this process, whose channels only record."""
+
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support import program
+from support.senders import PNG
+from support.server import environment
+
+GUIDES = Path(__file__).parents[2] / "docs" / "guides"
+KUMA_DOWN = {"heartbeat": {"status": 0, "msg": "timeout"}, "monitor": {"id": 1, "name": "Wiki"}}
+
+
+class Reader:
+    """Somebody with a guide and an empty folder."""
+
+    def __init__(self, guide, folder, start):
+        self.text, self.folder, self.start = (GUIDES / guide).read_text(encoding="utf-8"), folder, start
+        self.file, self.server = folder / "hushbell.toml", None
+        self.env = environment(folder, {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"})
+        program("curl"), program("openssl")
+
+    def blocks(self, language):
+        return re.findall(rf"^```{language}\n(.*?)^```", self.text, re.MULTILINE | re.DOTALL)
+
+    def settings(self):
+        """With whole paths, since the server has a folder of its own."""
+        return tomllib.loads(re.sub(r'file = "(?!/)', f'file = "{self.folder}/', self.file.read_text()))
+
+    def local(self, text):
+        text = text.replace("http://bell.example:9080", self.server.url)
+        assert "example" not in text
+        return text
+
+    def run(self, block):
+        script, serves, _ = block.partition("hushbell serve\n")
+        command = ["sh", "-ec", self.local(script) if self.server else script]
+        done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, timeout=300)
+        assert done.returncode == 0, done.stdout + done.stderr
+        if serves:
+            self.server = self.start(self.settings())
+            token = self.server.http.headers["Authorization"].removeprefix("Bearer ")
+            self.env |= {"HUSHBELL_URL": self.server.url, "HUSHBELL_TOKEN": token}
+        return done.stdout
+
+    def alerts(self):
+        return {each["source"]: each for each in self.server.http.get("/api/v1/alerts").json()["items"]}
+
+
+@pytest.fixture
+def follow(tmp_path, hushbell_server):
+    return lambda guide: Reader(guide, tmp_path, hushbell_server)
+
+
+def set_up_the_home(reader):
+    init, secrets, *rest = reader.blocks("sh")
+    reader.run(init + secrets)
+    reader.file.write_text("\n".join([reader.file.read_text(), *reader.blocks("toml")]))
+    return rest
+
+
+def test_the_home_takes_its_three_senders(follow):
+    reader = follow("home.md")
+    start, test, backup, camera, made_up = set_up_the_home(reader)
+    reader.run(start)
+    server, sent = reader.server, reader.server.channel.sent
+    reader.run(test)
+    assert [each.channel for each in sent] == ["phone"]
+
+    [address] = reader.blocks("text")
+    address = reader.local(address).replace("TOKEN", (reader.folder / "kuma.token").read_text()).strip()
+    server.http.post(address, json=KUMA_DOWN, auth=lambda request: request.headers.pop("Authorization") and request)
+    reader.run(f"false || {backup}")
+    (reader.folder / "snap.png").write_bytes(PNG)
+    reader.run(camera)
+    alerts = reader.alerts()
+    assert (alerts["kuma"]["title"], alerts["backup"]["type"]) == ("Wiki is down", "job_failed")
+    [door] = server.wait_for(lambda: [each for each in sent if "Someone is at the door" in each.title])
+    assert door.picture.data == PNG
+    assert "ack" in [link.action for link in door.links]
+
+    assert re.search("held by (pace|silence)", reader.run(made_up))
+
+
+def test_the_home_sleeps_through_a_bad_night(follow, hushbell_router, hushbell_clock):
+    reader = follow("home.md")
+    set_up_the_home(reader)
+    hushbell_clock.move_to("2026-01-05T23:30:00Z")
+    router = hushbell_router(reader.settings())
+    router.send(source="kuma", dedup_key="wiki", title="Wiki is down", severity="error", kind="state")
+    hushbell_clock.advance("1h")
+    router.send(source="kuma", dedup_key="wiki", resolved=True)
+    router.send(source="door", title="Someone is at the door")
+    assert ["at the door" in each.title for each in router.channel.take()] == [True]
+    hushbell_clock.move_to("2026-01-06T06:59:59Z")
+    assert router.channel.take() == []
+    hushbell_clock.advance(1)
+    ring, summary = sorted(router.channel.take(), key=lambda each: each.quiet)
+    assert (ring.quiet, summary.quiet) == (False, True)
+    assert "Backup did not run at 03:00" in ring.title
+    assert "Wiki is down" in summary.body
+
+
+def test_the_team_imports_its_routing_and_goes_on_call(follow):
+    reader = follow("team.md")
+    importing, secrets, start, drill, on_call = reader.blocks("sh")
+    (alertmanager, prometheus), (settings, scenario) = reader.blocks("yaml"), reader.blocks("toml")
+    (reader.folder / "alertmanager.yml").write_text(alertmanager)
+    reader.run(importing + secrets)
+    kept, *rules = reader.file.read_text().split("[[rules]]")
+    assert len(rules) == 2
+    reader.file.write_text(kept.replace("[channels.pager]", '[channels.pager]\ntype = "pagerduty"') + settings)
+    (reader.folder / "page.toml").write_text(scenario)
+    reader.run(start)
+
+    hushbell = yaml.safe_load(prometheus)["alerting"]["alertmanagers"][-1]
+    assert Path(hushbell["authorization"]["credentials_file"]).name in drill
+    reader.run(drill)
+    assert "Drill" in reader.run(on_call)
+    alert = reader.alerts()["prometheus"]
+    assert (alert["rule"], alert["acknowledged"]) == ("page", True)
+    rotas = reader.server.http.get("/api/v1/oncall").json()["items"]
+    assert [cover["person"] for rota in rotas for cover in rota["covers"]] == ["bo"]
