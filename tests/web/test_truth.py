@@ -209,3 +209,9 @@ def test_noise_counts_what_left_in_a_digest_after_a_wait(server, pages):
     pages.submit("/channels", channel="hook")
     digested = len(eventually(lambda: server.items("audit", kind="digested")))
     assert re.search(rf"hook \d+ {digested} 0 0", pages.words("/noise"))
+
+
+def test_an_event_that_could_not_be_read_is_on_the_pages(server, pages):
+    assert server.http.post("/api/v1/events", json={"source": "typo", "title": "x", "kind": "odd"}).status_code == 422
+    eventually(lambda: "kind: expected sample" in pages.words("/history", verdict="refused"))
+    assert "Refused −1" in pages.words("/noise")

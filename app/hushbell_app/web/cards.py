@@ -53,8 +53,10 @@ class Card:
 def counts(history: History) -> Counter[int | str]:
     """Open alerts by severity, by status, and in `all`."""
     # One count by several columns would sort every open alert, while each of these only reads an index.
-    by_severity = {int(severity): n for (severity,), n in history.counts("alerts", ["severity"], state="open").items()}
-    found: Counter[int | str] = Counter({**by_severity, "all": sum(by_severity.values())})
+    found: Counter[int | str] = Counter()
+    for (severity,), count in history.counts("alerts", ["severity"], state="open").items():
+        found[int(severity)] = count
+    found["all"] = found.total()
     for status, filters in STATUSES.items():
         found[status] = history.counts("alerts", state="open", **filters).get((), 0)
     return found

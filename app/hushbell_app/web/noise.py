@@ -11,7 +11,7 @@ from starlette.responses import Response
 from hushbell import History, PagePart, Unavailable
 from hushbell_app import failures
 from hushbell_app.http.discards import false_alarm_rates
-from hushbell_app.web.story import chain
+from hushbell_app.web.rules import chain
 from hushbell_app.web.visit import PageVisit
 
 PERIODS = {"24h": (24, 1), "7d": (28, 6), "30d": (30, 24)}  # bars, and hours in each

@@ -8,13 +8,12 @@ from typing import Any
 from pydantic import BaseModel
 from starlette.responses import Response
 
-from hushbell import Notification, Reason, Receipt, Refused, Rule, format_duration
+from hushbell import Notification, Processor, Reason, Receipt, Refused, Rule, format_duration
 from hushbell._config.config import Config
 from hushbell._offline.simulation import Simulation
 from hushbell._state.codec import encode
 from hushbell._state.journal import Changes, Journal, Snapshot, StateRow
 from hushbell._store.store import Store
-from hushbell_app.web.story import chain
 from hushbell_app.web.visit import PageVisit
 
 _FOLLOWED_FOR = 2 * 3600
@@ -47,6 +46,13 @@ class _OnlyMuting:
 
     def commit(self, changes: Changes) -> None:
         pass
+
+
+def chain(config: Config, rule: str | None = None) -> list[str]:
+    """The processors that give verdicts, in order; with a rule, those switched on in it."""
+    settings = config.processor_settings.get(rule or "", {})
+    names = [each.name for each in config.processors if each.process is not Processor.process]
+    return [name for name in names if name not in settings or settings[name].enabled]
 
 
 def _gates(config: Config, receipt: Receipt, rule: str | None) -> list[tuple[str, str]]:

@@ -6,8 +6,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from hushbell import Processor, parse_time
-from hushbell._config.config import Config
+from hushbell import parse_time
 from hushbell_app.timers import pending_timers
 from hushbell_app.web import cards
 from hushbell_app.web.templating import arrival
@@ -23,13 +22,6 @@ class Step:
     kind: str
     at: float
     rows: list[Row]
-
-
-def chain(config: Config, rule: str | None = None) -> list[str]:
-    """The processors that give verdicts, in order; with a rule, those switched on in it."""
-    settings = config.processor_settings.get(rule or "", {})
-    names = [each.name for each in config.processors if each.process is not Processor.process]
-    return [name for name in names if name not in settings or settings[name].enabled]
 
 
 def _alike(one: Step, other: Step, *names: str) -> bool:
