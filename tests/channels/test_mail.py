@@ -1,5 +1,7 @@
 """The Apprise channel against a real SMTP server."""
 
+from urllib.parse import quote
+
 import pytest
 from aiosmtpd.smtp import AuthResult
 
@@ -13,6 +15,32 @@ def test_chinese_arrives_as_plain_text(mailbox, apprise, note):
     [message] = box.messages
     assert (message["Subject"], message.get_content().split()) == ("摄像头离线", ["<script>前门</script>", ".", "完"])
     assert (message.get_content_type(), message["Auto-Submitted"]) == ("text/plain", "auto-generated")
+
+
+@pytest.mark.parametrize(
+    ("given", "reached"),
+    [
+        ("ops@example.org, root@localhost", ["ops@example.org", "root@localhost"]),
+        ("root@nas;ops@example.org root@nas", ["root@nas", "ops@example.org"]),
+        ('"Doe, J" <j@nas>, Ops <ops@example.org>', ["j@nas", "ops@example.org"]),
+        ("o'neil+a@example.org, ops@example.lan2", ["o'neil+a@example.org", "ops@example.lan2"]),
+        ("a@[127.0.0.1], b@10.0.0.5, c@bücher.example", ["a@[127.0.0.1]", "b@10.0.0.5", "c@xn--bcher-kva.example"]),
+        ("Ann:a@example.org, Bo Li b@example.org", ["a@example.org", "b@example.org"]),
+    ],
+)
+def test_mail_goes_to_exactly_the_given_addresses(mailbox, apprise, note, given, reached):
+    box = mailbox()
+    channel = apprise(f"mailto://{box.address}?from=bell@nas&to={quote(given)}")
+    assert (channel.send(note()), channel.advice) == (Sent("SMTP 250"), [])
+    assert [(each.mail_from, *each.rcpt_tos) for each in box.envelopes] == [("bell@nas", each) for each in reached]
+
+
+def test_copies_reach_local_addresses_and_what_is_no_address_is_pointed_out(mailbox, apprise, note):
+    box = mailbox()
+    channel = apprise(f"{box.url},nobody&cc=a@example.org,root@localhost&bcc=b@nas")
+    channel.send(note())
+    assert sorted(box.envelopes[0].rcpt_tos) == ["a@example.org", "b@nas", "ops@example.com", "root@localhost"]
+    assert channel.advice[0].startswith("1 of the url's recipients")
 
 
 def test_html_mail_escapes_the_text(mailbox, apprise, note):

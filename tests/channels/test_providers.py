@@ -310,6 +310,12 @@ def test_an_info_alert_reaches_an_incident_service(cloud, apprise, note, url):
     assert cloud.sent["message"] == "Camera offline"
 
 
+@pytest.mark.parametrize("url", ["opsgenie://key/", "jira://key/", "opsgenie://key/?alias=cam"])
+def test_a_recovery_with_nothing_to_close_does_not_count_as_sent(cloud, apprise, note, url):
+    assert isinstance(apprise(url).send(note("resolved")), Rejected)
+    assert cloud.requests == []
+
+
 def test_opsgenie_remembers_what_to_close_through_a_failure(cloud, apprise, note):
     channel, cloud.answer = apprise("opsgenie://key/?alias=cam"), {"requestId": "r1"}
     channel.send(note())

@@ -59,7 +59,7 @@ class Apprise(Channel[AppriseSettings]):
         better = Reason(
             'with type = "%(type)s" and the same url, it would keep one message for each problem', type=name
         )
-        return [better] if name else []
+        return [better] if name else self._provider.advice
 
     def send(self, notification: Notification) -> Outcome:
         """One attempt. It starts over without what may be to blame: a session that has ended, and then the picture."""
@@ -106,7 +106,7 @@ class Apprise(Channel[AppriseSettings]):
         exchange = _wire.Exchange(partial(provider.amend, notification), provider.judge)
         with exchange.watching(ends - time.monotonic()):
             taken = _service.notify(provider.service, title, body, provider.notify_type(notification), picture, reached)
-        outcome, self._told_to_wait = exchange.outcome(taken), exchange.told_to_wait
+        outcome, self._told_to_wait = exchange.outcome(taken, provider.without_traffic()), exchange.told_to_wait
         if taken and not isinstance(outcome, Sent):
             reached.clear()  # Apprise took a refusal for a delivery
         self._has_delivered = isinstance(outcome, Sent) or (self._has_delivered and not isinstance(outcome, Broken))

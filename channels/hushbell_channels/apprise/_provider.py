@@ -10,7 +10,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 from requests import PreparedRequest, Response
 
-from hushbell import Abilities, Limits, Notification, Outcome, Rate, Rejected, Retry, Severity, printable
+from hushbell import Abilities, Limits, Notification, Outcome, Rate, Rejected, Retry, Sent, Severity, printable
 from hushbell_channels._http import judge
 from hushbell_channels._links import runbook_link
 
@@ -43,6 +43,10 @@ class Provider:
         return Abilities(silent=self._sets_priority or self._sets_quiet, picture=self.takes_pictures)
 
     @property
+    def advice(self) -> list[str]:
+        return []
+
+    @property
     def takes_pictures(self) -> bool:
         return bool(self.service.attachment_support)
 
@@ -68,6 +72,10 @@ class Provider:
         if notification.mood in ("firing", "notice") and not notification.quiet:
             return {Severity.INFO: "info", Severity.WARNING: "warning"}.get(notification.severity, "failure")
         return {"recovered": "success", "unreported": "warning"}.get(notification.mood, "info")
+
+    def without_traffic(self) -> Outcome:
+        """What it means when Apprise says yes, and neither HTTP nor SMTP was spoken: usually, another protocol was."""
+        return Sent()
 
     def recover(self) -> bool:
         """Called after a failure. Whether the service object is fit for the next send; if not, a new one is made.

@@ -187,6 +187,9 @@ class Opsgenie(Irreplaceable):
         has_earlier = (self.service.entity or self.service.alias) and self.service.store.keys()
         return "warning" if usual == "info" and not notification.quiet and not has_earlier else usual
 
+    def without_traffic(self) -> Outcome:
+        return Rejected(Reason("nothing was sent: no alert there is known to close or add to; see alias in the url"))
+
 
 class NtfyByApprise(Provider):
     rate, longest_json = Rate(60, 300), 7600
@@ -247,6 +250,12 @@ class Mail(Provider):
         self.rate = None if is_loopback(service.smtp_host) else Rate(15, 60)
         super().__init__(service, options)
         service.headers.setdefault("Auto-Submitted", "auto-generated")
+
+    @property
+    def advice(self) -> list[str]:
+        count = len(self.service.invalid_targets)
+        wrong = Reason("%(count)s of the url's recipients cannot be read as an address, and get no mail", count=count)
+        return [wrong] if count else []
 
     def write(self, notification: Notification) -> tuple[str, str]:
         title, body = super().write(notification)

@@ -12,6 +12,7 @@ import apprise
 from apprise.plugins import base, url_to_dict
 
 from hushbell import Picture
+from hushbell_channels.apprise._addresses import Addresses
 
 _DEADLINE = 30.0
 _LONGEST_DEADLINE = 100.0  # before the watchdog gives the lane up
@@ -37,9 +38,12 @@ def load(url: str) -> tuple[Any, dict[str, str]]:
         image_path_mask=False,
         service_timeout=0,  # keeps the send in the channel's thread, out of a pool that all channels would share
     )
+    addresses = Addresses.take_from(parts) if parts["schema"] in ("mailto", "mailtos") else None
     service: Any = apprise.Apprise.instantiate(parts | _OURS, asset=asset)
     if service is None:
         raise ValueError(_UNUSABLE)
+    if addresses:
+        addresses.give_to(service)
     if hasattr(usual := type(service), "__del__"):
         # It would log out whenever it is collected, which may be in the middle of another channel's send.
         service.__class__ = type(usual.__name__, (usual,), {"__del__": lambda _: None, "_log_out": usual.__del__})

@@ -51,10 +51,10 @@ class Exchange:
             timer.start()
             yield
 
-    def outcome(self, taken: bool) -> Outcome:
+    def outcome(self, taken: bool, without_traffic: Outcome) -> Outcome:
         """`taken` is Apprise's own answer. Some services say yes though every request was refused."""
         if taken and not self._overruled and (self._success or not self._failure):
-            return self._success or Sent()
+            return self._success or without_traffic
         return self._failure or Retry(
             Reason("Apprise reported a failure, without a reason"), unsure=bool(self._sockets)
         )
