@@ -10,10 +10,12 @@ import pytest
 
 from hushbell import HushbellError
 from hushbell.testing import Router
+from hushbell_channels.native import native_type
 from hushbell_plugins.inputs.alertmanager.importer.convert import as_toml, convert
 from support.server import run
 
 SAMPLE = Path(__file__).with_name("alertmanager.yml")
+BOT = {"api_url": "https://slack.com/api/chat.postMessage", "http_config": {"bearer_token": "xoxb-1-2-a"}}
 
 
 def imported(path):
@@ -47,6 +49,49 @@ def test_the_output_passes_check_shows_no_secret_and_lists_what_is_lost(tmp_path
     assert (tmp_path / "hushbell-secrets" / "chat-url").read_text() == "in use"
 
 
+def test_the_notes_come_in_chinese(tmp_path):
+    done = run(tmp_path, "import", "alertmanager", "--env", "--language=zh-CN", SAMPLE)
+    assert "接收者“cloud”，sns：导入工具不认识这种集成；" in done.stderr
+    assert "# 未能导入的内容：" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "expected"),
+    [
+        ("pagerduty", {"routing_key": "k", "severity": "error", "class": "{{ .X }}"}, {}),
+        ("pagerduty", {"routing_key": "k", "url": "http://127.0.0.1:1/v2/enqueue"}, {"api_url": "http://127.0.0.1:1"}),
+        ("telegram", {"bot_token": "1:a", "chat_id": -5, "disable_notifications": True}, {"presses": False}),
+        ("telegram", {"bot_token": "1:a", "chat_id": 5, "api_url": "http://[::1]/"}, {"api_url": "http://[::1]"}),
+        (
+            "discord",
+            {"webhook_url": "https://discord.com/api/webhooks/12/a?thread_id=3"},
+            {"url": "discord://12/a?thread=3"},
+        ),
+        ("slack", BOT | {"channel": "#ops"}, {"url": "slack://xoxb-1-2-a/%23ops"}),
+        ("slack", BOT | {"channel": "C0123456789"}, {}),
+    ],
+)
+def test_a_native_type_is_used_where_there_is_one(tmp_path, kind, table, expected):
+    document = {"route": {"receiver": "r"}, "receivers": [{"name": "r", f"{kind}_configs": [table]}]}
+    channel = imported(written(tmp_path, document))["channels"]["r"]
+    assert channel["type"] == native_type(channel["url"]) == kind
+    assert channel.items() >= expected.items()
+    assert ("api_url" in channel) == ("api_url" in expected)
+
+
+def test_a_recovery_goes_to_no_incident_service_that_would_mistake_it(tmp_path):
+    receivers = [
+        {"name": "genie", "opsgenie_configs": [{"api_key": "k"}]},
+        {"name": "victor", "victorops_configs": [{"api_key": "k", "routing_key": "r"}]},
+    ]
+    routes = [{"receiver": "victor", "match": {"a": "x"}, "continue": True}, {"match": {"b": "x"}}]
+    path = written(tmp_path, {"route": {"receiver": "genie", "routes": routes}, "receivers": receivers})
+    settings = imported(path)
+    assert sum("cannot be converted safely" in note for note in convert(path).notes) == 2
+    assert {rule.get("notify_recovery") for rule in settings["rules"] if rule["channels"]} == {"never"}
+    assert apprise.Apprise.instantiate(settings["channels"]["victor"]["url"]).mapping["success"] == "INFO"
+
+
 def test_with_env_no_file_is_written(tmp_path):
     done = run(tmp_path, "import", "alertmanager", "--env", SAMPLE)
     assert tomllib.loads(done.stdout)["channels"]["chat"] == {"url": {"env": "NOTIFY_CHAT_URL"}}
@@ -65,21 +110,22 @@ def test_grouping_inhibition_and_repeats():
     [told] = router.channel.take()
     assert told.channel == "default-webhook"
     assert [tuple(json.loads(key).values())[1:] for key in told.firing] == [("a", "critical"), ("b", "warning")]
-    router.clock.advance("2h59m")
-    assert fire(router, alertname="Disk", instance="b", severity="warning").by == "cooldown"
+    router.clock.advance("3h4m")
+    fire(router, alertname="Disk", instance="b", severity="warning")
+    assert router.channel.sent == []
     router.clock.advance("1m")
-    assert fire(router, alertname="Disk", instance="b", severity="warning").by != "cooldown"
+    assert [each.firing for each in router.channel.sent] == [told.firing]
 
 
 @pytest.mark.parametrize(
     ("labels", "fired", "told"),
     [
-        ({"team": "db"}, "05T13:59", "05T13:59"),
-        ({"team": "db"}, "05T14:00", "05T22:00"),
-        ({"team": "db", "severity": "critical"}, "05T14:00", "05T14:00"),  # mute times are not inherited
-        ({"team": "web"}, "05T16:59", "05T16:59"),
-        ({"team": "web"}, "05T17:00", "06T09:00"),
-        ({"team": "shop"}, "09T17:00", "12T09:00"),
+        ({"team": "db"}, "05T13:59", "05T13:59:20"),
+        ({"team": "db"}, "05T14:00", "05T22:00:00"),
+        ({"team": "db", "severity": "critical"}, "05T14:00", "05T14:00:20"),  # mute times are not inherited
+        ({"team": "web"}, "05T16:59", "05T16:59:20"),
+        ({"team": "web"}, "05T17:00", "06T09:00:00"),
+        ({"team": "shop"}, "09T17:00", "12T09:00:00"),
     ],
 )
 def test_mute_times_and_active_times(labels, fired, told):
@@ -87,7 +133,7 @@ def test_mute_times_and_active_times(labels, fired, told):
     router.clock.move_to(f"2026-01-{fired}Z")
     fire(router, **labels)
     router.clock.advance("4d")
-    assert [each.to_json()["at"] for each in router.channel.sent] == [f"2026-01-{told}:00Z"]
+    assert router.channel.sent[0].to_json()["at"] == f"2026-01-{told}Z"
 
 
 @pytest.mark.parametrize(
@@ -111,7 +157,8 @@ def test_apprise_reads_each_address_as_it_was_meant(tmp_path, kind, table, expec
 @pytest.mark.parametrize(
     ("kind", "table", "cause"),
     [
-        ("email", {"to": "nobody", "from": "a@example.org", "smarthost": "localhost:25"}, "no valid recipient"),
+        ("email", {"to": "nobody", "from": "a@example.org", "smarthost": "localhost:25"}, "no mail address"),
+        ("email", {"to": "a@example.org, b", "from": "a@example.org", "smarthost": "h:25"}, "no mail address"),
         ("email", {"to": "{{ .GroupLabels.owner }}", "from": "a@example.org", "smarthost": "h:25"}, "to is a template"),
         ("telegram", {"bot_token_file": "gone", "chat_id": 1}, "bot_token_file cannot be read"),
         ("telegram", {"bot_token": "1:a", "chat_id": "?!"}, "recipient"),
@@ -125,6 +172,7 @@ def test_an_integration_that_cannot_be_converted_is_listed_and_keeps_its_place(t
     assert cause in convert(path).notes[0]
     router = Router(imported(path))
     fire(router, alertname="Kept")
+    router.clock.advance(30)
     assert [each.channel for each in router.channel.sent] == ["r"]
 
 
@@ -161,6 +209,7 @@ def test_random_trees_pick_the_receivers_that_amtool_picks(tmp_path, amtool, see
         labels = {"n": str(number)} | {n: v for n in ("alertname", "a", "b") if (v := rng.choice(["x", "y", "z", ""]))}
         picked = amtool(None, "config", "routes", "test", f"--config.file={path}", *map("=".join, labels.items()))
         fire(router, **labels)
+        router.clock.advance("5m")
         assert {each.channel for each in router.channel.take()} == set(picked.strip().split(",")), labels
 
 

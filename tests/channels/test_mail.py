@@ -6,6 +6,7 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 
 from hushbell import Broken, Rejected, Retry, Sent
+from hushbell_plugins.inputs.alertmanager.importer.convert import convert
 from support import free_port
 
 
@@ -33,6 +34,14 @@ def test_mail_goes_to_exactly_the_given_addresses(mailbox, apprise, note, given,
     channel = apprise(f"mailto://{box.address}?from=bell@nas&to={quote(given)}")
     assert (channel.send(note()), channel.advice) == (Sent("SMTP 250"), [])
     assert [(each.mail_from, *each.rcpt_tos) for each in box.envelopes] == [("bell@nas", each) for each in reached]
+
+
+def test_an_imported_receiver_mails_each_of_its_addresses(mailbox, apprise, note, tmp_path):
+    box, path = mailbox(), tmp_path / "alertmanager.yml"
+    given = f'to: "ops@example.org, root@localhost", from: am@nas, smarthost: "{box.address}", require_tls: false'
+    path.write_text(f"route: {{receiver: r}}\nreceivers: [{{name: r, email_configs: [{{{given}}}]}}]")
+    apprise(convert(path).channels["r"]["url"].value).send(note())
+    assert [each.rcpt_tos for each in box.envelopes] == [["ops@example.org"], ["root@localhost"]]
 
 
 def test_copies_reach_local_addresses_and_what_is_no_address_is_pointed_out(mailbox, apprise, note):

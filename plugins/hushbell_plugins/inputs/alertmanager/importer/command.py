@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from hushbell import HushbellError, hookimpl
+from hushbell import HushbellError, Reason, hookimpl
+from hushbell.cli import Speech, with_speech
 from hushbell_plugins.inputs.alertmanager.importer.draft import Secret, variable
 
 
@@ -25,18 +26,24 @@ def import_() -> None:
     help="The folder that gets the channels' addresses and keys, one file each.",
 )
 @click.option("--env", is_flag=True, help="Refer to environment variables instead, and write no file.")
-def alertmanager(file: Path, folder: Path, env: bool) -> None:
+@with_speech
+def alertmanager(file: Path, folder: Path, env: bool, say: Speech) -> None:
     """Print settings that route as the alertmanager.yml FILE does, and list what was not carried over."""
     from hushbell_plugins.inputs.alertmanager.importer import convert
 
     draft, folder = convert.convert(file), folder.absolute()
-    remarks = convert.notes(draft)
+    remarks = convert.notes(draft, say)
     if draft.secrets and env:
-        remarks.append(f"Set these variables: {', '.join(variable(each.name) for each in draft.secrets)}")
+        names = ", ".join(variable(each.name) for each in draft.secrets)
+        remarks.append(say(Reason("Set these variables: %(names)s", names=names)))
     elif draft.secrets:
         _keep(draft.secrets, folder)
-        remarks.append(f"The channels' addresses and keys are in {folder}")
-    click.echo(convert.as_toml(draft, lambda s: {"env": variable(s.name)} if env else {"file": str(folder / s.name)}))
+        remarks.append(say(Reason("The channels' addresses and keys are in %(folder)s", folder=str(folder))))
+
+    def refer(secret: Secret) -> dict[str, str]:
+        return {"env": variable(secret.name)} if env else {"file": str(folder / secret.name)}
+
+    click.echo(convert.as_toml(draft, refer, say))
     click.echo("\n".join(remarks), err=True)
 
 

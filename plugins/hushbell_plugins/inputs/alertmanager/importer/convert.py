@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hushbell import HushbellError, format_duration, printable
+from hushbell import HushbellError, Reason, format_duration, printable
 from hushbell_plugins.inputs.alertmanager._matchers import to_match
 from hushbell_plugins.inputs.alertmanager.importer import document, receivers, severities
 from hushbell_plugins.inputs.alertmanager.importer.draft import Draft, Secret
-from hushbell_plugins.inputs.alertmanager.importer.routes import Routes
+from hushbell_plugins.inputs.alertmanager.importer.rules import Rules
 
 Refer = Callable[[Secret], dict[str, str]]
+Say = Callable[[str], str]
 
 _READ_BY_RECEIVERS = re.compile(
     r"smtp_(smarthost|from|auth_username|auth_password|require_tls)(_file)?|\w+_(url|api_key|bot_token)(_file)?"
@@ -22,7 +23,7 @@ def convert(path: Path) -> Draft:
     draft = Draft()
     try:
         given = document.read(path)
-        Routes(given, receivers.convert(given, path.parent, draft), draft).convert()
+        Rules(given, receivers.convert(given, path.parent, draft), draft).convert()
         for number, rule in enumerate(given.inhibit_rules):
             _inhibition(rule, f"inhibit_rules[{number}]", draft)
         severities.propose(given, draft)
@@ -30,35 +31,35 @@ def convert(path: Path) -> Draft:
         raise HushbellError(f"{path}: {error}") from None
     if draft.inhibitions:
         draft.note(
-            "inhibit_rules", "an alert that is still inhibited after a day is told (processors.inhibit.max_hold)"
+            "inhibit_rules",
+            Reason("an alert that is still inhibited after a day is told (processors.inhibit.max_hold)"),
         )
     if given.shared.resolve_timeout:
         draft.tables["inputs.alertmanager"] = {"resolve_timeout": format_duration(given.shared.resolve_timeout)}
-    if unread := [key for key in given.shared.others if not _READ_BY_RECEIVERS.fullmatch(key)]:
-        draft.note("global", f"left out: {', '.join(unread)}")
-    for key, value in given.others.items():
-        if value:
-            draft.note(key, "Hushbell's own templates word the notifications" if key == "templates" else "left out")
+    draft.left_out("global", [key for key in given.shared.others if not _READ_BY_RECEIVERS.fullmatch(key)])
+    if given.others.get("templates"):
+        draft.note("templates", Reason("Hushbell's own templates word the notifications"))
+    draft.left_out(path.name, [key for key, value in given.others.items() if value and key != "templates"])
     return draft
 
 
 def _inhibition(rule: document.InhibitRule, place: str, draft: Draft) -> None:
     """A misspelt key would widen the rule, so it then goes as a whole."""
     if unknown := [key for key in rule.others if key != "name"]:
-        draft.note(place, f"left out as a whole, because of {', '.join(unknown)}")
+        draft.note(place, Reason("left out as a whole, because of %(keys)s", keys=", ".join(unknown)))
     else:
         target = to_match(rule.target) | {"source": {"not": "hushbell"}}
         draft.inhibitions.append({"source": to_match(rule.source), "target": target, "equal": rule.equal})
 
 
-def notes(draft: Draft) -> list[str]:
-    lines = [f"- {' '.join(printable(note).split())}" for note in draft.notes]
-    return ["Not carried over:", *lines] if lines else ["Everything was carried over."]
+def notes(draft: Draft, say: Say = str) -> list[str]:
+    lines = [f"- {' '.join(printable(say(note)).split())}" for note in draft.notes]
+    return [say(Reason("Not carried over:")), *lines] if lines else [say(Reason("Everything was carried over."))]
 
 
-def as_toml(draft: Draft, refer: Refer) -> str:
+def as_toml(draft: Draft, refer: Refer, say: Say = str) -> str:
     """Matches are written inline, as people write them, which no TOML library offers."""
-    head = "\n".join(f"# {line}" for line in ["Imported from Alertmanager.", *notes(draft)])
+    head = "\n".join(f"# {line}" for line in [say(Reason("Imported from Alertmanager.")), *notes(draft, say)])
     blocks = (
         "\n".join([header, *(f"{key} = {_value(value, refer)}" for key, value in table.items())])
         for header, table in _tables(draft)

@@ -58,8 +58,8 @@ class Route(Table):
     proceed: bool = Field(default=False, alias="continue")
     group_by: list[str] | None = None
     group_wait: Seconds | None = None
-    group_interval: Seconds | None = None
-    repeat_interval: Seconds | None = None
+    group_interval: Seconds | None = Field(default=None, gt=0)
+    repeat_interval: Seconds | None = Field(default=None, gt=0)
     mute_time_intervals: list[str] = []
     active_time_intervals: list[str] = []
     routes: list["Route"] = []

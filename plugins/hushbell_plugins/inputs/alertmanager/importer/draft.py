@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from hushbell import Reason
+
 
 @dataclass(frozen=True)
 class Secret:
@@ -25,8 +27,12 @@ class Draft:
     _taken: set[tuple[str, str]] = field(default_factory=set)
 
     def note(self, place: str, text: str) -> None:
-        if (line := f"{place}: {text}") not in self.notes:
+        if (line := Reason("%(place)s: %(note)s", place=place, note=text)) not in self.notes:
             self.notes.append(line)
+
+    def left_out(self, place: str, keys: list[str]) -> None:
+        if keys:
+            self.note(place, Reason("left out: %(keys)s", keys=", ".join(keys)))
 
     def name(self, kind: str, wanted: str) -> str:
         """A name that is free among its kind, also as a file's or a variable's."""

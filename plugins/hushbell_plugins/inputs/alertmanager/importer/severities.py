@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hushbell import Refused, Severity
+from hushbell import Reason, Refused, Severity
 from hushbell_plugins.inputs.alertmanager._ingest import SOURCE
 from hushbell_plugins.inputs.alertmanager._matchers import Matcher
 from hushbell_plugins.inputs.alertmanager.importer.document import Document, Route
@@ -26,7 +26,10 @@ def propose(document: Document, draft: Draft) -> None:
     if proposal:
         table = f"sources.{SOURCE}.severities"
         draft.tables[table] = proposal
-        draft.note("severity", f"the meanings of {', '.join(proposal)} are guessed; check them in [{table}]")
+        note = Reason(
+            "the meanings of %(words)s are guessed; check them in [%(table)s]", words=", ".join(proposal), table=table
+        )
+        draft.note("severity", note)
 
 
 def _matchers(route: Route) -> Iterator[Matcher]:
