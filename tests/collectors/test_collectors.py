@@ -11,7 +11,7 @@ import pytest
 import uvloop
 
 from hushbell_plugins.collectors import _calls
-from hushbell_plugins.collectors._calls import Failed
+from hushbell_plugins.collectors._calls import CallFailed
 from hushbell_plugins.collectors._entries import html_as_text
 from hushbell_plugins.collectors._web import _asked_wait
 from hushbell_plugins.collectors.command import Command
@@ -86,15 +86,15 @@ def test_an_empty_feed_is_no_failure(mock):
     ],
 )
 def test_a_broken_source_names_the_cause_and_no_secret(mock, kind, reply, cause):
-    with pytest.raises(Failed, match=cause) as failure:
+    with pytest.raises(CallFailed, match=cause) as failure:
         collect(kind, url=f"{mock(lambda seen: reply()).url}/?key=hunter2", max_bytes=100_000)
     assert "hunter2" not in str(failure.value)
 
 
 def test_a_silent_or_absent_server(mock):
-    with pytest.raises(Failed, match=r"no answer within 0.2s \(timeout\)"):
+    with pytest.raises(CallFailed, match=r"no answer within 0.2s \(timeout\)"):
         collect(Feed, url=mock(lambda seen: None).url, timeout=0.2)
-    with pytest.raises(Failed, match="cannot connect"):
+    with pytest.raises(CallFailed, match="cannot connect"):
         collect(Http, url=f"http://127.0.0.1:{free_port()}")
 
 
@@ -161,7 +161,7 @@ def test_paging_by_the_link_header(mock):
 
 def test_pages_are_never_cut_silently(mock):
     settings = {"url": api(mock, page).url, "items": "items", "next": "link", "max_pages": 2}
-    with pytest.raises(Failed, match="more than 2 pages"):
+    with pytest.raises(CallFailed, match="more than 2 pages"):
         collect(Http, **settings)
     assert len(collect(Http, **settings, newest_first=True)["items"]) == 2
 
@@ -200,7 +200,7 @@ def test_a_command_gets_its_own_variables_and_not_hushbells(monkeypatch):
     ],
 )
 def test_a_broken_command_names_the_cause(command, cause, run):
-    with pytest.raises(Failed, match=cause):
+    with pytest.raises(CallFailed, match=cause):
         collect(Command, run=run, command=command, env={"KEY": "hunter2"}, max_bytes=100_000)
 
 
@@ -209,7 +209,7 @@ def test_a_broken_command_names_the_cause(command, cause, run):
 @pytest.mark.parametrize("ending", ["wait", "exit"])
 def test_a_timeout_ends_the_command_and_its_children(tmp_path, ending, run):
     command = ["sh", "-c", f"sleep 60 & echo $! > pid; {ending}"]
-    with pytest.raises(Failed, match="timeout"):
+    with pytest.raises(CallFailed, match="timeout"):
         collect(Command, run=run, command=command, directory=tmp_path, timeout=1)
     stat = Path(f"/proc/{(tmp_path / 'pid').read_text().strip()}/stat")
 
@@ -291,7 +291,7 @@ def test_a_bad_byte_or_a_colour_loses_no_line_of_a_command():
     ],
 )
 def test_retry_after_is_read(mock, kind, status, asked, wait):
-    with pytest.raises(Failed, match=f"answered {status}") as failure:
+    with pytest.raises(CallFailed, match=f"answered {status}") as failure:
         collect(kind, url=mock(lambda seen: (status, {"Retry-After": asked}, b"")).url)
     assert failure.value.retry_after == wait
 

@@ -10,6 +10,7 @@ import pytest
 from engine.test_promises import SEEDS, SETTLE, START, settings, still_firing, timeline
 from hushbell import Refused, Severity
 from hushbell._config.config import Config
+from hushbell._delivery import planner
 from hushbell._offline.simulation import Simulation
 from support.receivers import Chat, Spy
 
@@ -92,7 +93,8 @@ class Rig:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_last_word_is_true_and_nothing_is_left_untold(seed):
+def test_the_last_word_is_true_and_nothing_is_left_untold(seed, monkeypatch):
+    monkeypatch.setattr(planner, "BACKLOG", [50, 1][seed % 2])  # so that a few alerts make a backlog too
     rng = random.Random(seed)
     rig, lines = Rig(rng), list(timeline(rng))
     for at, line in lines:

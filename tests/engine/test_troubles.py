@@ -243,3 +243,21 @@ def test_a_recovery_finds_its_alert_however_its_names_are_typed(fired, recovered
     router.send(**{"title": "Disk full", "body": "\x1b[1;32m99%\x1b[0m\x1b[K", "severity": "error", **fired})
     assert (router.alerts[0].title, router.alerts[0].body) == ("Disk full", "99%")
     assert router.send(resolved=True, body="99%", **recovered).verdict == "passed"
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_large_backlog_leaves_as_one_true_digest_under_one_id(restart):
+    router = Router(NO_ESCALATION)
+    router.channel.answer("console", *[Retry("503", unsure=True)] * 4)
+    for number in range(300):
+        router.send(**fire(f"k{number}"))
+    router.clock.advance("2s")
+    router.send(**recover("k7"))
+    router.clock.advance("2s")
+    if restart:
+        router.restart()
+    router.clock.advance("1h")
+    router.restart()
+    [sent] = router.channel.sent
+    assert (len(sent.firing), sent.resolved) == (299, ["k7"])
+    assert [each.id for each in router.channel.attempts[-3:]] == [sent.id] * 3

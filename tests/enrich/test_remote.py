@@ -9,7 +9,7 @@ import pytest
 
 from hushbell import Alert, Gathering, Question, SettingsError, Severity
 from hushbell_plugins.enrich._remote import ServiceError
-from hushbell_plugins.enrich.http import Http
+from hushbell_plugins.enrich.http import HttpEnricher
 from hushbell_plugins.enrich.llm import Llm
 from support import eventually
 
@@ -132,14 +132,14 @@ def test_a_bad_reply_is_named(ask, rig, content, choice, cause):
 
 @pytest.mark.parametrize(
     ("kind", "status", "text"),
-    [(Llm, 404, "HTTP 404: no such model"), (Llm, 401, "HTTP 401: check api_key"), (Http, 404, "HTTP 404")],
+    [(Llm, 404, "HTTP 404: no such model"), (Llm, 401, "HTTP 401: check api_key"), (HttpEnricher, 404, "HTTP 404")],
 )
 def test_a_refusal_is_quoted_only_where_it_can_hold_no_secret(ask, kind, status, text):
     with pytest.raises(ServiceError, match=f"^{text}$"):
         ask(kind, (status, {}, b'{"error": {"message": "no such model"}}'))
 
 
-@pytest.mark.parametrize("kind", [Llm, Http])
+@pytest.mark.parametrize("kind", [Llm, HttpEnricher])
 def test_what_is_withheld_is_in_no_field(ask, rig, kind):
     text = "ACME Ltd. at 10.1.2.3, password=hunter2-10.9.9.9x; rest"
     texts = dict.fromkeys(("source", "type", "source_ref", "dedup_key", "title", "body", "url"), text)
@@ -162,7 +162,9 @@ def test_a_secret_across_the_cut_is_withheld_whole(ask, rig):
 
 def test_a_service_gets_the_alert_and_gives_tags_and_a_summary(ask, rig):
     reply = rig.answer({"summary": "Rack 4", "tags": {"owner": "storage", "unit": 12, "spare": True, "none": None}})
-    enrichment, seen = ask(Http, reply, [alert(tags={"site": "home"})], headers={"Authorization": "Bearer t0ken"})
+    enrichment, seen = ask(
+        HttpEnricher, reply, [alert(tags={"site": "home"})], headers={"Authorization": "Bearer t0ken"}
+    )
     assert seen.headers["Authorization"] == "Bearer t0ken"
     assert seen.json() == {
         "alerts": [
@@ -188,7 +190,7 @@ def test_a_service_gets_the_alert_and_gives_tags_and_a_summary(ask, rig):
     [(b"", {}), (b"{}", {}), (b'\xef\xbb\xbf{"summary": {"zh-CN": "4"}}\r\n', {"zh-CN": "4"})],
 )
 def test_other_answers_of_a_service(ask, body, summaries):
-    assert ask(Http, (200, {}, body))[0].summaries == summaries
+    assert ask(HttpEnricher, (200, {}, body))[0].summaries == summaries
 
 
 def test_dripping_headers_free_the_thread():
@@ -202,7 +204,9 @@ def test_dripping_headers_free_the_thread():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=drip, args=(listener,), daemon=True).start()
         with pytest.raises(TimeoutError):
-            started(Http, url=f"http://127.0.0.1:{listener.getsockname()[1]}").enrich(Question([alert()], ["en"], 0.5))
+            started(HttpEnricher, url=f"http://127.0.0.1:{listener.getsockname()[1]}").enrich(
+                Question([alert()], ["en"], 0.5)
+            )
 
 
 LLM = {"base_url": "http://127.0.0.1:1", "model": "m"}

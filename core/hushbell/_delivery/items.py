@@ -80,12 +80,27 @@ class Item(Struct, omit_defaults=True, gc=False):
         return max(self.retry_at, self.enrichment_until, self.picture_until)
 
 
-class Flight(Struct, gc=False):
+class Light(Struct, frozen=True, gc=False):
+    """Stands in the store for the items of a flight that carries a failing channel's backlog.
+
+    They are those from before the number `below`, other than the serials that were `left` waiting. Without it, each
+    retry would store the whole backlog again.
+    """
+
+    below: int
+    left: list[int]
+
+    def has(self, item: Item) -> bool:
+        return max(item.serial, item.batch) < self.below and not item.goes_apart and item.serial not in self.left
+
+
+class Flight(Struct, omit_defaults=True, gc=False):
     """A notification whose sending has begun and not yet succeeded. `listed` are the items that its text names."""
 
     notification: Notification
     items: list[Item]
     listed: list[int] = []
+    light: Light | None = None
 
 
 class Lane(Struct, omit_defaults=True, gc=False):

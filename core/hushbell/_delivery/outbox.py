@@ -217,7 +217,7 @@ class Outbox:
     def _drop_strays(self, queue: Queue) -> None:
         """Only a damaged store has an item without its alert."""
         if any(not (item.notice or self.alert_of(item)) for item in queue.flying.values()):
-            queue.put_back()
+            queue.put_back(changed=True)
         for item in [each for each in queue.items.values() if not (each.notice or self.alert_of(each))]:
             queue.remove(item)
             if alert := self._world.alerts.by_key(*item.key):

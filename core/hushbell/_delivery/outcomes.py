@@ -110,6 +110,8 @@ class Outcomes:
     def _sent(self, queue: Queue, flight: Flight, ref: str) -> None:
         sent, posts = flight.notification, self._outbox.posts[queue.name]
         queue.end_flight()
+        if flight.light:
+            self._world.journal.notifications.append(sent)
         if not sent.edits:
             posts.made(flight, ref, queue.lane.unsure)
         for item in flight.items:
@@ -183,7 +185,7 @@ class Outcomes:
                 item.rejections = 0 if halve else item.rejections + 1
         if len(items) == 1:
             self._rejected_alone(queue, items[0], detail)
-        self._planner.dissolve(queue)
+        self._planner.dissolve(queue, changed=True)
         if items[0].notice and items[0].rejections > BARE:
             queue.remove(items[0])
             self._world.audit("skipped", queue.name, Reason("a summary was rejected: %(detail)s", detail=detail))
@@ -204,7 +206,8 @@ class Outcomes:
         """A firing that may have arrived needs its recovery. A recovery that may not have is still owed."""
         queue.lane.unsure = True
         for item in flight.items:
-            if not (item.recovery or item.update or item.notice):
+            heard = self._outbox.words.firing_on(queue.name, item.key)
+            if not (item.recovery or item.update or item.notice or (heard and heard.serial == item.serial)):
                 self._outbox.heard(queue.name, item, flight.notification.id)
 
     def _log(self, queue: Queue, flight: Flight, outcome: Word, detail: str) -> None:

@@ -1,6 +1,5 @@
 """The delivery planner: what each channel sends next."""
 
-import heapq
 from collections.abc import Callable
 from itertools import chain, groupby, islice, takewhile
 
@@ -21,7 +20,7 @@ from hushbell._state.records import Key
 from hushbell._state.world import World, own_key
 
 BEHIND = 10.0  # a channel this far behind is at a limit of its own, so its queue leaves as a digest
-PROBE = 50  # a failing channel is tried with this many items, so that a retry does not store its whole backlog
+BACKLOG = 50  # a failing channel's flight with more items than this is a light one
 # A recovery waits for its edit only this long, through this many failures, and behind this many other edits.
 EDIT_PATIENCE, EDIT_TRIES, MOST_EDITS_AHEAD = 60.0, 3, 20
 LOOKED_AT = 200  # from each end of the queue, for the most urgent item of a channel that takes one at a time
@@ -39,6 +38,8 @@ class Planner:
         self._world, self._outbox = world, outbox
         self.renderer = Renderer(world, outbox.words, texts=texts)
         self.limiters = {name: Limiters(name, world) for name in world.config.channels}
+        for flight in (queue.flight for queue in outbox.queues.values() if queue.flight and queue.flight.light):
+            flight.notification = self.renderer.with_mentions(flight.notification, flight.items)
 
     def next_due(self) -> float:
         now, times = self._world.now, [NEVER]
@@ -82,13 +83,13 @@ class Planner:
         self.limiters[name].count(1)
         return self.renderer.test_message(name, self._new_id())
 
-    def dissolve(self, queue: Queue) -> None:
-        """Give up a failed notification, so that its items leave in another."""
+    def dissolve(self, queue: Queue, *, changed: bool = False) -> None:
+        """Give up a failed notification, so that its items leave in another. `changed` items are stored anew."""
         assert queue.flight is not None
         sent = queue.flight.notification
         if sent.edits:
             self._outbox.posts[queue.name].owe(sent.edits.id)
-        queue.put_back()
+        queue.put_back(changed=changed)
         self._world.journal.statuses[sent.id] = "replaced"
 
     def _alarm_stands(self, queue: Queue) -> bool:
@@ -116,16 +117,15 @@ class Planner:
         if self._must_wait(queue):
             return None
         posts = self._outbox.posts[queue.name]
-        if queue.lane.failures and len(items) > PROBE and not items[0].goes_apart:
-            items = heapq.nsmallest(PROBE, items, key=_urgency)
-        elif invite and not (items[0].goes_apart or posts.abilities.one_alert):
+        if invite and not (items[0].goes_apart or posts.abilities.one_alert):
             items = self._with_riders(queue, items, invite)
         return self._take_off(queue, self.renderer.post(queue.name, self._new_id(), items, posts)) if items else None
 
     def _take_off(self, queue: Queue, flight: Flight) -> Flight:
-        queue.take_off(flight)
+        light = queue.lane.failures and len(flight.items) > BACKLOG and not flight.items[0].goes_apart
+        stored = queue.take_off(flight, self._world.count("serial") if light else None)
         queue.lane.catching_up = False
-        self._world.journal.notifications.append(flight.notification)
+        self._world.journal.notifications.append(stored.notification)
         return flight
 
     def _outdated(self, queue: Queue, flight: Flight) -> bool:

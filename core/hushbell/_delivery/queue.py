@@ -3,7 +3,9 @@
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 
-from hushbell._delivery.items import Flight, Item, Lane
+from msgspec.structs import replace
+
+from hushbell._delivery.items import Flight, Item, Lane, Light
 from hushbell._state.records import Key, join_key
 from hushbell._state.world import World
 
@@ -12,6 +14,7 @@ class Queue:
     """A channel's waiting items, oldest first, its flight and its lane.
 
     A flight is stored once, however often it is tried. A later change to one of its items is a row of its own.
+    The items of a `light` flight keep the rows that they had while waiting.
     """
 
     def __init__(self, name: str, world: World) -> None:
@@ -19,14 +22,18 @@ class Queue:
         self._memory, self._waiting, self._changed = world.memory, f"_outbox/{name}", f"_flying/{name}"
         self.lane: Lane = world.memory.get("_lanes", name) or Lane()
         self.flight: Flight | None = world.memory.get("_flights", name)
+        waiting = [item for _, item in world.memory.items(self._waiting)]
+        self.flying: dict[Key, Item] = {}
         if self.flight:
-            changed = {item.key: item for _, item in world.memory.items(self._changed)}
-            self.flight.items = [changed.get(item.key, item) for item in self.flight.items]
+            light = self.flight.light
+            self.flying = {item.key: item for item in (filter(light.has, waiting) if light else self.flight.items)}
+            waiting = [item for item in waiting if self.flying.get(item.key) is not item]
+            self.flying |= {item.key: item for _, item in world.memory.items(self._changed)}
+            self.flight = replace(self.flight, items=list(self.flying.values()))
         else:
             self.lane.sending = False
-        self.flying = {item.key: item for item in self.flight.items} if self.flight else {}
         self.items: OrderedDict[Key, Item] = OrderedDict()
-        self.arrange(item for _, item in world.memory.items(self._waiting))
+        self.arrange(waiting)
         self.uncopied = dict.fromkeys(item.key for item in self.owed())
         self.save_lane()
 
@@ -35,6 +42,8 @@ class Queue:
 
     def put(self, item: Item) -> None:
         key = item.key
+        if self.flight and self.flight.light and key in self.flying and key not in self.items:
+            self.save(self.flying[key])  # its row is about to be overwritten
         self.items[key] = item
         self.items.move_to_end(key)
         self.uncopied.pop(key, None)
@@ -52,28 +61,37 @@ class Queue:
     def save_lane(self) -> None:
         self._memory.put("_lanes", self.name, self.lane)
 
-    def take_off(self, flight: Flight) -> None:
+    def take_off(self, flight: Flight, light_below: int | None = None) -> Flight:
+        """Returns the flight as it is stored. With `light_below`, a number later than all so far, it is light."""
         for item in flight.items:
-            self.remove(item)
+            self.items.pop(item.key) if light_below else self.remove(item)
+        stored = flight
+        if light_below:
+            flight.light = Light(light_below, [item.serial for item in self.items.values()])
+            stored = Flight(replace(flight.notification, alerts=()), [], light=flight.light)
         self.flight, self.flying = flight, {item.key: item for item in flight.items}
         self.lane.attempts, self.lane.unsure = 0, False
-        self._memory.put("_flights", self.name, flight)
+        self._memory.put("_flights", self.name, stored)
+        return stored
 
     def end_flight(self) -> None:
-        self.flight, self.flying, self.lane.sending = None, {}, False
-        self._memory.delete("_flights", self.name)
-        for name, _ in self._memory.items(self._changed):
-            self._memory.delete(self._changed, name)
+        """Its items are owed no more."""
+        if self.flight and self.flight.light:
+            for key in self.flying.keys() - self.items.keys():
+                self._memory.delete(self._waiting, join_key(key))
+        self._forget_flight()
         if not self.items:
             self.uncopied.clear()
 
-    def put_back(self) -> None:
+    def put_back(self, *, changed: bool = False) -> None:
         """End the flight, and let its items wait again where no later word has replaced them."""
-        items = list(self.flying.values())
-        self.end_flight()
+        items, has_rows = list(self.flying.values()), self.flight and self.flight.light and not changed
+        saved = self._forget_flight()
         for item in items:
             later = self.items.get(item.key)
-            if later is None or (later.update and not item.update and not item.recovery):
+            if later is None and has_rows and item.key not in saved:
+                self.items[item.key] = item
+            elif later is None or (later.update and not item.update and not item.recovery):
                 item.outdated = later is not None
                 self.put(item)
             elif later.alert_id == item.alert_id and not later.recovery:
@@ -84,6 +102,15 @@ class Queue:
                 self.save(later)
         self.arrange(self.items.values())
         self.save_lane()
+
+    def _forget_flight(self) -> set[Key]:
+        """Returns the keys of the items that changed in flight."""
+        self.flight, self.flying, self.lane.sending = None, {}, False
+        self._memory.delete("_flights", self.name)
+        saved = self._memory.items(self._changed)
+        for name, _ in saved:
+            self._memory.delete(self._changed, name)
+        return {item.key for _, item in saved}
 
     def latest(self, key: Key) -> Item | None:
         return self.items.get(key) or self.flying.get(key)

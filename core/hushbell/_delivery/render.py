@@ -55,6 +55,10 @@ class Renderer:
             sent = replace(sent, buttons=self._buttons_for(channel, several=True, open=True, lasting=True))
         return Flight(sent, members, list(range(written.listed)))
 
+    def with_mentions(self, sent: Notification, items: list[Item]) -> Notification:
+        viewer = self._viewers[sent.channel]
+        return replace(sent, alerts=tuple(_mention(item, alert, viewer, 0) for item, alert in self._entries(items)))
+
     def test_message(self, channel: str, notification_id: str) -> Notification:
         try:
             title, _, body = self._viewers[channel].fill("test.j2", {"channel": channel}).partition("\n")

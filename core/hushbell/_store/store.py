@@ -26,7 +26,7 @@ def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
         values |= {name: compute(statement.excluded) for name, compute in computed.items()}
         return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
 
-    appended = t.events, t.spans, t.actions, t.audit, t.notifications, t.deliveries, t.set_aside
+    appended = t.events, t.spans, t.actions, t.audit, t.deliveries, t.set_aside
     marked = sa.select(
         t.alerts.c.number, sa.bindparam("at", type_=sa.Double), sa.bindparam("label", type_=sa.Text), t.alerts.c.doc
     ).where(t.alerts.c.number == sa.bindparam("_"))
@@ -42,6 +42,7 @@ def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
         "tallies": put(t.tallies, count=lambda new: t.tallies.c.count + new["count"]),
         "feedback": put(t.feedback, insert(t.feedback).from_select(["alert", "at", "label", "doc"], marked)),
         "no_feedback": t.feedback.delete().where(t.feedback.c.alert == sa.bindparam("_")),
+        "notifications": put(t.notifications),
         "pictures": put(t.pictures),
         "mentions": put(t.mentions),
         **{table.name: add(table) for table in appended},
