@@ -2,11 +2,13 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
+import httpx
 import pytest
 import yaml
 
@@ -39,6 +41,12 @@ class Reader:
         assert "example" not in text
         return text
 
+    def ask(self, block):
+        """Commands for the running server, without a process for each."""
+        results = [self.server.command(*shlex.split(line, comments=True)[1:]) for line in block.splitlines()]
+        assert [result.stderr for result in results if result.exit_code] == []
+        return "".join(result.stdout for result in results)
+
     def run(self, block):
         script, serves, _ = block.partition("hushbell serve\n")
         command = ["sh", "-ec", self.local(script) if self.server else script]
@@ -46,9 +54,6 @@ class Reader:
         assert done.returncode == 0, done.stdout + done.stderr
         if serves:
             self.server = self.start(self.settings())
-            token = self.server.http.headers["Authorization"].removeprefix("Bearer ")
-            self.env |= {"HUSHBELL_URL": self.server.url, "HUSHBELL_TOKEN": token}
-        return done.stdout
 
     def alerts(self):
         return {each["source"]: each for each in self.server.http.get("/api/v1/alerts").json()["items"]}
@@ -71,12 +76,12 @@ def test_the_home_takes_its_three_senders(follow):
     start, test, backup, camera, made_up = set_up_the_home(reader)
     reader.run(start)
     server, sent = reader.server, reader.server.channel.sent
-    reader.run(test)
+    reader.ask(test)
     assert [each.channel for each in sent] == ["phone"]
 
     [address] = reader.blocks("text")
     address = reader.local(address).replace("TOKEN", (reader.folder / "kuma.token").read_text()).strip()
-    server.http.post(address, json=KUMA_DOWN, auth=lambda request: request.headers.pop("Authorization") and request)
+    httpx.post(address, json=KUMA_DOWN, trust_env=False).raise_for_status()
     reader.run(f"false || {backup}")
     (reader.folder / "snap.png").write_bytes(PNG)
     reader.run(camera)
@@ -86,7 +91,7 @@ def test_the_home_takes_its_three_senders(follow):
     assert door.picture.data == PNG
     assert "ack" in [link.action for link in door.links]
 
-    assert re.search("held by (pace|silence)", reader.run(made_up))
+    assert re.search("held by (pace|silence)", reader.ask(made_up))
 
 
 def test_the_home_sleeps_through_a_bad_night(follow, hushbell_router, hushbell_clock):
@@ -110,7 +115,7 @@ def test_the_home_sleeps_through_a_bad_night(follow, hushbell_router, hushbell_c
 
 def test_the_team_imports_its_routing_and_goes_on_call(follow):
     reader = follow("team.md")
-    importing, secrets, start, drill, on_call = reader.blocks("sh")
+    importing, secrets, start, drill, on_call, sign_in = reader.blocks("sh")
     (alertmanager, prometheus), (settings, scenario) = reader.blocks("yaml"), reader.blocks("toml")
     (reader.folder / "alertmanager.yml").write_text(alertmanager)
     reader.run(importing + secrets)
@@ -123,8 +128,9 @@ def test_the_team_imports_its_routing_and_goes_on_call(follow):
     hushbell = yaml.safe_load(prometheus)["alerting"]["alertmanagers"][-1]
     assert Path(hushbell["authorization"]["credentials_file"]).name in drill
     reader.run(drill)
-    assert "Drill" in reader.run(on_call)
+    assert "Drill" in reader.ask(on_call)
     alert = reader.alerts()["prometheus"]
     assert (alert["rule"], alert["acknowledged"]) == ("page", True)
     rotas = reader.server.http.get("/api/v1/oncall").json()["items"]
     assert [cover["person"] for rota in rotas for cover in rota["covers"]] == ["bo"]
+    assert "http://bell.example:9080/" in reader.ask(sign_in)
