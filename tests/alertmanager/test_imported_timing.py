@@ -104,6 +104,13 @@ def test_what_differs_is_named(tmp_path):
     assert note.startswith("- route.routes[0]: an alert that route.routes[1] takes too")
 
 
+def test_that_a_recovery_passes_a_mute_time_is_named(tmp_path):
+    path = write(tmp_path, {"routes": [to("phone", mute_time_intervals=["night"])]})
+    told = hushbell_tells(path, [(7 * 3600, {"n": "a"}, True), (24 * 3600, {"n": "a"}, False)], 25 * 3600)
+    assert told["phone", "a", "resolved"] == [24 * 3600 + 30]
+    assert any("goes while it is muted" in each for each in notes(convert(path)))
+
+
 def test_an_acknowledgement_ends_the_repeats(tmp_path):
     router = Router(tomllib.loads(as_toml(convert(write(tmp_path, {})), lambda secret: secret.value)))
     router.send(kind="state", title="x", dedup_key="a")

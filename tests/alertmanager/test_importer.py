@@ -237,6 +237,7 @@ def test_a_file_from_windows_reads_the_same(tmp_path):
     [
         (b"", "expected Alertmanager's settings"),
         (b"receivers: []", "route: Field required"),
+        (b"route: {group_wait: 1s}", "the top route needs one"),
         (b"route: {receiver: gone}", 'no receiver "gone"'),
         (b"route:\n  receiver: SECRET: x", "line 2"),
         (b"route: {group_wait: SECRET}", "route.group_wait: expected a duration"),

@@ -53,6 +53,8 @@ def branches(document: Document, draft: Draft) -> list[Branch]:
 
     def walk(route: Route, place: str, above: Cases, inherited: Inherited, *, may_end: bool) -> Iterator[Branch]:
         own = inherited.under(route)
+        if not own.receiver:
+            raise Refused("route.receiver: the top route needs one")
         if own.receiver not in receivers:
             raise Refused(f'{place}.receiver: there is no receiver "{own.receiver}"')
         draft.left_out(place, list(route.others))

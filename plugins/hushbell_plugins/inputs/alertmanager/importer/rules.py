@@ -102,6 +102,10 @@ class Rules:
         quiet = self._quiet[branch]
         if not quiet:
             return
+        if self._target(branch).recoveries:
+            self._draft.note(
+                branch.place, Reason("the recovery of an alert that it has told goes while it is muted too")
+            )
         others = [each for each in self._twins(branch) if self._quiet[each] != quiet]
         muted = [each for each in others if self._quiet[each] and self._is_before(branch, each)]
         zones = {each.zone for one in (branch, *muted) for each in self._quiet[one]}
