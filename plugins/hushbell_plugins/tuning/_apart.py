@@ -4,27 +4,36 @@ import gc
 import json
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from hushbell import HushbellError
+from hushbell_plugins.tuning._changes import Tables
 from hushbell_plugins.tuning._study import present_tables, study
-from hushbell_plugins.tuning._trial import run_trial
+from hushbell_plugins.tuning._trial import Trial, run_trial
 from hushbell_plugins.tuning._tune import read_history
 
 
-def main(config_path: Path | None) -> None:
-    """One replay at a time, and with the lowest priority, so that the server keeps a core."""
-    os.nice(19)
+def main(server: int, config_path: Path | None) -> None:
+    """One replay at a time, and with a lower priority, so that the server keeps a core."""
+    os.nice(5)
     gc.set_threshold(20_000, 20, 50)
+
+    def run(variants: Sequence[Tables]) -> list[Trial]:
+        trials = []
+        for tables in variants:
+            if os.getppid() != server:  # it was killed, and nobody waits for the answer
+                sys.exit(1)
+            trials.append(run_trial(lines, config_path, tables))
+        return trials
+
     try:
-        lines, tables = read_history(sys.stdin.buffer), present_tables(config_path)
-        found = study(
-            lambda variants: [run_trial(lines, config_path, each) for each in variants], tables, details=False
-        )
+        lines = read_history(sys.stdin.buffer)
+        found = study(run, present_tables(config_path), details=False)
     except HushbellError as error:
         found = {"error": str(error)}
     print("\n" + json.dumps(found))  # on a line of its own, whatever a plugin has printed
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else None)
+    main(int(sys.argv[1]), Path(sys.argv[2]) if sys.argv[2:] else None)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import os
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -27,7 +28,8 @@ def _write_export(hub: Hub, since: float, file: IO[bytes]) -> None:
 
 
 async def _replayed_apart(hub: Hub, since: float) -> Findings:
-    command = [sys.executable, "-P", "-m", f"{__package__}._apart", *map(str, filter(None, [hub.config_path]))]
+    command = [sys.executable, "-P", "-m", f"{__package__}._apart", str(os.getpid())]
+    command += [str(hub.config_path)] if hub.config_path else []
     with tempfile.TemporaryFile() as file:
         await asyncio.to_thread(_write_export, hub, since, file)
         child = await asyncio.create_subprocess_exec(*command, stdin=file, stdout=asyncio.subprocess.PIPE)
