@@ -92,7 +92,13 @@ class Rig:
         self.failures += [row.reason for row in journal.audit if row.kind in bad]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+RARE = [
+    3694,  # a channel is removed after an unsure attempt, and comes back
+    4641,  # the clock steps back while one channel is silenced
+]
+
+
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *RARE}))
 def test_the_last_word_is_true_and_nothing_is_left_untold(seed, monkeypatch):
     monkeypatch.setattr(planner, "BACKLOG", [50, 1][seed % 2])  # so that a few alerts make a backlog too
     rng = random.Random(seed)

@@ -127,13 +127,17 @@ class Lane(Struct, omit_defaults=True, gc=False):
 
 
 class Heard(Struct, array_like=True, gc=False):
-    """What one channel was last told about one key, and the posts that have named it since it last recovered."""
+    """What one channel was last told about one key, and the posts that have named it since it last recovered.
+
+    If it is `doubtful`, the channel may not have got it: it is owed a recovery, but a new alert is news there.
+    """
 
     firing: bool
     serial: int
     alert_id: str
     severity: Severity | None = None
     posts: tuple[str, ...] = ()
+    doubtful: bool = False
 
 
 class Words(Struct, omit_defaults=True, gc=False):

@@ -81,7 +81,7 @@ class Outbox:
         return {
             name: Standing(heard.alert_id, heard.severity or Severity.INFO, self.posts[name].can_stand_in(key, heard))
             for name, heard in self.words.of(key).channels.items()
-            if heard.firing and name in self.queues
+            if heard.firing and not heard.doubtful and name in self.queues
             if (item := self.queues[name].latest(key)) is None or item.update
         }
 
@@ -165,6 +165,13 @@ class Outbox:
         words.missed = brief(alert)
         self.words.keep(alert.key, words)
         return True
+
+    def abandon(self, channel: str, item: Item) -> None:
+        """No further attempt will settle whether an unsure one has arrived."""
+        words = self.words.of(item.key)
+        if (heard := words.channels.get(channel)) and not item.update:
+            heard.doubtful = True
+            self.words.keep(item.key, words)
 
     def heard(self, channel: str, item: Item, post_id: str) -> None:
         """A channel has been told an item's word, or may have been, in a post or by its edit."""

@@ -53,6 +53,7 @@ class Adoption:
         owed = list(queue.owed())
         for item in owed:
             world.audit("skipped", name, Reason("the channel was removed"), self._outbox.alert_of(item))
+            self._outbox.abandon(name, item)
             self._hand_on(item, name)
         queue.end_flight()
         for item in list(queue.items.values()):

@@ -98,7 +98,8 @@ class Silence(Processor):
             fields = _ended(stored["schedule"], ctx.now) if end > ctx.now else stored["schedule"]
             _save(name, stored | {"schedule": fields, "over": True}, ctx)
             if end > ctx.now:
-                _rerun([Schedule.model_validate(fields)], ctx, only_held=True)
+                ended = Schedule.model_validate(fields)
+                _rerun([ended], ctx, only_held=ended.discard)
         elif end > ctx.now:
             if end != NEVER:
                 ctx.set_timer(name, end)
