@@ -1,6 +1,7 @@
 """The commands that a team uses: acting under one's own name, pictures, and sign-in links."""
 
 import click
+import httpx
 import pytest
 from click.testing import CliRunner
 
@@ -67,9 +68,8 @@ def test_a_mistake_is_named(server, arguments, cause):
 
 def test_people_and_their_links(server):
     assert output(server, "people").splitlines()[1].split() == ["ana", "responder", "console"]
-    for name, words in ((["ana"], "Sign in as ana"), ([], "Sign in as the administrator")):
-        (link,) = output(server, "people", "link", *name).splitlines()
-        assert words in server.http.get(link).text
+    assert "Sign in as ana" in server.http.get(output(server, "people", "link", "ana").strip()).text
+    assert "set-cookie" in httpx.get(output(server, "people", "link").strip(), trust_env=False).headers
 
 
 def test_send_takes_the_largest_picture_or_an_address_and_a_runbook(server):

@@ -18,9 +18,9 @@ def test_the_demo_tells_its_day_and_leaves_nothing_behind(tmp_path, ending):
     with subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True) as demo:
         try:
             greeting = "".join(takewhile(lambda line: "Ctrl-C" not in line, demo.stdout))
-            link, key = re.search(r"\S+/sign-in\?key=(\S+)", greeting).group(0, 1)
+            link = re.search(r"\S+/sign-in\?key=\S+", greeting)[0]
             with httpx.Client(base_url=link.partition("/sign-in")[0], trust_env=False, timeout=60) as browser:
-                alerts = browser.post("/sign-in", data={"key": key}, follow_redirects=True).text
+                alerts = browser.get(link, follow_redirects=True).text
                 on_call = browser.get("/oncall").text
                 sources = browser.get("/sources").text
                 flapping = browser.get("/history?view=notifications&q=flapping").text

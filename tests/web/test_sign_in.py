@@ -49,9 +49,15 @@ def is_in(client):
     return client.get("/noise").raise_for_status().url.path == "/noise"
 
 
-@pytest.mark.parametrize(("person", "actor"), [("ana", "ana"), (None, "operator")])
-def test_a_link_outlasts_previews_and_signs_in_once(server, browser, person, actor):
-    link, scanner, first, second = link_for(server, person), browser(server), browser(server), browser(server)
+def test_opening_the_administrators_link_signs_in_once(server, browser):
+    link, first, second = link_for(server, None), browser(server), browser(server)
+    assert second.head(link).status_code == 200
+    assert (first.get(link).url.path, second.get(link).status_code) == ("/", 403)
+    assert [is_in(first), is_in(second)] == [True, False]
+
+
+def test_a_persons_link_outlasts_previews_and_signs_in_once(server, browser):
+    link, scanner, first, second = link_for(server, "ana"), browser(server), browser(server), browser(server)
     assert scanner.head(link).status_code == 200
     form = hidden_fields(scanner.get(link))
     assert not scanner.cookies
@@ -59,9 +65,9 @@ def test_a_link_outlasts_previews_and_signs_in_once(server, browser, person, act
     assert second.use(link).status_code == scanner.post("/sign-in", data=form).status_code == 403
     assert [is_in(each) for each in (first, second, scanner)] == [True, False, False]
     assert first.get(link).url.path == "/"
-    alert = server.send(title=f"For {actor}")["alert_id"]
+    alert = server.send(title="For Ana")["alert_id"]
     first.submit("/alerts", do="ack", alert=alert)
-    assert server.http.get(f"/api/v1/alerts/{alert}").json()["acknowledged_by"] == actor
+    assert server.http.get(f"/api/v1/alerts/{alert}").json()["acknowledged_by"] == "ana"
 
 
 def test_of_many_who_press_at_once_one_gets_in(server, browser):

@@ -62,10 +62,15 @@ async def _form(visit: PageVisit, status: int = 200, trouble: str = "", wait: in
 
 
 async def page(visit: PageVisit) -> Response:
-    """Opening a link only shows a button, so that a chat's preview or a mail scanner does not use it up."""
+    """A person's link only shows a button, so that a chat's preview or a mail scanner does not use it up.
+
+    The administrator's link comes from a terminal, and opening it signs in.
+    """
     key = visit.field("key")
     link = LINK.read(visit.secret, key)
     if link and await _actor(visit, link):
+        if not link.person and visit.request.method == "GET":
+            return await _use_link(visit)
         visit.fields = QueryParams(back=f"sign-in?{urlencode({'key': key})}")  # where a change of language returns
         visit.session = None
         return await visit.render("sign_in_link", key=key, person=link.person)
