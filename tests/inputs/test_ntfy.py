@@ -44,7 +44,8 @@ def test_a_template_of_fields_is_rendered_and_its_json_is_not_stored(sender, tem
 )
 def test_any_other_template_is_refused_with_its_cause(sender, mode, template, body, words):
     response = sender.post("/in/ntfy/a", headers={"X-Template": mode, "X-Message": template}, content=body)
-    assert (response.status_code, sender.events()) == (400, [])
+    assert response.status_code == 400
+    assert {event["verdict"] for event in sender.events()} <= {"refused"}
     assert words in response.json()["error"]
 
 

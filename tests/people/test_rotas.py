@@ -14,7 +14,7 @@ from hushbell._config.config import Config
 from hushbell._store.database import Database, sqlite_url
 from hushbell_plugins.people.rotas._settings import Rota
 from hushbell_plugins.people.rotas._timetable import Cover, Timetable
-from store.test_export import START, live, replayed, words
+from store.test_export import SETTLE, START, live, replayed, words
 from support.timelines import act, consoles, fire, told
 
 PEOPLE = ("ana", "bo", "cy")
@@ -158,7 +158,7 @@ def test_an_export_replays_covers_even_those_from_before_it(tmp_path, since):
         database.migrate()
         real = live(config, database, [(START + at, dict(line)) for at, line in lines])
         assert [each.channel[:-6] for each in real] == ["cy", "ana", "cy", "bo", "ana"]
-        again, summary = replayed(config, database, since)
+        again, summary = replayed(config, database, since, until=START + lines[-1][0] + SETTLE)
     assert (words(again), summary.warnings) == (words(real), [])
 
 
