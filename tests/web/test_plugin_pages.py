@@ -253,8 +253,8 @@ def test_the_pages_follow_a_reload_and_need_no_plugin(server, pages):
 
 
 def test_the_app_names_no_processor():
-    """The demo's made-up day and the starter settings aside. `sources` and `jobs` are also plain words."""
-    names = "|".join(Registry().named("processors").keys() - {"sources", "jobs"})
+    """The demo's made-up day and the starter settings aside. `sign_in` is the app's own; the others are plain words."""
+    names = "|".join(Registry().named("processors").keys() - {"sign_in", "sources", "jobs", "people", "summaries"})
     paths = [path for path in Path(hushbell_app.__file__).parent.rglob("*.*") if path.suffix in (".py", ".html", ".js")]
     quoted = re.compile(rf"""["']({names})["'/]""")
     assert quoted.search('by == "silence"')
