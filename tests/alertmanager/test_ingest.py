@@ -72,8 +72,8 @@ def test_resends_keep_one_alert_alive_and_bring_new_annotations(server):
 
 @pytest.mark.parametrize("end", [None, "", ZERO, "0001-01-01T00:00:00+08:00"])
 def test_an_unset_end_is_five_minutes_away(server, end):
-    post(server, {"labels": {"alertname": f"Unset {end}"}, "startsAt": ZERO, "endsAt": end})
-    [alert] = alerts(server, f"Unset {end}")
+    post(server, {"labels": {"alertname": f"Unset ({end})"}, "startsAt": ZERO, "endsAt": end})
+    [alert] = alerts(server, f"Unset ({end})")
     assert parse_time(alert["ends_at"]) - parse_time(alert["last_seen"]) == pytest.approx(300, abs=60)
 
 

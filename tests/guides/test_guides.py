@@ -121,7 +121,7 @@ def test_the_team_imports_its_routing_and_goes_on_call(follow):
     reader.run(importing + secrets)
     kept, *rules = reader.file.read_text().split("[[rules]]")
     assert len(rules) == 2
-    reader.file.write_text(kept.replace("[channels.pager]", '[channels.pager]\ntype = "pagerduty"') + settings)
+    reader.file.write_text(kept + settings)
     (reader.folder / "page.toml").write_text(scenario)
     reader.run(start)
 
