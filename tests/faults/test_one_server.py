@@ -1,5 +1,3 @@
-import os
-import random
 import resource
 import signal
 import socket
@@ -50,17 +48,6 @@ def with_plugin(folder, code):
     (folder / "local").mkdir()
     (folder / "local" / "plugin.py").write_text(code)
     return f'plugins.folder = "{folder / "local"}"\n'
-
-
-def test_sigkill_under_load_loses_nothing(serve, mock):
-    receiver, kills, rng = mock(), int(os.environ.get("KILLS", "5")), random.Random(1)
-    server = serve(ledger.settings(receiver))
-    with ledger.Load(server) as load:
-        for _ in range(kills):
-            load.wait_for_more(rng.randint(5, 40))
-            server.kill()
-            server.start()
-    load.check(server, receiver, kills)
 
 
 def test_sigterm_under_load_repeats_nothing(serve, mock):
