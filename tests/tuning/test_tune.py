@@ -201,7 +201,7 @@ def test_adopting_the_settings_gives_the_figures_that_were_printed(tmp_path):
     [
         ("a.jsonl", None, "cannot read a.jsonl: No such file"),
         ("a.gz", b"{}", "cannot read a.gz: Not a gzipped file"),
-        ("a.gz", gzip.compress(b'{"at": 1, "title": "x"}\n' * 99)[:-20], "cannot read a.gz"),
+        ("a.gz", gzip.compress(b'{"at": 1, "title": "x"}\n' * 99, mtime=0)[:-20], "cannot read a.gz"),
         ("a.jsonl", b'{"at": 1, "title": "x"}\n{"at": 2, "title": "x", "severity": []}', "line 2: severity"),
     ],
 )
