@@ -18,7 +18,7 @@ BACKUP = {"title": "Backup failed", "body": "No space left on /srv", "kind": "me
 @pytest.mark.parametrize(
     ("page", "heading", "number", "expected"),
     [
-        ("senders.md", "A script", 0, BACKUP),
+        ("api.md", "HTTP API", 0, BACKUP),
         ("senders.md", "PagerDuty clients", 0, {"title": "Disk full on db1", "severity": "critical", "kind": "state"}),
         (
             "senders.md",
@@ -451,6 +451,6 @@ def test_the_gatus_recipe(sender, group, errors, conditions, said):
 )
 def test_the_real_tools_accept_their_snippets(sender, tmp_path, heading, command):
     path = tmp_path / "snippet.yml"
-    path.write_text(sender.localise(snippets("senders.md", heading, "yaml")[0]))
+    path.write_text(sender.localise(snippets("alertmanager.md", heading, "yaml")[0]))
     result = subprocess.run([program(command[0]), *command[1:], path], capture_output=True, text=True, timeout=90)
     assert result.returncode == 0, result.stdout + result.stderr
