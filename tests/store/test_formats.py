@@ -1,43 +1,49 @@
 """Every released format opens whole, and what was pending in it still happens."""
 
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 import pytest
 
 from hushbell import format_duration
-from hushbell._config.config import Config
-from hushbell._offline.simulation import Simulation
-from hushbell._store.copy import copy_store
-from hushbell._store.database import Database, sqlite_url
+from hushbell._store.database import Database
 from hushbell._store.history import SqlHistory
-from hushbell._store.store import Store
-from support.frozen_store import FOLDER, SETTINGS, START, STOPPED
+from support.frozen_store import FOLDER, SETTINGS, START, STOPPED, TEAM_SETTINGS, simulate
+from support.old_store import thaw
+from support.senders import PNG
 from support.timelines import fire, recover
 
+FORMATS = sorted(int(path.stem) for path in FOLDER.glob("*.sql"))
+SIZES = {1: [15, 17, 10], 2: [19, 22, 13]}  # alerts, events and notifications
 
-@pytest.mark.parametrize("format_", sorted(int(path.stem) for path in FOLDER.glob("*.sql")))
-def test_a_released_format_opens_whole(format_, database, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
-        connection.executescript((FOLDER / f"{format_}.sql").read_text(encoding="utf-8"))
-    with closing(Database(sqlite_url(tmp_path / "old.db"))) as old:
-        old.migrate()
-        copy_store(old, database)
+
+@pytest.fixture
+def database(format_, store_url):
+    thaw(FOLDER / f"{format_}.sql", store_url)
+    opened = Database(store_url)
+    opened.migrate()
+    yield opened
+    opened.close()
+
+
+def lines(sent):
+    return [(format_duration(each.at - START), each.channel, each.firing, each.resolved) for each in sent]
+
+
+@pytest.mark.parametrize("format_", FORMATS)
+def test_a_released_format_opens_whole(format_, database):
     history, sent = SqlHistory(database), []
-    assert [len(page().items) for page in (history.alerts, history.events, history.notifications)] == [15, 17, 10]
+    assert [len(page().items) for page in (history.alerts, history.events, history.notifications)] == SIZES[format_]
     assert all(history.story(alert.id)["events"] for alert in history.alerts().items)
     assert [(each["dedup_key"], each["feedback"]) for each in history.feedback()] == [("pump", "real")]
 
-    simulation = Simulation(Config(SETTINGS, Path.cwd()), STOPPED, sent.append, storage=Store(database))
+    simulation = simulate(database, SETTINGS if format_ == 1 else TEAM_SETTINGS, STOPPED, sent)
     assert simulation.submit(fire("pump")).by == "cooldown"
     assert "a retry" in simulation.submit(fire("blip", "warning", id="once")).reason
     simulation.run_until(START + 600)
     assert simulation.submit(fire("acknowledged")).by == "ack"
     for key in ("nvr", "motion-1"):
         simulation.submit(recover(key))
+    simulation.submit(recover("posted", source="team"))
     simulation.run_until(START + 7200)
-    assert [(format_duration(each.at - START), each.channel, each.firing, each.resolved) for each in sent] == [
+    assert lines(each for each in sent if each.channel in SETTINGS["channels"]) == [
         ("3m30s", "chat", [], ["zone-1"]),
         ("10m", "chat", [], ["nvr"]),
         ("10m", "chat", [], ["motion-1"]),
@@ -50,3 +56,25 @@ def test_a_released_format_opens_whole(format_, database, tmp_path):
         ("41m", "chat", [], ["lapsing"]),
         ("1h", "chat", ["silenced", "blip"], []),
     ]
+    if format_ > 1:
+        check_the_teams_work(history, [each for each in sent if each.channel not in SETTINGS["channels"]])
+
+
+def check_the_teams_work(history, sent):
+    assert lines(sent) == [
+        ("8m", "room", ["waiting"], []),  # the wait of pace ends
+        ("10m", "room", [], ["posted"]),
+        ("25m", "cy-phone", ["paged"], []),  # the second step, and not the first again
+        ("45m", "ana-phone", ["paged"], []),  # Bo's cover ends
+        ("1h30m", "mail", [], []),
+    ]
+    ring, edit, *_, summary = sent
+    assert history.picture(ring.picture.id).data == PNG
+    [post] = history.notifications(channel="room").items
+    assert (edit.edits.id, edit.edits.ref) == (post["id"], f"ref-{post['id']}")
+    assert "passing is broken" in summary.body
+    export = list(history.export(until=STOPPED))
+    resends = {line["dedup_key"]: line["keep_alives"]["times"] for line in export if "keep_alives" in line}
+    assert resends == {"lapsing": 1, "passing": 3}
+    actions = [line["action"] for line in export if "action" in line]
+    assert actions == ["export", "recorded_silence", "round", "ack", "cover", "end"]

@@ -10,11 +10,14 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from hushbell import Sent
 from hushbell._config.config import Config
 from hushbell._offline.simulation import Simulation
 from hushbell._store import schema
 from hushbell._store.database import Database, sqlite_url
 from hushbell._store.store import Store
+from support.receivers import Spy
+from support.senders import PNG
 from support.timelines import consoles, fire, recover
 
 FOLDER = Path(__file__).parents[1] / "store" / "formats"
@@ -30,6 +33,48 @@ SETTINGS = {
         {"channels": ["chat"], "processors": {"escalation": {"enabled": False}}},
     ],
 }
+# What format 2 added has channels and a source of its own, so that the rest goes on as it does in format 1.
+TEAM_SETTINGS = SETTINGS | {
+    "channels": SETTINGS["channels"]
+    | consoles("ana-phone", "bo-phone", "cy-phone", "mail")
+    | {"room": {"type": "spy", "can": ["edit", "picture"]}},
+    "people": {name: {"channels": [f"{name}-phone"]} for name in ("ana", "bo", "cy")},
+    "rotas": {"primary": {"people": ["ana"], "starts": "2026-01-05T09:00"}},
+    "summaries": {"lunch": {"at": "13:30", "channels": ["mail"], "match": {"source": "team"}}},
+    "rules": [
+        {
+            "match": {"source": "team", "dedup_key": "paged"},
+            "channels": ["primary"],
+            "processors": {"escalation": {"steps": [{"after": "2m", "to": ["ana"]}, {"after": "25m", "to": ["cy"]}]}},
+        },
+        {
+            "match": {"source": "team"},
+            "channels": ["room"],
+            "processors": {"pace": {"within": {"error": "8m"}}, "escalation": {"enabled": False}},
+        },
+        *SETTINGS["rules"],
+    ],
+}
+
+
+def simulate(database, settings, start, sent):
+    """On a store, with channels that name their posts."""
+    config = Config(settings, Path.cwd(), plugins=[Spy])
+    return Simulation(config, start, sent.append, storage=Store(database), send=lambda each: Sent(ref=f"ref-{each.id}"))
+
+
+def team(key, severity="error", **fields):
+    return fire(key, severity, source="team", type=key, kind="state", **fields)
+
+
+def play_team(simulation):
+    """Leaves a cover, a step, a post, a wait of pace with a picture, spans, and a blip for the summary."""
+    simulation.act("cover", {"rota": "primary", "person": "bo", "for": "45m", "by": "ana"})
+    for event in (team("paged"), team("posted", "critical"), team("waiting", upload=PNG), team("passing")):
+        simulation.submit(event)
+    for _ in range(3):
+        simulation.submit(team("passing"))
+    simulation.submit(recover("passing", source="team"))
 
 
 def play(simulation):
@@ -49,6 +94,7 @@ def play(simulation):
         simulation.submit(event)
     simulation.act("ack", {"dedup_key": "acknowledged"})
     simulation.act("feedback", {"alert_id": "a2", "label": "real"})
+    play_team(simulation)
     simulation.run_until(STOPPED)
     simulation.act("round", {"source": "system-watch", "conditions": []})
     simulation.submit(recover("zone-1"))
@@ -60,7 +106,7 @@ def main():
         path = Path(folder) / "store.db"
         with closing(Database(sqlite_url(path))) as database:
             database.migrate()
-            play(Simulation(Config(SETTINGS, Path.cwd()), START, lambda sent: None, storage=Store(database)))
+            play(simulate(database, TEAM_SETTINGS, START, []))
         with closing(sqlite3.connect(path)) as connection:
             (FOLDER / f"{schema.REVISION}.sql").write_text("\n".join(connection.iterdump()) + "\n", encoding="utf-8")
 
