@@ -6,6 +6,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from support.old_store import thaw
 from support.server import Server
 
 FOLDER = Path(__file__).parent
@@ -52,12 +53,6 @@ def dump(store, file):
         file.write_text("\n".join(connection.iterdump()) + "\n", encoding="utf-8")
 
 
-def load(file, store):
-    store.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(store)) as connection:
-        connection.executescript(file.read_text(encoding="utf-8"))
-
-
 def words(requests):
     """What the channels heard of each alert, however it was put into digests. A send that is repeated counts once."""
     return sorted(
@@ -71,12 +66,13 @@ def by_id(requests):
     return {sent["id"]: sent for sent in (json.loads(request.body) for request in requests)}
 
 
-def go_on(folder, receiver, wait):
+def go_on(folder, receiver, wait, store_url):
     """Yields the words so far after each visit, which lasts until `wait(number)` returns."""
-    load(FOLDER / "pending.sql", folder / "hushbell-data" / "hushbell.db")
+    thaw(FOLDER / "pending.sql", store_url)
+    settings = f'storage.url = "{store_url}"' + SETTINGS.replace("RECEIVER", receiver.url)
     for number, (offset, recoveries) in enumerate(VISITS):
         command = [sys.executable, "-c", SHIFTED.format(moment=STOPPED + offset)]
-        server = Server(folder, SETTINGS.replace("RECEIVER", receiver.url), command=command)
+        server = Server(folder, settings, command=command)
         try:
             server.start()
             for source, key in recoveries:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import hushbell
 
-PARTS = ["replays", "surface", "pending", "damaged"]
+PARTS = ["replays", "surface", "pending", "damaged", "export"]
 
 checkout = Path(sys.argv[1]).resolve()
 if not Path(hushbell.__file__).resolve().is_relative_to(checkout):

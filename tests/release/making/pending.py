@@ -72,5 +72,6 @@ def freeze(checkout):
     with closing(Mock()) as receiver, tempfile.TemporaryDirectory() as folder:
         with dumped(FOLDER / "pending.sql", tomllib.loads(SETTINGS.replace("RECEIVER", receiver.url))) as simulation:
             in_flight = leave_unfinished(simulation)
-        words = list(go_on(Path(folder), receiver, lambda visit: time.sleep(4)))
+        store_url = sqlite_url(Path(folder) / "store.db")
+        words = list(go_on(Path(folder), receiver, lambda visit: time.sleep(4), store_url))
     (FOLDER / "pending.json").write_text(json.dumps({"in_flight": in_flight, "words": words}, indent=2) + "\n")
