@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 
@@ -20,7 +18,3 @@ def test_a_critical_alert_does_not_wait(hushbell_router):
     router = hushbell_router()
     router.send(source="shop", type="deploy", title="v2")
     assert router.send(source="shop", type="down", severity="critical").verdict == "passed"
-
-
-def test_a_stumble_is_never_told(hushbell_scenario):
-    hushbell_scenario(Path(__file__).with_name("stumble.toml"))

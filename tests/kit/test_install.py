@@ -1,38 +1,13 @@
 """Hushbell and the example as users get them: built, and installed outside the checkout."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from support import eventually, program
-from support.server import Server, environment
-
-ROOT = Path(__file__).parents[2]
-OUTSIDE = {"PYTHONPATH": "", "PYTEST_ADDOPTS": ""}
-
-
-def succeed(*command, cwd, env):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True, timeout=900)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-class Venv:
-    def __init__(self, folder):
-        self.folder, self.bin = folder, folder / "venv" / "bin"
-        succeed(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder, env=None)
-
-    def pip(self, *arguments):
-        pip = [sys.executable, "-m", "pip", "--python", self.bin / "python"]
-        return succeed(*pip, *arguments, cwd=self.folder, env=os.environ | OUTSIDE)
-
-    def run(self, name, *arguments, folder="."):
-        return succeed(self.bin / name, *arguments, cwd=self.folder / folder, env=environment(self.folder, OUTSIDE))
+from support.server import Server
+from support.venv import OUTSIDE, ROOT, Venv
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +15,7 @@ def venv(tmp_path_factory):
     pytest.importorskip("pip", reason="needs pip")
     made = Venv(tmp_path_factory.mktemp("install"))
     shutil.copytree(ROOT / "examples", made.folder / "example")
-    made.pip("wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
-    [wheel] = (made.folder / "dist").glob("hushbell-*.whl")
-    made.pip("install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel, "./example", "pytest")
+    made.install_the_wheel("./example", "pytest")
     shutil.rmtree(made.folder / "example" / "hushbell_example")
     yield made
     shutil.rmtree(made.folder / "venv")
