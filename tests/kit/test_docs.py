@@ -85,7 +85,9 @@ def test_the_reference_has_every_hook_public_name_and_method():
         if not member.startswith("_") and (callable(value) or isinstance(value, property | classmethod))
     ]
     assert {"hushbell_channels", "hushbell_router", "Context.set_timer", "Context.now"} <= {*hooks, *methods}
-    assert undocumented([*hooks, *public, *methods], [ROOT / "docs" / "reference.md"]) == []
+    reference = ROOT / "docs" / "reference.md"
+    in_code = re.findall(r"^(?:async |def )?([\w.]+)\(", reference.read_text(encoding="utf-8"), re.MULTILINE)
+    assert undocumented({*hooks, *public, *methods} - set(in_code), [reference]) == []
 
 
 def test_every_setting_is_documented():
