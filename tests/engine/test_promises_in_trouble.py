@@ -93,6 +93,7 @@ class Rig:
 
 
 RARE = [
+    2276,  # a channel is silenced during an alert's peak, and the alert later worsens again
     3694,  # a channel is removed after an unsure attempt, and comes back
     4641,  # the clock steps back while one channel is silenced
 ]

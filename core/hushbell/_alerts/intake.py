@@ -20,7 +20,7 @@ from hushbell._spec.reason import Reason, pack, unpack
 from hushbell._spec.text import gist, mask_numbers
 from hushbell._state.cause import Batch, Cause
 from hushbell._state.journal import EventRow, KeepAliveSpan
-from hushbell._state.records import Record, interned, join_key
+from hushbell._state.records import Record, as_shown, interned, join_key
 from hushbell._state.world import World
 
 IDS_KEPT_FOR = 86400.0
@@ -120,7 +120,9 @@ class Intake:
         return reshaped or bool(retagged) or alert.enriched != before.enriched
 
     def _untold_somewhere(self, alert: Record) -> bool:
-        return any(name not in alert.queued for name in self._lifecycle.route(alert))
+        """A channel that was silenced may know of less than the others, which is all that a gate compares with."""
+        told = min(as_shown(alert).severity, alert.told_severity or alert.severity)
+        return any(n not in alert.queued or alert.queued[n].severity < told for n in self._lifecycle.route(alert))
 
     def _open(self, event: Event) -> Record:
         world = self._world
