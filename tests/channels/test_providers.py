@@ -312,7 +312,8 @@ def test_an_info_alert_reaches_an_incident_service(cloud, apprise, note, url):
 
 @pytest.mark.parametrize("url", ["opsgenie://key/", "jira://key/", "opsgenie://key/?alias=cam"])
 def test_a_recovery_with_nothing_to_close_does_not_count_as_sent(cloud, apprise, note, url):
-    assert isinstance(apprise(url).send(note("resolved")), Rejected)
+    outcome = apprise(url).send(note("resolved"))
+    assert (type(outcome), outcome.final) == (Rejected, True)
     assert cloud.requests == []
 
 

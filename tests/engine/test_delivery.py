@@ -130,3 +130,25 @@ def test_rejected_content_goes_plain_then_bare_and_blocks_no_other(hushbell_rout
         (["a1"], []),
         ([], ["hushbell/undeliverable/console"]),
     ]
+
+
+def test_a_recovery_that_can_never_be_sent_is_given_up_and_the_fallback_has_it(hushbell_router):
+    router = hushbell_router(FALLBACK | {"processors": {"pace": {"within": {"error": "1m"}}}})
+    router.send(**fire("a"))
+    router.clock.advance("2m")
+    router.channel.answer("chat", Rejected("nothing to close", final=True))
+    router.send(**recover("a"))
+    router.clock.advance("1h")
+    router.restart()
+    router.send(**fire("a"))
+    router.clock.advance("2m")
+    words = [(each.channel, each.firing, each.resolved) for each in router.channel.attempts]
+    assert words == [("chat", ["a"], []), ("chat", [], ["a"]), ("mail", [], ["a"]), ("chat", ["a"], [])]
+
+
+def test_a_ring_is_never_given_up(hushbell_router):
+    router = hushbell_router({"rules": [QUIET_OWN]})
+    router.channel.answer("console", *[Rejected("no", final=True)] * 6)
+    router.send(**critical("a"))
+    router.clock.advance("1h")
+    assert [each.firing for each in router.channel.sent] == [["a1"]]

@@ -94,7 +94,7 @@ def notifications(
     worded: Wording,
     channel: Word = None,
     alert_id: Word = None,
-    status: Literal["sending", "retrying", "sent", "replaced"] | None = None,
+    status: Literal["sending", "retrying", "sent", "replaced", "rejected"] | None = None,
 ) -> Json:
     return worded(_listing(hub.history.notifications(channel=channel, alert_id=alert_id, status=status, **paging)))
 

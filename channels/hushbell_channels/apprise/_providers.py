@@ -188,7 +188,8 @@ class Opsgenie(Irreplaceable):
         return "warning" if usual == "info" and not notification.quiet and not has_earlier else usual
 
     def without_traffic(self) -> Outcome:
-        return Rejected(Reason("nothing was sent: no alert there is known to close or add to; see alias in the url"))
+        reason = Reason("nothing was sent: no alert there is known to close or add to; see alias in the url")
+        return Rejected(reason, final=True)
 
 
 class NtfyByApprise(Provider):

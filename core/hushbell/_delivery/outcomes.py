@@ -148,7 +148,9 @@ class Outcomes:
         if edits:
             self._edit_failed(queue, edits.id, outcome)
             return
-        if isinstance(outcome, Rejected):
+        if isinstance(outcome, Rejected) and outcome.final and flight.notification.quiet:
+            self._give_up(queue, flight, detail)
+        elif isinstance(outcome, Rejected):
             self._rejected(queue, flight.items, detail)
         else:
             lane.failures += 1
@@ -174,6 +176,15 @@ class Outcomes:
         if isinstance(outcome, Retry) and outcome.after:
             lane.wait_until, lane.waits_for = now + min(outcome.after, LONGEST_RETRY_AFTER), f"retry:{queue.name}"
             lane.wait_reason = pack(Reason("the last attempt failed: %(detail)s", detail=unpack(lane.last_error or "")))
+
+    def _give_up(self, queue: Queue, flight: Flight, detail: str) -> None:
+        reason = Reason("rejected: %(detail)s", detail=detail)
+        self._outbox.copy_to_fallback(queue, flight.items, reason)
+        queue.end_flight()
+        self._world.journal.statuses[flight.notification.id] = "rejected"
+        for item in flight.items:
+            self._outbox.abandon(queue.name, item)
+            self._world.audit("skipped", queue.name, reason, self._outbox.alert_of(item))
 
     def _rejected(self, queue: Queue, items: list[Item], detail: str) -> None:
         """It goes again in plain form. A digest is then halved until the culprit is alone, and that goes bare."""

@@ -179,7 +179,7 @@ class Context(Protocol[S_co]):
         """Recover one of Hushbell's own alerts, if it is open."""
 
     def record(self, action: str, body: Mapping[str, Any], *, until: float = 0) -> None:
-        """In an action: keep it for exports, in a form that a replay can carry out, and at least `until` that time.
+        """Keep an action for exports, in a form that a replay can carry out, and at least `until` that time.
 
         The events that a recorded action submits are left out of an export, since the replay makes them again.
         """

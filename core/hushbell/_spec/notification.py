@@ -159,10 +159,12 @@ class Broken(msgspec.Struct, frozen=True):
 class Rejected(msgspec.Struct, frozen=True):
     """The provider refused this content. It is retried in plain form and in parts, and blocks no other notification.
 
-    For an edit it means that the post cannot be edited, as when it was deleted.
+    For an edit it means that the post cannot be edited, as when it was deleted. With `final`, no other form and no
+    later attempt would do: a quiet notification is then given up. A ring never is.
     """
 
     detail: str
+    final: bool = False
 
 
 Outcome = Sent | Retry | Broken | Rejected
