@@ -1,7 +1,6 @@
 """Running the service behind its HTTP ports, until a signal stops it."""
 
 import asyncio
-import gc
 import shlex
 import signal
 import socket
@@ -144,7 +143,6 @@ def serve(
     _use(config)
     # SQLite lets go of the interpreter for every row, and would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
-    gc.set_threshold(20_000, 20, 50)
     main = listen_on(listen or config.settings.server.listen, "--listen" if listen else "server.listen")
     own = {name: listen_on(address, f"inputs.{name}.listen") for name, address in input_ports(config.settings).items()}
     service = Service(config, data_dir or config.data_dir)

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from hushbell._config.config import Config
-from hushbell._offline.replay import Line, Replay, Replayed, read_lines
+from hushbell._offline.replay import HistoryLine, Replay, Replayed, read_lines
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Receipt
 from hushbell._spec.notification import Notification
 
-__all__ = ["Line", "Replayed", "read_lines", "replay"]
+__all__ = ["HistoryLine", "Replayed", "read_lines", "replay"]
 
 
 def replay(
-    lines: Iterable[Line],
+    lines: Iterable[HistoryLine],
     *,
     config_path: Path | None = None,
     change: Callable[[dict[str, Any]], Mapping[str, Any]] | None = None,

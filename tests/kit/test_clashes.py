@@ -117,7 +117,7 @@ OF_ITS_OWN = [
     {"on_actions": lambda self: 1 / 0},
     {"on_hold": True},
     {"on_departure": lambda self: 1 / 0},
-    {"advise": lambda self, alert: 1 / 0},
+    {"advice": lambda self, alert: 1 / 0},
 ]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from hushbell._offline.scenario import START
-from hushbell_plugins.noise.deadline import settings_paced, settings_within
+from hushbell_plugins._deadline import settings_paced, settings_within
 from support.receivers import Spy
 
 seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "6"))))

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from hushbell_app.cli import hushbell
-from hushbell_plugins.noise.deadline import settings_within
+from hushbell_plugins._deadline import settings_within
 
 
 def init(*flags):

@@ -1,5 +1,6 @@
 """The `hushbell` command."""
 
+import gc
 import os
 import sys
 from functools import cache
@@ -59,6 +60,7 @@ def hushbell() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 20, 50)  # at the default, collecting costs a fifth of a start, and much of a storm
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -1,6 +1,5 @@
 """`hushbell replay`."""
 
-import gc
 import json
 import os
 import sys
@@ -14,7 +13,7 @@ import click
 
 from hushbell import Notification, Receipt, format_time, printable
 from hushbell._config.config import Config
-from hushbell._offline.replay import Line, Replay, Replayed, read_lines
+from hushbell._offline.replay import HistoryLine, Replay, Replayed, read_lines
 from hushbell.cli import config_option, print_table
 from hushbell_app.cli.options import DURATION
 from hushbell_app.cli.setup import load
@@ -31,7 +30,7 @@ def _show(sent: Notification, mark: str = "") -> None:
     sys.stdout.write(printable(f"{mark}{format_time(sent.at)}  {sent.channel}  {sent.title}\n{body}\n"))
 
 
-def _with_progress(file: IO[bytes], lines_shown: bool) -> Iterator[Line]:
+def _with_progress(file: IO[bytes], lines_shown: bool) -> Iterator[HistoryLine]:
     """The bar is for a terminal that the notifications are not scrolling through."""
     if not sys.stderr.isatty() or (lines_shown and sys.stdout.isatty()):
         yield from read_lines(file)
@@ -84,7 +83,9 @@ def _only_in(these: list[Notification], others: list[Notification]) -> list[Noti
     return only
 
 
-def _compare(lines: Iterable[Line], configs: tuple[Config, Config], until: float, as_json: bool, brief: bool) -> None:
+def _compare(
+    lines: Iterable[HistoryLine], configs: tuple[Config, Config], until: float, as_json: bool, brief: bool
+) -> None:
     before: list[Notification] = []
     after: list[Notification] = []
     replays = [Replay(configs[0], before.append), Replay(configs[1], after.append)]
@@ -130,7 +131,6 @@ def replay(
 
     It contacts no channel and touches no live data.
     """
-    gc.set_threshold(20_000, 20, 50)
     config, lines = load(config_path), _with_progress(file, not brief and not compare)
     if compare:
         _compare(lines, (config, load(compare)), until, as_json, brief)

@@ -150,7 +150,7 @@ class Config:
                 hint = suggest(str(processor.phase), order.PHASES)
                 lines.append(f'processor "{processor.name}" has the unknown phase "{processor.phase}"{hint}')
             with suppress(PluginFailed):
-                lines += guarded(processor.name, "advise", processor.advise, self.settings, check=list)
+                lines += guarded(processor.name, "advice", processor.advice, self.settings, check=list)
         return lines + [line for directory in self.directories for line in directory.advice()]
 
     def _build(self, data: dict[str, Any], environment: bool, secrets: set[str]) -> None:

@@ -50,7 +50,7 @@ class Renderer:
         written = self._write(channel, entries, post) or self._composers[channel].plain(entries, bare=False)
         sent = self._notification(channel, notification_id, entries, self._entries([lead])[0], written, 0)
         sent = replace(sent, edits=edits, quiet=True)
-        sent = replace(sent, unlisted_firing=post.unlisted_firing, unlisted_unreported=post.unlisted_unreported)
+        sent = replace(sent, _unlisted_firing=post.unlisted_firing, _unlisted_unreported=post.unlisted_unreported)
         if post.unlisted_firing:
             sent = replace(sent, buttons=self._buttons_for(channel, several=True, open=True, lasting=True))
         return Flight(sent, members, list(range(written.listed)))

@@ -22,7 +22,7 @@ from hushbell._spec.times import NEVER, parse_time
 from hushbell._state.journal import Journal
 from hushbell._state.records import Record
 
-Line = tuple[int, float, dict[str, Any]]
+HistoryLine = tuple[int, float, dict[str, Any]]
 _CLOSE_ENOUGH = 0.002
 _MAY_LACK_RESENDS = Reason(
     "some alerts ended because no resend came; an export from Hushbell 0.1 lacks the resends, so that may not be true"
@@ -30,7 +30,7 @@ _MAY_LACK_RESENDS = Reason(
 _SHAPE = "expected one JSON object on each line"
 
 
-def read_lines(stream: IO[bytes]) -> Iterator[Line]:
+def read_lines(stream: IO[bytes]) -> Iterator[HistoryLine]:
     """Each line's number, time and fields. Raises `Refused`, naming the line."""
     lines = io.TextIOWrapper(stream, encoding="utf-8", errors="surrogateescape")
     for number, raw in enumerate(iter(lambda: lines.readline(MAX_REQUEST + 1), ""), 1):
@@ -102,7 +102,7 @@ class Replay:
         self._exported = self._leading_in = self._ended = False
         self.summary = Replayed()
 
-    def run(self, lines: Iterable[Line], until: float) -> Replayed:
+    def run(self, lines: Iterable[HistoryLine], until: float) -> Replayed:
         for line in lines:
             self.play(*line)
         return self.finish(until)

@@ -38,7 +38,7 @@ _VALUES: dict[str, Any] = {
     "discards": Callable,
 }
 # A plugin from before these methods may have its own of that name, or nearly.
-_ADDED_METHODS = ("listen_for_presses", "on_action", "on_departure", "on_hold", "advise", "is_idle", "addressees")
+_ADDED_METHODS = ("listen_for_presses", "on_action", "on_departure", "on_hold", "advice", "is_idle", "addressees")
 
 
 def check_shape(kind: str, thing: object) -> None:

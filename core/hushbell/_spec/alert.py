@@ -24,8 +24,8 @@ class Held(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     until: float | None = None
     on: tuple[str, ...] = ()
     phase: str = ""
-    watching: tuple[str, ...] | None = None
-    packed_reason: Any = None
+    _watching: tuple[str, ...] | None = msgspec.field(default=None, name="watching")
+    _packed_reason: Any = msgspec.field(default=None, name="packed_reason")
 
 
 class Gathering(msgspec.Struct, frozen=True, gc=False):

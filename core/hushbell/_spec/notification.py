@@ -59,7 +59,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
 
     `references` lead to the sender's page and to the runbook. `links` press the `buttons` from a browser, or by a
     POST, and exist only if `server.public_url` is set. `picture` has been uploaded or fetched; `image` is an address.
-    An edit's `alerts` are those that the post names; the `unlisted_` figures count the others.
+    An edit's `alerts` are those that the post names; its `mood` also takes in those that it only counts.
     """
 
     id: str
@@ -82,8 +82,8 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     picture: Picture | None = None
     edits: Post | None = None
     thread: Post | None = None
-    unlisted_firing: int = 0
-    unlisted_unreported: int = 0
+    _unlisted_firing: int = msgspec.field(default=0, name="unlisted_firing")
+    _unlisted_unreported: int = msgspec.field(default=0, name="unlisted_unreported")
 
     @property
     def firing(self) -> list[str]:
@@ -104,11 +104,11 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     def mood(self) -> Literal["firing", "taken", "unreported", "recovered", "notice"]:
         """What a colour or an icon should say. `taken` means that all that fires is acknowledged or silenced."""
         firing = [alert for alert in self.alerts if alert.state == "firing"]
-        if self.unlisted_firing:
+        if self._unlisted_firing:
             return "firing"
         if firing:
             return "taken" if self.quiet and all(a.acknowledged_by or a.silenced for a in firing) else "firing"
-        if self.unlisted_unreported or any(alert.unreported for alert in self.alerts):
+        if self._unlisted_unreported or any(alert.unreported for alert in self.alerts):
             return "unreported"
         return "recovered" if self.alerts else "notice"
 

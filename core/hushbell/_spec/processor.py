@@ -47,7 +47,7 @@ class Processor:
         return False
 
     @classmethod
-    def advise(cls, config: settings.Settings) -> Sequence[str]:
+    def advice(cls, config: settings.Settings) -> Sequence[str]:
         """What `hushbell check` should point out in the settings, though it is no mistake."""
         return ()
 

@@ -205,7 +205,7 @@ class OpenSet:
         if alert.held:
             for other in alert.held.on:
                 self._held_on.remove(other, alert)
-                self._watched[other] -= Counter([alert.held.watching])
+                self._watched[other] -= Counter([alert.held._watching])
             for other in {each for each in alert.held.on if not self._watched[each]}:
                 del self._watched[other]
         force_setattr(alert, "held", held)
@@ -258,7 +258,7 @@ class OpenSet:
         if alert.held:
             for other in alert.held.on:
                 self._held_on.add(other, alert)
-                self._watched.setdefault(other, Counter())[alert.held.watching] += 1
+                self._watched.setdefault(other, Counter())[alert.held._watching] += 1
 
 
 class OpenView:

@@ -48,9 +48,9 @@ def alert(row: Sequence[Any], damaged: list[Damaged] | None = None) -> Record:
 def shown_alert(row: Sequence[Any]) -> Record:
     """With its hold's reason as a `Reason` again."""
     found = alert(row)
-    if found.held and found.held.packed_reason:
+    if found.held and found.held._packed_reason:
         with suppress(ValueError):
-            force_setattr(found, "held", replace(found.held, reason=unpack(found.held.packed_reason)))
+            force_setattr(found, "held", replace(found.held, reason=unpack(found.held._packed_reason)))
     return found
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from hushbell import HushbellError, Refused, hookimpl, parse_duration
-from hushbell_plugins.noise.deadline import Processors, settings_paced, settings_within
+from hushbell_plugins._deadline import Processors, settings_paced, settings_within
 
 USUAL_PACE = {"info": 1800.0, "warning": 900.0, "error": 120.0}
 QUIET = 600.0

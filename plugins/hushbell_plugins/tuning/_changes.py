@@ -7,7 +7,7 @@ from typing import Any
 import tomli_w
 
 from hushbell import printable
-from hushbell_plugins.noise.deadline import settings_within
+from hushbell_plugins._deadline import settings_within
 
 Tables = dict[str, Any]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hushbell import format_duration
 from hushbell_plugins.tuning._changes import RuleChange, Tables
-from hushbell_plugins.tuning._trial import Cause
+from hushbell_plugins.tuning._trial import Leader
 
 _FEWEST_RINGS = 3
 _SMALL_SHARE = 0.1  # of all rings: a key below it gives way to its type or its rule
@@ -20,7 +20,7 @@ class Suspect(NamedTuple):
     change: RuleChange
 
 
-def _groups(cause: Cause) -> list[Group]:
+def _groups(cause: Leader) -> list[Group]:
     """Narrowest first."""
     source = "source", cause.source
     key: list[Group] = [(cause.rule, (source, ("dedup_key", cause.dedup_key)))]
@@ -28,7 +28,7 @@ def _groups(cause: Cause) -> list[Group]:
     return key + kind + ([(cause.rule, ())] if cause.rule != "default" else [])
 
 
-def _remedy(causes: Counter[Cause], deadline: float) -> Tables:
+def _remedy(causes: Counter[Leader], deadline: float) -> Tables:
     """Rarer repeats if most rings are repeats, and else a longer deadline."""
     if 2 * sum(rings for cause, rings in causes.items() if cause.again) > causes.total():
         return {"cooldown": {"window": _REPEATS_EVERY, "remind_after": "never"}}
@@ -36,9 +36,9 @@ def _remedy(causes: Counter[Cause], deadline: float) -> Tables:
     return {"pace": {"within": within} | ({"messages": True} if any(cause.message for cause in causes) else {})}
 
 
-def _worst(causes: Counter[Cause], total: int) -> tuple[Group, Counter[Cause]] | None:
+def _worst(causes: Counter[Leader], total: int) -> tuple[Group, Counter[Leader]] | None:
     """The narrowest group with a fair share of all rings; failing that, the one that rings most."""
-    members: dict[Group, Counter[Cause]] = defaultdict(Counter)
+    members: dict[Group, Counter[Leader]] = defaultdict(Counter)
     for cause, rings in causes.items():
         for group in _groups(cause):
             members[group][cause] = rings
@@ -52,7 +52,7 @@ def _worst(causes: Counter[Cause], total: int) -> tuple[Group, Counter[Cause]] |
     return (best, members[best]) if best and members[best].total() >= _FEWEST_RINGS else None
 
 
-def suspects(causes: Counter[Cause], deadline: float, most: int) -> list[Suspect]:
+def suspects(causes: Counter[Leader], deadline: float, most: int) -> list[Suspect]:
     """Most rings first. No ring is counted for two of them."""
     found: list[Suspect] = []
     left = causes

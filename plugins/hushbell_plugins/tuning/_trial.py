@@ -13,7 +13,7 @@ from hushbell_plugins.tuning._changes import Tables
 from hushbell_plugins.tuning._times import at_night
 
 if TYPE_CHECKING:
-    from hushbell.replay import Line
+    from hushbell.replay import HistoryLine
 
 AT_ONCE = 30.0
 _ROUNDING = 0.01
@@ -36,7 +36,7 @@ class Fate(NamedTuple):
         return self.wait == NEVER and self.lasted != NEVER
 
 
-class Cause(NamedTuple):
+class Leader(NamedTuple):
     """The alert that leads a ring, and whether it had rung that channel before."""
 
     rule: str
@@ -56,7 +56,7 @@ class Trial:
     rings: int = 0
     rings_at_night: int = 0
     fates: dict[Opening, Fate] = field(default_factory=dict)
-    causes: Counter[Cause] = field(default_factory=Counter)
+    causes: Counter[Leader] = field(default_factory=Counter)
 
     def figures(self) -> dict[str, int]:
         never = sum(fate.never_told for fate in self.fates.values())
@@ -97,7 +97,7 @@ class _Observer:
         self._critical_lines: set[int] = set()
         self._severities: dict[tuple[str, str], Severity] = {}
 
-    def reading(self, lines: Iterable["Line"]) -> Iterator["Line"]:
+    def reading(self, lines: Iterable["HistoryLine"]) -> Iterator["HistoryLine"]:
         for number, at, fields in lines:
             action = fields.get("action")
             if action == "ack":
@@ -152,7 +152,7 @@ class _Observer:
         trial.rings, trial.rings_at_night = len(self._rings), self._night
         for leader, _, again in self._rings:
             if a := self._alerts.get(leader):
-                trial.causes[Cause(a.rule, a.source, a.type, a.dedup_key, a.kind == "message", again)] += 1
+                trial.causes[Leader(a.rule, a.source, a.type, a.dedup_key, a.kind == "message", again)] += 1
         standing: dict[Key, float] = {}  # when the key's latest told alert recovered
         for alert in sorted(self._alerts.values(), key=lambda each: each.opened_at):
             key = alert.source, alert.dedup_key
@@ -183,7 +183,7 @@ class _Observer:
         return alert.acknowledged or any(alert.opened_at - _ROUNDING <= at <= end for at in moments)
 
 
-def run_trial(lines: Iterable["Line"], config_path: Path | None, tables: Tables) -> Trial:
+def run_trial(lines: Iterable["HistoryLine"], config_path: Path | None, tables: Tables) -> Trial:
     """`tables` stand in for those of the settings file."""
     from hushbell.replay import replay
 

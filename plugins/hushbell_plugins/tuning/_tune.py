@@ -18,13 +18,13 @@ from hushbell_plugins.tuning._times import moment
 from hushbell_plugins.tuning._workers import in_parallel
 
 if TYPE_CHECKING:
-    from hushbell.replay import Line
+    from hushbell.replay import HistoryLine
 
 MOST_LINES = 1_000_000
 _SHORTEST, _LONGEST = 10, 3600
 
 
-def read_history(stream: IO[bytes]) -> list["Line"]:
+def read_history(stream: IO[bytes]) -> list["HistoryLine"]:
     from hushbell.replay import read_lines
 
     lines = list(islice(read_lines(stream), MOST_LINES + 1))
@@ -33,7 +33,7 @@ def read_history(stream: IO[bytes]) -> list["Line"]:
     return lines
 
 
-def _from_file(path: Path) -> list["Line"]:
+def _from_file(path: Path) -> list["HistoryLine"]:
     if str(path) == "-":
         return read_history(sys.stdin.buffer)
     try:
@@ -44,7 +44,7 @@ def _from_file(path: Path) -> list["Line"]:
 
 
 @with_client
-def _from_server(client: Client, since: str) -> list["Line"]:
+def _from_server(client: Client, since: str) -> list["HistoryLine"]:
     with tempfile.TemporaryFile() as file:
         file.writelines(client.stream("/api/v1/export", since=moment("--since", since)))
         file.seek(0)

@@ -15,13 +15,13 @@ from hushbell_plugins.tuning._study import Run
 from hushbell_plugins.tuning._trial import Trial, run_trial
 
 if TYPE_CHECKING:
-    from hushbell.replay import Line
+    from hushbell.replay import HistoryLine
 
 _MOST_WORKERS = 6
-_lines: list["Line"] = []
+_lines: list["HistoryLine"] = []
 
 
-def _begin(lines: list["Line"]) -> None:
+def _begin(lines: list["HistoryLine"]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _lines[:] = lines
     gc.freeze()
@@ -33,7 +33,7 @@ def _work(config_path: Path | None, tables: Tables) -> Trial:
 
 
 @contextmanager
-def in_parallel(lines: list["Line"], config_path: Path | None, say: Speech) -> Iterator[Run]:
+def in_parallel(lines: list["HistoryLine"], config_path: Path | None, say: Speech) -> Iterator[Run]:
     """A way to run trials, which shows its progress if standard error is a terminal."""
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
     from multiprocessing import get_context

@@ -19,7 +19,7 @@ class Escalation(Processor):
     Settings = EscalationSettings
 
     @classmethod
-    def advise(cls, config: hushbell.Settings) -> list[str]:
+    def advice(cls, config: hushbell.Settings) -> list[str]:
         return list(advice(config))
 
     def on_told(self, alert: Alert, ctx: Context[EscalationSettings]) -> None:

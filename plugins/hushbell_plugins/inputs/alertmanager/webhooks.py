@@ -33,16 +33,16 @@ class _Alert(msgspec.Struct, rename="camel"):
     dashboard: str = msgspec.field(default="", name="dashboardURL")
 
 
-class _Group(msgspec.Struct, rename="camel"):
+class _Payload(msgspec.Struct, rename="camel"):
     alerts: list[_Alert]
     status: str | None = None
     org_id: Any = None
 
 
-_GROUP = msgspec.json.Decoder(_Group)
+_GROUP = msgspec.json.Decoder(_Payload)
 
 
-def _read(call: Call, alert: _Alert, group: _Group, source: str) -> tuple[Event, Posting]:
+def _read(call: Call, alert: _Alert, group: _Payload, source: str) -> tuple[Event, Posting]:
     """A firing's `endsAt` is no promise to resend, so it does not become the event's."""
     labels, url = _labels.texts(alert.labels), alert.panel or alert.dashboard or alert.generator
     values = msgspec.json.encode(alert.values).decode() if alert.values else alert.value_string

@@ -50,7 +50,7 @@ def _joined(exact: Mapping[str, str | None], regexes: Mapping[str, str], written
     return matchers + [matcher for line in written for matcher in line]
 
 
-class Route(Table):
+class RouteTable(Table):
     receiver: str = ""
     match: dict[str, str | None] = {}
     match_re: dict[str, str] = {}
@@ -62,7 +62,7 @@ class Route(Table):
     repeat_interval: Seconds | None = Field(default=None, gt=0)
     mute_time_intervals: list[str] = []
     active_time_intervals: list[str] = []
-    routes: list["Route"] = []
+    routes: list["RouteTable"] = []
 
     @property
     def conditions(self) -> list[Matcher]:
@@ -113,7 +113,7 @@ class Global(Table):
 
 class Document(Table):
     shared: Global = Field(default_factory=Global, alias="global")
-    route: Route
+    route: RouteTable
     receivers: list[Receiver] = []
     inhibit_rules: list[InhibitRule] = []
     time_intervals: list[NamedInterval] = []

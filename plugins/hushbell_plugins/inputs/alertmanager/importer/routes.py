@@ -10,7 +10,7 @@ from typing import Any
 
 from hushbell import Reason, Refused, format_duration
 from hushbell_plugins.inputs.alertmanager._matchers import Matcher
-from hushbell_plugins.inputs.alertmanager.importer.document import Document, Route
+from hushbell_plugins.inputs.alertmanager.importer.document import Document, RouteTable
 from hushbell_plugins.inputs.alertmanager.importer.draft import Draft
 
 Cases = list[list[Matcher]]  # any of these, each with all of its matchers
@@ -28,7 +28,7 @@ class Inherited:
     group_interval: float = 300
     repeat_interval: float = 4 * 3600
 
-    def under(self, route: Route) -> "Inherited":
+    def under(self, route: RouteTable) -> "Inherited":
         given = {name: getattr(route, name) for name in vars(self)}
         return replace(self, **{name: value for name, value in given.items() if value not in (None, "")})
 
@@ -42,7 +42,7 @@ class Branch:
     """The alerts that one route keeps for its own receiver. One without a `route` only ends the search."""
 
     place: str
-    route: Route | None
+    route: RouteTable | None
     own: Inherited
     cases: Cases
     ends: bool
@@ -51,7 +51,7 @@ class Branch:
 def branches(document: Document, draft: Draft) -> list[Branch]:
     receivers = {each.name for each in document.receivers}
 
-    def walk(route: Route, place: str, above: Cases, inherited: Inherited, *, may_end: bool) -> Iterator[Branch]:
+    def walk(route: RouteTable, place: str, above: Cases, inherited: Inherited, *, may_end: bool) -> Iterator[Branch]:
         own = inherited.under(route)
         if not own.receiver:
             raise Refused("route.receiver: the top route needs one")
@@ -88,7 +88,7 @@ def companions(listed: list[Branch]) -> dict[Branch, list[Branch]]:
     return found
 
 
-def _without(cases: Cases, other: Route, place: str, draft: Draft) -> Cases:
+def _without(cases: Cases, other: RouteTable, place: str, draft: Draft) -> Cases:
     found: Cases = []
     for case in cases:
         overlaps = _both([case], other.conditions)

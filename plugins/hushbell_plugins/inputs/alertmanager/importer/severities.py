@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hushbell import Reason, Refused, Severity
 from hushbell_plugins.inputs.alertmanager._ingest import SOURCE
 from hushbell_plugins.inputs.alertmanager._matchers import Matcher
-from hushbell_plugins.inputs.alertmanager.importer.document import Document, Route
+from hushbell_plugins.inputs.alertmanager.importer.document import Document, RouteTable
 from hushbell_plugins.inputs.alertmanager.importer.draft import Draft
 
 _GUESSES = {
@@ -32,7 +32,7 @@ def propose(document: Document, draft: Draft) -> None:
         draft.note("severity", note)
 
 
-def _matchers(route: Route) -> Iterator[Matcher]:
+def _matchers(route: RouteTable) -> Iterator[Matcher]:
     yield from route.conditions
     for child in route.routes:
         yield from _matchers(child)

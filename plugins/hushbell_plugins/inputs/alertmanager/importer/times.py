@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from zoneinfo import available_timezones
 
 from hushbell import Reason, Refused
-from hushbell_plugins.inputs.alertmanager.importer.document import Document, Interval, Route
+from hushbell_plugins.inputs.alertmanager.importer.document import Document, Interval, RouteTable
 from hushbell_plugins.inputs.alertmanager.importer.draft import Draft
 
 DAY = 1440
@@ -22,7 +22,7 @@ class Quiet(NamedTuple):
     comment: str
 
 
-def quiet_times(route: Route, document: Document, place: str, draft: Draft) -> list[Quiet]:
+def quiet_times(route: RouteTable, document: Document, place: str, draft: Draft) -> list[Quiet]:
     """What cannot be expressed is left out in the way that tells more, never less."""
     found = []
     for name in route.mute_time_intervals:
