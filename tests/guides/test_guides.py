@@ -128,6 +128,8 @@ def test_the_team_imports_its_routing_and_goes_on_call(follow):
     hushbell = yaml.safe_load(prometheus)["alerting"]["alertmanagers"][-1]
     assert Path(hushbell["authorization"]["credentials_file"]).name in drill
     reader.run(drill)
+    assert reader.alerts()["prometheus"]["held"] is None
+    reader.server.wait_for(lambda: any(each.channel.endswith("-phone") for each in reader.server.channel.sent))
     assert "Drill" in reader.ask(on_call)
     alert = reader.alerts()["prometheus"]
     assert (alert["rule"], alert["acknowledged"]) == ("page", True)
