@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -26,7 +25,7 @@ def _record(kind: str, fields: dict[str, Any]) -> None:
 
 
 def _show(sent: Notification, mark: str = "") -> None:
-    body = textwrap.indent(sent.body, "    ", lambda line: True)
+    body = "    " + "    ".join(sent.body.splitlines(keepends=True))
     sys.stdout.write(printable(f"{mark}{format_time(sent.at)}  {sent.channel}  {sent.title}\n{body}\n"))
 
 

@@ -7,6 +7,7 @@ from typing import cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+ARRIVED = "hushbell.arrived"  # in the scope of a request whose body is all here
 HEAD_TIMEOUT = 20.0
 LONGEST_HEAD = 256 * 1024
 LONGEST_DRAIN = 64 * 2**20
@@ -58,6 +59,7 @@ class Protocol(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         self._in_body = False
+        self.scope[ARRIVED] = True  # type: ignore[literal-required]
         super().on_message_complete()
         if self._close_after_body:
             self.transport.close()

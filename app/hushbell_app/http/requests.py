@@ -16,11 +16,14 @@ from hushbell._runtime.service import Service
 from hushbell._spec.event import MAX_REQUEST
 from hushbell._spec.reason import as_text
 from hushbell_app import failures
+from hushbell_app.http.protocol import ARRIVED
 
 BODY_TIMEOUT = 30.0
 MOST_BYTES_HELD = 8 * MAX_REQUEST
 STRANGERS_SHARE = 2 * MAX_REQUEST
 
+_TOO_LARGE = "over the limit of 4 MiB a request"
+_TOO_LATE = "the request's body did not arrive in time"
 _OVERLOADED = "overloaded: too many requests are waiting"
 _TOKEN_NEEDED = "a valid token is needed: send it as `Authorization: Bearer TOKEN`"
 _STATUSES = {failures.Crashed: 500, Unavailable: 503, NotFound: 404}
@@ -114,9 +117,11 @@ class Bodies:
 
         With `cut`, a body over the limit is not refused: what has arrived by then is returned.
         """
-        too_large = HTTPException(413, "over the limit of 4 MiB a request")
-        if int(request.headers.get("content-length", 0)) > MAX_REQUEST and not cut:
-            raise too_large
+        length = int(request.headers.get("content-length", -1))
+        if length > MAX_REQUEST and not cut:
+            raise HTTPException(413, _TOO_LARGE)
+        if ARRIVED in request.scope and 0 <= length <= min(MAX_REQUEST, MOST_BYTES_HELD - self.held):
+            return await self._take(request)
         parts, size, deadline = [], 0, asyncio.timeout(BODY_TIMEOUT)
         if not known:
             self._strangers[deadline] = 0
@@ -132,19 +137,28 @@ class Bodies:
                     if size > MAX_REQUEST:
                         if cut:
                             break
-                        raise too_large
+                        raise HTTPException(413, _TOO_LARGE)
                     if self.held + (0 if known else size) > MOST_BYTES_HELD:
                         raise Unavailable(_OVERLOADED)
         except (TimeoutError, ClientDisconnect):
             if not known and deadline not in self._strangers:
                 raise Unavailable(_OVERLOADED) from None
-            raise HTTPException(408, "the request's body did not arrive in time") from None
+            raise HTTPException(408, _TOO_LATE) from None
         finally:
             self.held -= size if known else 0
             self._held_for_strangers -= self._strangers.pop(deadline, 0)
         self.held += size
         body = b"".join(parts)
         request._body = body[:MAX_REQUEST]  # so that a handler can still ask for request.form()
+        return body
+
+    async def _take(self, request: Request) -> bytes:
+        """A body that has arrived needs no deadline, which would cost as much as its event."""
+        message = await request.receive()
+        if message["type"] != "http.request":
+            raise HTTPException(408, _TOO_LATE)
+        body = request._body = bytes(message["body"])
+        self.held += len(body)
         return body
 
     def _hold_for_stranger(self, upload: asyncio.Timeout, size: int) -> None:

@@ -151,10 +151,12 @@ class Runner:
                     return failure
                 first = first or failure
                 continue
-            if undo or draft.effects or slot.suspect:
+            if draft.effects or slot.suspect:
                 self._succeeded(slot, method, alert)
                 if judge and alert and alert.state != "open":
                     break
+            elif undo:
+                undo.clear()
             if verdict is not None and judge and judge(name, verdict):
                 break
         calls.plugin = None
@@ -163,7 +165,8 @@ class Runner:
     def notify(self, method: str, alert: Record | None, subject: object, cause: Cause) -> PluginFailed | None:
         """Call every observer, even after one has failed. Returns the first failure."""
         which = _OBSERVE_KEEP_ALIVE if cause.keep_alive and method == "observe" else method
-        steps = self.steps(which, alert.rule if alert else "default")
+        rule = alert.rule if alert else "default"
+        steps = self._steps.get((which, rule)) or self.steps(which, rule)
         return self.each(method, steps, alert, subject, cause) if steps else None
 
     def call(

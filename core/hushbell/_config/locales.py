@@ -1,6 +1,6 @@
 """Templates and translations, read once from the plugins' folders and the operator's."""
 
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from functools import lru_cache
 from io import BytesIO, StringIO
 from pathlib import Path
@@ -13,6 +13,7 @@ from babel.messages.pofile import PoFileError, read_po
 from babel.support import NullTranslations, Translations
 from jinja2 import BytecodeCache, DictLoader, Environment, TemplateSyntaxError
 from jinja2.bccache import Bucket
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from hushbell._config.files import read_text
@@ -110,6 +111,7 @@ class Locales:
             environment = self._environments[tag] = _environment(self._templates | own)
             environment.install_gettext_translations(self.translations(tag), newstyle=True)  # type: ignore[attr-defined]
             environment.globals = {name: environment.globals[name] for name in _GLOBALS}
+            environment.translate = lru_cache(maxsize=1024, typed=True)(self.translations(tag).gettext)
             environment.globals["_"] = environment.globals["gettext"]
         return self._environments[tag]
 
@@ -133,9 +135,16 @@ class Locales:
 class _Sandbox(ImmutableSandboxedEnvironment):
     """Most of a notification's cost is Jinja's look-ups, so the usual ones are direct."""
 
+    translate: Callable[[str], str]
+
     def getattr(self, obj: Any, attribute: str) -> Any:
         """A key comes first, so that `tags.items` is the tag of that name."""
         return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+    def call(self, context: Context, obj: Any, /, *arguments: Any, **figures: Any) -> Any:
+        if obj is self.globals.get("gettext") and len(arguments) == 1:
+            return self.translate(arguments[0]) % figures
+        return super().call(context, obj, *arguments, **figures)
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         return {**self.globals, **(d or {})}
@@ -157,7 +166,7 @@ class _Compiled(BytecodeCache):
 _COMPILED = _Compiled()
 
 
-def _environment(templates: dict[str, str]) -> Environment:
+def _environment(templates: dict[str, str]) -> _Sandbox:
     return _Sandbox(
         loader=DictLoader(templates),
         extensions=["jinja2.ext.i18n"],

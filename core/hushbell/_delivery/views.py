@@ -31,8 +31,8 @@ def runbook_of(alert: Record) -> str:
 
 @lru_cache(maxsize=256)
 def _local(minute: float, zone: ZoneInfo) -> tuple[str, str]:
-    local = datetime.fromtimestamp(minute * 60, zone)
-    return f"{local:%Y-%m-%d}", f"{local:%H:%M}"
+    local = datetime.fromtimestamp(minute * 60, zone).isoformat()
+    return local[:10], local[11:16]
 
 
 def _value(alert: Record, name: str) -> str:
@@ -88,6 +88,7 @@ class Viewer:
         holding = [] if recovered else self._world.alerts.held_on(alert)
         summaries = alert.enriched.summaries if alert.enriched and not recovered else ()
         closed_at = alert.closed_at if recovered or alert.state == "expired" else None
+        opened = self.clock(alert.opened_at)
         view = {
             "id": alert.id,
             "source": alert.source,
@@ -114,15 +115,15 @@ class Viewer:
             "acknowledged_until": self.clock(alert.acknowledged_until) if alert.acknowledged_until else "",
             "silenced": self.is_silenced(alert),
             "held_until": self.clock(alert.held.until) if alert.held and alert.held.until else "",
-            "opened": self.clock(alert.opened_at),
-            "last_seen": self.clock(alert.last_seen),
+            "opened": opened,
+            "last_seen": opened if alert.last_seen == alert.opened_at else self.clock(alert.last_seen),
             "closed": self.clock(alert.closed_at) if alert.closed_at else "",
             "seconds": round((alert.closed_at or now) - alert.opened_at),
             "episodes": alert.episode,
-            "first_opened": self.clock(alert.first_opened_at or alert.opened_at),
+            "first_opened": self.clock(alert.first_opened_at) if alert.first_opened_at else opened,
             "total_seconds": round((closed_at or now) - (alert.first_opened_at or alert.opened_at)),
             "gathering": one_line(alert.gathering.name) if alert.gathering else "",
-            "holding": [self.title(other)[:80] for other in holding[:MOST_NAMED]],
+            "holding": [self.title(other)[:80] for other in holding[:MOST_NAMED]] if holding else [],
             "holding_count": len(holding),
             "summaries": [
                 {"text": text, "by_model": by_model} for tag, text, by_model in summaries if tag in ("", self.language)
@@ -150,9 +151,11 @@ class Viewer:
     def _distinction(self, item: Item, alert: Record, beside: Sequence[Record]) -> list[dict[str, str]]:
         """The item keeps the names, so that a recovery says which it was even when no namesake is open any more."""
         namesakes = (*islice(self._world.alerts.by_title(alert.title), _MOST_COMPARED), *beside[:_MOST_COMPARED])
-        if others := [other for other in namesakes if other.key != alert.key]:
+        if others := [other for other in namesakes if other is not alert and other.key != alert.key]:
             item.distinction = _distinction(alert, others) or item.distinction
         if item.recovery and not item.distinction:
             item.distinction = self._words.of(item.key).distinction
+        if not item.distinction:
+            return []
         pairs = ((name, _value(alert, name)) for name in item.distinction)
         return [{"name": "" if name == _REF else one_line(name), "value": one_line(v)} for name, v in pairs if v]

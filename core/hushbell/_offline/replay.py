@@ -37,7 +37,7 @@ def read_lines(stream: IO[bytes]) -> Iterator[HistoryLine]:
         try:
             if len(raw) > MAX_REQUEST:
                 raise Refused("over the limit of 4 MiB")
-            text = raw.encode().decode("utf-8-sig").strip()
+            text = (raw if raw.isascii() else raw.encode().decode("utf-8-sig")).strip()
             if text:
                 yield number, *_timed(json.loads(text))
         except UnicodeError:

@@ -195,6 +195,8 @@ def _title(value: object, field: str) -> str:
 
 
 def _body(value: object, field: str) -> str:
+    if value is None:
+        return ""
     text = _cut(_text(value, field), MAX_BODY)
     return value if type(value) is Reason and text == value else text
 
@@ -217,6 +219,8 @@ def _text(value: object, field: str) -> str:
 def _name(value: object, field: str) -> str:
     if value is None:
         return ""
+    if type(value) is str and len(value) <= MAX_NAME and value.isprintable():
+        return value
     text = _text(value, field)
     if len(text) > MAX_NAME:
         raise Refused(f"{field}: over the limit of {MAX_NAME} characters")
@@ -255,6 +259,8 @@ def _severity(value: object, tags: dict[str, str], own: Mapping[str, Severity] |
 
 
 def _kind(value: object) -> Kind | None:
+    if value is None:
+        return None
     word = _name(value, "kind").strip().lower()
     if word and word not in KINDS:
         raise Refused("kind: expected sample, state or message")
@@ -262,6 +268,8 @@ def _kind(value: object) -> Kind | None:
 
 
 def _flag(value: object, field: str) -> bool:
+    if value is None or type(value) is bool:
+        return value is True
     word = _name(value, field).strip().lower()
     if word not in ("", "true", "false", "1", "0"):
         raise Refused(f"{field}: expected true or false")

@@ -16,6 +16,7 @@ NEVER = math.inf
 _UNITS = {"w": 604800.0, "d": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
 _NUMBER = r"\d{1,12}(?:\.\d{1,9})?"
 _PART = re.compile(rf"({_NUMBER}) ?(ms|[wdhms]) ?")
+_UNIX_TIME = re.compile(r"\d+(\.\d*)?")
 _LONGEST = 100 * 365 * 86400.0
 _LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 
@@ -56,8 +57,13 @@ def format_duration(seconds: float) -> str:
 def parse_time(value: object) -> float:
     """Read RFC 3339 or Unix time. A time without an offset is UTC."""
     text = value.isoformat() if isinstance(value, date) else str(value).strip().upper()
+    return _parse_time(text) if len(text) < 100 else _parse_time.__wrapped__(text)
+
+
+@lru_cache(maxsize=64)
+def _parse_time(text: str) -> float:
     try:
-        if re.fullmatch(r"\d+(\.\d*)?", text):
+        if _UNIX_TIME.fullmatch(text):
             seconds = float(text)
         else:
             moment = datetime.fromisoformat(text)

@@ -129,6 +129,9 @@ class Memory:
     def take_changes(self) -> tuple[list[StateRow], list[tuple[str, str]]]:
         written: list[StateRow] = []
         forgotten = []
+        alike: dict[
+            Entry, Entry
+        ] = {}  # in a storm thousands have one value and one expiry, and bytes are safe to share
         for space, key in self._dirty:
             entries = self.spaces.get(space)
             if entries is None or (entry := entries.get(key)) is None:
@@ -136,7 +139,7 @@ class Memory:
             else:
                 value, expires = entry
                 data = value if type(value) is bytes else encode(value)
-                entries[key] = (data, expires)
+                entries[key] = alike.setdefault(entry := (data, expires), entry)
                 written.append((space, key, data, None if expires == NEVER else expires))
         self._dirty = {}
         return written, forgotten

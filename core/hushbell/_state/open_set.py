@@ -165,7 +165,8 @@ class OpenSet:
 
     def set_note(self, alert: Record, processor: str, value: Any) -> None:
         if alert.notes.get(processor) != value:
-            self.change(alert, notes=_with(alert.notes, processor, value))
+            force_setattr(alert, "notes", _with(alert.notes, processor, value))
+            self._dirty[alert.id] = alert
 
     def set_timer(self, alert: Record, name: str, due: float | None) -> None:
         force_setattr(alert, "timers", _with(alert.timers, name, due))
@@ -190,8 +191,9 @@ class OpenSet:
             alert,
             tags=FrozenDict(_with(alert.tags, name, under if value is None else value)),
             added_tags=shared(*_with(alert.added_tags, name, value).items()),
-            covered_tags=_with(covered, name, None if value is None else under) or None,
         )
+        if covered or under is not None:
+            self.change(alert, covered_tags=_with(covered, name, None if value is None else under) or None)
 
     def touch(self, alert: Record, now: float, ends_at: float | None, events: int = 1) -> None:
         force_setattr(alert, "dedup_count", alert.dedup_count + events)

@@ -33,7 +33,8 @@ def storable(value: Any) -> Any:
         return value
     if type(value) is list:
         for each in value:
-            if type(each) is not int and not (type(each) is float and -NEVER < each < NEVER):
+            kind = type(each)
+            if not (kind is int or (kind is float and -NEVER < each < NEVER) or (kind is str and each.isascii())):
                 break
         else:
             return value[:]
@@ -119,7 +120,7 @@ class PluginState:
 
     def get(self, key: str, default: Any = None) -> Any:
         value = self._memory.get(self._space, key, default)
-        return copy_of(value) if value is not default and type(value) in _MUTABLE else value
+        return copy_of(value) if type(value) in _MUTABLE and value is not default else value
 
     def set(self, key: str, value: Any, *, ttl: float = NEVER) -> None:
         memory, key = self._memory, storable_key(key)
@@ -132,6 +133,8 @@ class PluginState:
             self._memory.undo.append((self._space, key, old))
 
     def items(self) -> list[tuple[str, Any]]:
+        if self._space not in self._memory.spaces:
+            return []
         return [(key, copy_of(value)) for key, value in self._memory.items(self._space)]
 
     def part(self, name: str) -> "PluginState":

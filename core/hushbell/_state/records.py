@@ -113,6 +113,7 @@ def as_shown(alert: Record) -> Record:
     return replace(alert, tags=tags)
 
 
+@lru_cache(maxsize=64)
 def join_key(key: Key) -> str:
     return f"{len(key[0])}:{key[0]}/{key[1]}"
 

@@ -23,22 +23,25 @@ class Burst(Processor):
         factor: float = Field(default=3, ge=0)
         min_count: int = Field(default=5, ge=1)
 
+    def __init__(self) -> None:
+        self._hour = (-1.0, 0)  # a minute, and the local hour that it is in
+        self._baselines: dict[tuple[str, float, float], float] = {}  # in that hour, by key, alpha and window
+
     def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
         settings = ctx.settings
         if ctx.keep_alive or not settings.window or (ctx.event and ctx.event.belated):
             return
-        key = ascii((alert.source, alert.type))
-        offset = ctx.local_now.utcoffset()
-        hour = int((ctx.now + (offset.seconds % HOUR if offset else 0)) // HOUR)
+        key, hour = ascii((alert.source, alert.type)), self._local_hour(ctx)
         counted, count, kept = ctx.state.get(key) or (hour, 0, 0)
-        kept, earlier = max(kept, settings.window), ctx.state.part("earlier")
+        kept = max(kept, settings.window)
         if counted != hour:
-            hours = [each for each in (*earlier.get(key, ()), (counted, count)) if hour - each[0] <= kept / HOUR]
+            earlier = ctx.state.part("earlier")
+            hours = [each for each in (*earlier.get(key, ()), [counted, count]) if hour - each[0] <= kept / HOUR]
             earlier.set(key, hours, ttl=kept + 2 * HOUR)
             count = 0
         count += 1
         ctx.state.set(key, [hour, count, kept], ttl=kept + HOUR)
-        if count >= settings.min_count and count > settings.factor * _baseline(earlier.get(key, ()), hour, settings):
+        if count >= settings.min_count and count > settings.factor * self._usual(key, hour, ctx):
             if not ctx.note(alert):
                 theirs = "burst" in alert.tags
                 ctx.set_note(alert, _SENDERS_TAG if theirs else True)
@@ -48,6 +51,22 @@ class Burst(Processor):
             if note != _SENDERS_TAG:
                 ctx.tag(alert, "burst", None)
             ctx.set_note(alert, None)
+
+    def _local_hour(self, ctx: Context[Settings]) -> int:
+        now = ctx.now
+        if now // 60 != self._hour[0]:
+            offset = ctx.local_now.utcoffset()
+            hour = int((now + (offset.seconds % HOUR if offset else 0)) // HOUR)
+            if hour != self._hour[1]:
+                self._baselines.clear()
+            self._hour = now // 60, hour
+        return self._hour[1]
+
+    def _usual(self, key: str, hour: int, ctx: Context[Settings]) -> float:
+        name = key, ctx.settings.alpha, ctx.settings.window
+        if name not in self._baselines:
+            self._baselines[name] = _baseline(ctx.state.part("earlier").get(key, ()), hour, ctx.settings)
+        return self._baselines[name]
 
     def process(self, alert: Alert, ctx: Context[Settings]) -> Verdict:
         if ctx.note(alert):

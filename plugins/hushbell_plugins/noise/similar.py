@@ -1,6 +1,7 @@
 """An alert that says what an earlier one of the same device said follows it, and is not told."""
 
 import hashlib
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -88,12 +89,12 @@ class Similar(Processor):
 def _meet(alert: Alert, ctx: Context[Similar.Settings]) -> Verdict:
     """A new alert follows the earliest leader that fits, or else becomes one."""
     window, device, digest = ctx.settings.window, _device(alert), _digest(alert)
-    may_follow = ctx.last_word(alert) != "resolved"
     leaders = []
     for leader in filter(None, map(ctx.alerts.get, ctx.state.get(device, ()))):
         note = _note(leader, ctx)
         if note and ctx.now < note.until:
-            if may_follow and abs(alert.last_seen - note.seen) < window and _covers(leader, alert, ctx):
+            in_time = abs(alert.last_seen - note.seen) < window
+            if in_time and ctx.last_word(alert) != "resolved" and _covers(leader, alert, ctx):
                 return _follow(alert, _Note(digest, note.until, leader=leader.id), leader, ctx)
             leaders.append(leader.id)
     ctx.set_note(alert, list(_Note(digest, ctx.now + window, alert.last_seen)))
@@ -152,8 +153,13 @@ def _note(alert: Alert, ctx: Context[Any]) -> _Note | None:
 
 def _device(alert: Alert) -> str:
     zone = alert.tags.get("zone") or alert.tags.get("upstream", "")
-    parents = sorted({name.strip() for name in alert.tags.get("depends_on", "").split(",")} - {""})
-    return _hash(ascii((alert.source, alert.source_ref, alert.type, alert.rule, zone, parents)))
+    return _device_of(alert.source, alert.source_ref, alert.type, alert.rule, zone, alert.tags.get("depends_on", ""))
+
+
+@lru_cache(maxsize=256)
+def _device_of(source: str, source_ref: str, type: str, rule: str, zone: str, depends_on: str) -> str:
+    parents = sorted({name.strip() for name in depends_on.split(",")} - {""})
+    return _hash(ascii((source, source_ref, type, rule, zone, parents)))
 
 
 def _digest(alert: Alert) -> str:

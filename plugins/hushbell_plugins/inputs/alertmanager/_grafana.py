@@ -68,7 +68,7 @@ def words(cause: Trouble, labels: Texts, lines: list[str]) -> dict[str, str]:
 def values(annotations: Texts) -> str:
     """The results of the rule's queries and expressions, as `A=22.5, C=1`. Other text stays as it is."""
     text = annotations.get(VALUES, "")
-    if _state_reason(annotations).partition(",")[0] in _TROUBLES:
+    if not text or _state_reason(annotations).partition(",")[0] in _TROUBLES:
         return ""  # each is -1, a placeholder
     if not text.startswith("{"):
         return " ".join(text.split())[:1000]

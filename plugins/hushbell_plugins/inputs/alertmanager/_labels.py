@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 from typing import Any
 
 from hushbell import Alert, Call, Event, Reason, Refused
@@ -22,7 +23,7 @@ _PICTURE = re.compile(r"(https?://)(?:[^/]*@)?(.+)")  # without a login; the que
 def texts(pairs: Pairs | None) -> dict[str, str]:
     """An empty value is the same as none."""
     return {
-        name: str(value).lower() if isinstance(value, bool) else str(value)
+        name: value if type(value) is str else str(value).lower() if isinstance(value, bool) else str(value)
         for name, value in (pairs or {}).items()
         if value is not None and value != ""
     }
@@ -31,7 +32,7 @@ def texts(pairs: Pairs | None) -> dict[str, str]:
 def fingerprint(labels: Mapping[str, str]) -> str:
     """The same 64-bit FNV-1a as Prometheus and Alertmanager compute."""
     value = 0xCBF29CE484222325
-    for byte in b"".join(b"%b\xff%b\xff" % (name.encode(), labels[name].encode()) for name in sorted(labels)):
+    for byte in b"".join([b"%b\xff%b\xff" % (name.encode(), labels[name].encode()) for name in sorted(labels)]):
         value = (value ^ byte) * 0x100000001B3 & 0xFFFFFFFFFFFFFFFF
     return f"{value:016x}"
 
@@ -42,7 +43,7 @@ def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, 
         raise Refused(Reason("labels: at least one label is needed"))
     if len(labels) > _MOST_TAGS:
         raise Refused(Reason("labels: over the limit of %(most)s labels", most=_MOST_TAGS))
-    if not key and sum(len(name) + len(value) for name, value in labels.items()) > 65536:
+    if not key and sum(map(len, labels)) + sum(map(len, labels.values())) > 65536:
         raise Refused(Reason("labels: over the limit of 65,536 characters"))
     key = key or fingerprint(labels)
     image = annotations.get(_grafana.IMAGE, "")
@@ -50,7 +51,8 @@ def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, 
     others = [(n, v) for n, v in annotations.items() if n not in ("summary", "description") and n[:2] != "__"]
     others = others[: _MOST_TAGS - len(labels)]
     fields = {
-        **{field: labels.get(label, "")[:_LONGEST_NAME] for label, field in FIELDS.items()},
+        "type": labels.get("alertname", "")[:_LONGEST_NAME],
+        "source_ref": labels.get("instance", "")[:_LONGEST_NAME],
         **_words(labels, annotations, others),
         "dedup_key": key,
         "kind": "state",
@@ -60,7 +62,7 @@ def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, 
     }
     if runbook := annotations.get("runbook_url") or annotations.get("runbook"):
         fields["runbook"] = runbook.strip()
-    if address := _PICTURE.fullmatch(image):
+    if address := image and _PICTURE.fullmatch(image):
         fields["image"] = address[1] + address[2]
     return fields
 
@@ -71,19 +73,18 @@ def _words(labels: dict[str, str], annotations: dict[str, str], others: list[tup
     if cause := _grafana.trouble(labels, annotations):
         facts = [*_grafana.about_the_query(annotations), ("instance", labels.get("instance", "")), *shown]
         return _grafana.words(cause, labels, [_line(n, v) for n, v in facts if v and n != "rulename"])
-    values = [_grafana.values(annotations)]
-    if "description" in annotations:
-        lines = [annotations["description"], *values]
-    else:
-        lines = [*values, *(_line(*pair) for pair in shown)]
+    values = _grafana.values(annotations)
+    lines = [annotations["description"], values] if "description" in annotations else [values, *starmap(_line, shown)]
     return {
         "title": annotations.get("summary", "").strip() or _plain_title(labels),
-        "body": "\n".join(filter(None, [*lines, *(_line(*pair) for pair in others)])),
+        "body": "\n".join(filter(None, [*lines, *starmap(_line, others)])),
     }
 
 
 def _without_logins(pairs: dict[str, str]) -> dict[str, str]:
     """A probe's `instance` is often an address with a login. A label named `secret` usually only names one."""
+    if "://" not in "".join(pairs.values()):
+        return pairs
     return {name: without_credentials(value) if "://" in value else value for name, value in pairs.items()}
 
 
