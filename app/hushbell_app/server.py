@@ -1,6 +1,7 @@
 """Running the service behind its HTTP ports, until a signal stops it."""
 
 import asyncio
+import ctypes
 import shlex
 import signal
 import socket
@@ -27,6 +28,8 @@ from hushbell_app.http.protocol import Protocol
 from hushbell_app.notices import notices
 
 log = structlog.get_logger()
+
+_M_MMAP_THRESHOLD = -3
 
 
 def listen_on(address: str, place: str) -> socket.socket:
@@ -77,6 +80,12 @@ def _greet(service: Service, url: str) -> None:
     if service.tokens.first_start or sys.stdout.isatty():
         click.echo(f"This link signs in once, within 15 minutes: {web.sign_in_link(service, pages)}")
     click.echo()
+
+
+def _return_large_buffers() -> None:
+    """Left to itself, glibc raises this threshold, and keeps for good what a storm's digests once needed."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
 
 
 def _use(config: Config) -> None:
@@ -143,6 +152,7 @@ def serve(
     _use(config)
     # SQLite lets go of the interpreter for every row, and would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
+    _return_large_buffers()
     main = listen_on(listen or config.settings.server.listen, "--listen" if listen else "server.listen")
     own = {name: listen_on(address, f"inputs.{name}.listen") for name, address in input_ports(config.settings).items()}
     service = Service(config, data_dir or config.data_dir)

@@ -82,13 +82,18 @@ def require(service: Service, request: Request, role: Role) -> Caller:
     return _admitted(service, _header_token(request), role)
 
 
-def _known_token(service: Service, request: Request, route: Route) -> str | None:
-    """A valid token from the request's head. A route for the administrator takes none from the query."""
+def _caller_in_head(service: Service, request: Request, route: Route) -> Caller | None:
+    """Whom the header or the query names. A route for the administrator takes no token from the query."""
     token = _header_token(request)
-    if token and (service.identify(token) or (route.access == "admin" and service.tokens.actor(token))):
-        return token
-    token = request.query_params.get("token") if route.access != "admin" else None
-    return token if token and service.identify(token) else None
+    if route.access == "admin":
+        if token and (service.tokens.actor(token) or service.identify(token)):
+            return _caller(service, route, token)
+    else:
+        if token and (caller := service.identify(token)):
+            return caller
+        if (token := request.query_params.get("token")) and (caller := service.identify(token)):
+            return caller
+    return None if route.token else _caller(service, route, None)
 
 
 def _caller(service: Service, route: Route, token: str | None) -> Caller | None:
@@ -217,8 +222,7 @@ def endpoint(service: Service, plugin: str, route: Route) -> Callable[[Request],
     async def handle(request: Request) -> Response:
         body, caller = b"", None
         try:
-            token = _known_token(service, request, route)
-            caller = _caller(service, route, token) if token or route.token is None else None
+            caller = _caller_in_head(service, request, route)
             known = caller is not None or _token_in_head(service, route, request)
             body = await BODIES.read(request, known=known, cut=route.cut_body)
             start = body[:MAX_REQUEST]

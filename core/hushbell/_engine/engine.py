@@ -92,9 +92,7 @@ class Engine:
             return
         batch = Batch(shared=True)
         for _ in range(_ROUNDS):
-            fired = []
-            while world.timers.any_due(now):
-                fired.append(world.timers.pop())
+            fired = world.timers.take_due(now)
             if not fired:
                 break
             for name, alert in sorted(fired, key=lambda timer: timer[0] == "_core/expire"):

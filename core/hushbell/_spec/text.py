@@ -23,8 +23,10 @@ def without_colours(text: str) -> str:
 def charset_of(content_type: str, otherwise: str = "utf-8-sig") -> str:
     """The charset that a Content-Type declares, for `bytes.decode(charset, "replace")`, if Python knows it as one."""
     declared = _CHARSET.search(content_type)
+    if not declared:
+        return "utf-8-sig" if otherwise == "utf-8" else otherwise
     try:
-        name = codecs.lookup(declared[1]).name if declared else otherwise
+        name = codecs.lookup(declared[1]).name
         b" ".decode(name, "replace")  # which Python's codecs for other things, such as hex, refuse
     except (LookupError, ValueError):
         return otherwise

@@ -15,6 +15,7 @@ _ABSENT = object()
 
 class Memory:
     """A value that has been stored stays in its encoded form, a fraction of the size, until somebody reads it.
+    In a storm thousands of keys have the same bytes and expiry, and they share one entry.
 
     The core's namespaces begin with an underscore, and `decoders` knows their types. A value that cannot be read is
     moved to `damaged`, and counts as absent.
@@ -33,9 +34,12 @@ class Memory:
         self._dirty: dict[tuple[str, str], bool] = {}  # whether the store has a row
         self._expiring: dict[int, list[str]] = {}  # by minute: namespaces and keys, in turn
         self._minutes: list[int] = []
+        alike: dict[Entry, Entry] = {}
         for space, key, data, expires in rows:
-            space = sys.intern(space)
-            self.spaces.setdefault(space, {})[key] = (data, NEVER if expires is None else expires)
+            space, entry = sys.intern(space), (data, NEVER if expires is None else expires)
+            if len(alike) > 1000:
+                alike.clear()
+            self.spaces.setdefault(space, {})[key] = alike.setdefault(entry, entry)
             if expires is not None:
                 self._watch(space, key, expires)
 
@@ -129,16 +133,14 @@ class Memory:
     def take_changes(self) -> tuple[list[StateRow], list[tuple[str, str]]]:
         written: list[StateRow] = []
         forgotten = []
-        alike: dict[
-            Entry, Entry
-        ] = {}  # in a storm thousands have one value and one expiry, and bytes are safe to share
+        alike: dict[Entry, Entry] = {}
         for space, key in self._dirty:
             entries = self.spaces.get(space)
             if entries is None or (entry := entries.get(key)) is None:
                 forgotten.append((space, key))
             else:
                 value, expires = entry
-                data = value if type(value) is bytes else encode(value)
+                data = value if type(value) is bytes else bytes(memoryview(encode(value)))  # without spare room
                 entries[key] = alike.setdefault(entry := (data, expires), entry)
                 written.append((space, key, data, None if expires == NEVER else expires))
         self._dirty = {}

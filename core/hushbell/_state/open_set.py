@@ -10,7 +10,9 @@ from hushbell._spec.alert import Alert, Gathering, Held
 from hushbell._spec.event import Kind, Severity
 from hushbell._spec.frozen import FrozenDict
 from hushbell._spec.picture import Picture
-from hushbell._state.records import Enriched, Key, Queued, Record, Remarks, compact, shared
+from hushbell._state.records import Enriched, Key, Queued, Record, Remarks, compact, shared, sharing
+
+_OFTEN_EQUAL = ("timers", "notes", "opened_at", "last_seen", "ends_at", "told_at", "body")
 
 
 class Change(TypedDict, total=False):
@@ -100,7 +102,7 @@ class OpenSet:
         self._watched: dict[str, Counter[tuple[str, ...] | None]] = {}  # by parent: the tags that its children watch
         self._dirty: dict[str, Record] = {}
         self._touched: dict[str, Record] = {}
-        for alert in sorted(map(compact, alerts), key=lambda each: each.number):
+        for alert in sorted(sharing(map(compact, alerts), _OFTEN_EQUAL), key=lambda each: each.number):
             self._index(alert)
 
     def get(self, alert_id: str) -> Record | None:
@@ -232,7 +234,7 @@ class OpenSet:
 
     def take_changes(self) -> tuple[list[Record], list[Record]]:
         dirty, touched, self._dirty, self._touched = self._dirty, self._touched, {}, {}
-        return list(dirty.values()), list(touched.values())
+        return list(sharing(dirty.values(), ("timers", "notes", "body"))), list(touched.values())
 
     def _index(self, alert: Record) -> None:
         self.by_id[alert.id] = alert

@@ -1,6 +1,6 @@
 """An alert as the engine keeps it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from sys import intern
 from typing import Any
@@ -94,6 +94,18 @@ def compact(alert: Record) -> Record:
     for name in ("source", "type", "source_ref", "rule"):
         force_setattr(alert, name, intern(getattr(alert, name)))
     return alert
+
+
+def sharing(alerts: Iterable[Record], fields: Sequence[str]) -> Iterator[Record]:
+    """Where an alert's field equals that of the one before, as in a storm, both get one read-only value."""
+    before = None
+    for alert in alerts:
+        for name in fields if before else ():
+            if (value := getattr(before, name)) == getattr(alert, name):
+                if type(value) is dict:
+                    force_setattr(before, name, value := FrozenDict(value))
+                force_setattr(alert, name, value)
+        yield (before := alert)
 
 
 def brief(alert: Record) -> Record:

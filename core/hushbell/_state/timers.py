@@ -7,15 +7,17 @@ from hushbell._state.memory import Memory
 from hushbell._state.open_set import OpenSet
 from hushbell._state.records import Record
 
-_Entry = tuple[float, int, str, str]  # due, the alert's number, name, the alert's id
+_Entry = tuple[float, int, str, list[str]]  # due, a serial, the name, and the ids of its alerts ("" for none)
 
 
 class Timers:
-    """A name is `OWNER/NAME`. Cancelled entries stay in the heap until they surface or it is rebuilt."""
+    """A name is `OWNER/NAME`. Alerts that set one name to one time in a row, as in a storm, share an entry of the heap.
+
+    Cancelled timers stay in the heap until they surface or it is rebuilt.
+    """
 
     def __init__(self, memory: Memory, alerts: OpenSet) -> None:
         self._memory, self._alerts = memory, alerts
-        self._heap: list[_Entry] = []
         self.rebuild()
 
     def set(self, name: str, due: float, alert: Record | None = None) -> None:
@@ -28,8 +30,8 @@ class Timers:
             self._alerts.set_timer(alert, name, due)
         else:
             self._memory.put("_timers", name, due)
-        heapq.heappush(self._heap, (due, alert.number, name, alert.id) if alert else (due, 0, name, ""))
-        if len(self._heap) > self._limit:
+        self._push(name, due, alert.id if alert else "")
+        if self._pushed > self._limit:
             self.rebuild()
 
     def cancel(self, name: str, alert: Record | None = None) -> None:
@@ -43,26 +45,48 @@ class Timers:
 
     def next_due(self) -> float:
         heap = self._heap
-        while heap and not self._stands(heap[0]):
+        while heap:
+            due, _, name, ids = heap[0]
+            while ids:
+                if self._stands(name, due, ids[-1]):
+                    return due
+                ids.pop()
             heapq.heappop(heap)
-        return heap[0][0] if heap else NEVER
+        return NEVER
 
-    def pop(self) -> tuple[str, Record | None]:
-        """Take the timer that `any_due` has just found."""
-        _, _, name, alert_id = heapq.heappop(self._heap)
-        alert = self._alerts.get(alert_id)
-        self.cancel(name, alert)
-        return name, alert
+    def take_due(self, now: float) -> list[tuple[str, Record | None]]:
+        """The timers that are due, by their time, their alert's age and their name. They are cancelled."""
+        found = []
+        while self.any_due(now):
+            due, _, name, ids = self._heap[0]
+            alert = self._alerts.get(ids.pop())
+            self.cancel(name, alert)
+            found.append(((due, alert.number if alert else 0, name), alert))
+        return [(name, alert) for (_, _, name), alert in sorted(found, key=lambda each: each[0])]
 
-    def _stands(self, entry: _Entry) -> bool:
-        due, _, name, alert_id = entry
+    def rebuild(self) -> None:
+        self._heap: list[_Entry] = []
+        self._latest: dict[str, _Entry] = {}  # by name
+        self._pushed = 0
+        for name, due in self._memory.items("_timers"):
+            self._push(name, due, "")
+        for alert in self._alerts:
+            for name, due in alert.timers.items():
+                self._push(name, due, alert.id)
+        self._limit = 3 * self._pushed + 10_000
+
+    def _push(self, name: str, due: float, alert_id: str) -> None:
+        self._pushed += 1
+        latest = self._latest.get(name)
+        if latest and latest[0] == due and latest[3]:  # an entry leaves the heap only when it is empty
+            latest[3].append(alert_id)
+        else:
+            heapq.heappush(self._heap, entry := (due, self._pushed, name, [alert_id]))
+            if alert_id:
+                self._latest[name] = entry
+
+    def _stands(self, name: str, due: float, alert_id: str) -> bool:
         if not alert_id:
             return bool(self._memory.get("_timers", name) == due)
         alert = self._alerts.by_id.get(alert_id)
         return alert is not None and alert.timers.get(name) == due
-
-    def rebuild(self) -> None:
-        self._heap = [(due, 0, name, "") for name, due in self._memory.items("_timers")]
-        self._heap += [(due, a.number, name, a.id) for a in self._alerts for name, due in a.timers.items()]
-        heapq.heapify(self._heap)
-        self._limit = 2 * len(self._heap) + 10_000
