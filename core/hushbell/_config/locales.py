@@ -13,7 +13,7 @@ from babel.messages.pofile import PoFileError, read_po
 from babel.support import NullTranslations, Translations
 from jinja2 import BytecodeCache, DictLoader, Environment, TemplateSyntaxError
 from jinja2.bccache import Bucket
-from jinja2.runtime import Context
+from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from hushbell._config.files import read_text
@@ -144,6 +144,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     def call(self, context: Context, obj: Any, /, *arguments: Any, **figures: Any) -> Any:
         if obj is self.globals.get("gettext") and len(arguments) == 1:
             return self.translate(arguments[0]) % figures
+        if type(obj) is Macro and not figures:
+            return obj(context.eval_ctx, *arguments)
         return super().call(context, obj, *arguments, **figures)
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain, groupby, islice, takewhile
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -24,6 +25,8 @@ BACKLOG = 50  # a failing channel's flight with more items than this is a light 
 # A recovery waits for its edit only this long, through this many failures, and behind this many other edits.
 EDIT_PATIENCE, EDIT_TRIES, MOST_EDITS_AHEAD = 60.0, 3, 20
 LOOKED_AT = 200  # from each end of the queue, for the most urgent item of a channel that takes one at a time
+
+_BATCH = attrgetter("batch")
 
 Invite = Callable[[str, bool, Batch], None]  # a channel, whether its notification is quiet, and the riders' batch
 Departure = tuple[Notification, int]  # with the number of the attempt
@@ -51,7 +54,7 @@ class Planner:
                 times.append(lane.wait_until)
             elif queue.items or lane.edits_wait_until:
                 times += (lane.edits_wait_until, lane.parts_wait_until, *(i.ready_at for i in queue.items.values()))
-        return min(due for due in times if due > now)
+        return min(due for due in times if due > now) if len(times) > 1 else NEVER
 
     def dispatch(self, invite: Invite | None) -> list[Departure]:
         """Start at most one attempt on each idle channel. `invite` asks for riders just before one leaves."""
@@ -137,15 +140,16 @@ class Planner:
 
     def _choose(self, queue: Queue) -> list[Item]:
         """The oldest batch that is ready, or all of them if the channel is catching up."""
-        now, lane, chosen = self._world.now, queue.lane, list[Item]()
+        now, lane = self._world.now, queue.lane
         if self._outbox.posts[queue.name].abilities.one_alert:
             ends = islice(queue.items.values(), LOOKED_AT), islice(reversed(queue.items.values()), LOOKED_AT)
             for some in (chain(*ends), queue.items.values()):
                 if ready := [item for item in some if item.ready_at <= now and not self._by_edit(queue, item)]:
                     return [min(ready, key=_urgency)]
             return []
+        chosen: list[Item] = []
         waiting = (item for item in queue.items.values() if not (item.recovery and self._by_edit(queue, item)))
-        for _, batch in groupby(waiting, key=lambda item: item.batch):
+        for _, batch in groupby(waiting, key=_BATCH):
             items = list(batch)
             if any(item.ready_at > now for item in items) or (items[0].part and lane.parts_wait_until > now):
                 continue

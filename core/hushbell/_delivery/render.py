@@ -33,8 +33,10 @@ class Renderer:
         if items[0].notice:
             return Flight(self._notice(channel, notification_id, items[0].notice, items[0].rejections), items)
         entries, rejections = self._entries(items), items[0].rejections
-        order = sorted(range(len(items)), key=lambda number: _listing_order(entries[number]))
-        listed = [entries[number] for number in order]
+        order, listed = [0], entries
+        if len(items) > 1:
+            order = sorted(range(len(items)), key=lambda number: _listing_order(entries[number]))
+            listed = [entries[number] for number in order]
         written = None if rejections else self._write(channel, listed, None)
         written = written or self._composers[channel].plain(listed, bare=rejections >= WORDLESS)
         sent = self._notification(channel, notification_id, entries, listed[0], written, rejections)

@@ -109,7 +109,8 @@ class Replay:
 
     def play(self, number: int, at: float, fields: dict[str, Any]) -> None:
         simulation = self._simulation or self._start(at)
-        self._resend_until(simulation, at)
+        if self._resends:
+            self._resend_until(simulation, at)
         self.summary.out_of_order += at < simulation.now - _CLOSE_ENOUGH * self._exported
         simulation.run_until(at)
         self._flush()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Annotated
@@ -77,6 +78,8 @@ def _parse_time(text: str) -> float:
 
 def format_time(seconds: float) -> str:
     """Write RFC 3339 in UTC, with milliseconds only if there are some."""
+    if 0 <= seconds < _LAST_TIME and seconds % 1 == 0:
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
     text = datetime.fromtimestamp(round(seconds, 3), UTC).isoformat(timespec="milliseconds")
     return text[:-6].removesuffix(".000") + "Z"
 

@@ -100,9 +100,9 @@ class Memory:
 
     def sweep(self) -> None:
         """Free some of what has expired. Reads ignore the rest."""
-        for _ in range(10_000):
-            if not self._minutes or self._minutes[0] * 60 > self.now:
-                return
+        left = 10_000
+        while left and self._minutes and self._minutes[0] * 60 <= self.now:
+            left -= 1
             names = self._expiring[self._minutes[0]]
             key, space = names.pop(), names.pop()
             if not names:

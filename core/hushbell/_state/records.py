@@ -98,14 +98,17 @@ def compact(alert: Record) -> Record:
 
 def sharing(alerts: Iterable[Record], fields: Sequence[str]) -> Iterator[Record]:
     """Where an alert's field equals that of the one before, as in a storm, both get one read-only value."""
-    before = None
+    before: Record | None = None
     for alert in alerts:
-        for name in fields if before else ():
-            if (value := getattr(before, name)) == getattr(alert, name):
-                if type(value) is dict:
-                    force_setattr(before, name, value := FrozenDict(value))
-                force_setattr(alert, name, value)
-        yield (before := alert)
+        if before is not None:
+            for name in fields:
+                if (value := getattr(before, name)) == getattr(alert, name):
+                    if type(value) is dict:
+                        value = FrozenDict(value)
+                        force_setattr(before, name, value)
+                    force_setattr(alert, name, value)
+        before = alert
+        yield alert
 
 
 def brief(alert: Record) -> Record:

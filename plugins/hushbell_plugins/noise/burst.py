@@ -24,7 +24,7 @@ class Burst(Processor):
         min_count: int = Field(default=5, ge=1)
 
     def __init__(self) -> None:
-        self._hour = (-1.0, 0)  # a minute, and the local hour that it is in
+        self._hour = (-1.0, 0)  # a quarter of an hour, and the local hour that it is in
         self._baselines: dict[tuple[str, float, float], float] = {}  # in that hour, by key, alpha and window
 
     def observe(self, alert: Alert, ctx: Context[Settings]) -> None:
@@ -54,12 +54,12 @@ class Burst(Processor):
 
     def _local_hour(self, ctx: Context[Settings]) -> int:
         now = ctx.now
-        if now // 60 != self._hour[0]:
+        if now // 900 != self._hour[0]:
             offset = ctx.local_now.utcoffset()
             hour = int((now + (offset.seconds % HOUR if offset else 0)) // HOUR)
             if hour != self._hour[1]:
                 self._baselines.clear()
-            self._hour = now // 60, hour
+            self._hour = now // 900, hour
         return self._hour[1]
 
     def _usual(self, key: str, hour: int, ctx: Context[Settings]) -> float:
