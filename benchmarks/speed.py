@@ -1,6 +1,6 @@
 """Hushbell and Alertmanager in turn under the same load, then Hushbell's latency, memory and start.
 
-    python benchmarks/speed.py [--seconds 15] [--only load|latency|size]
+    python benchmarks/speed.py [--seconds 15] [--only load|unrouted|team|latency|size]
 
 Needs Linux, `wrk` and `prometheus-alertmanager`. Hushbell runs with its whole default chain, its default log level
 and SQLite with fsync. Both deliver to a webhook on loopback.
@@ -17,6 +17,7 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -29,19 +30,32 @@ LOADS = {
     "new alerts in batches of 64": (64, "new"),
 }
 http = httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=120)
+WEBHOOK = 'channels.hook = {{ type = "webhook", url = "http://{}" }}\n'
+UNROUTED = WEBHOOK + "[[rules]]\nchannels = []\n"
+TEAM = """
+channels.phone = {{ type = "ntfy", url = "ntfy://{}/alerts?mode=private" }}
+people.ana.channels = ["phone"]
+rotas.primary = {{ people = ["ana"], starts = "2026-01-05T09:00" }}
+processors.pace.within = {{ warning = "5s" }}
+[[rules]]
+channels = ["primary"]
+"""
 arrivals = {}
 
 
 class Receiver(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    answer = b'{"id": "1", "sequence_id": "1"}'  # enough for the ntfy channel
+    wbufsize = -1  # the head and the body leave together
 
     def do_POST(self):
         body, now = self.rfile.read(int(self.headers["Content-Length"])), time.perf_counter()
         with suppress(ValueError):
             arrivals.update(dict.fromkeys(json.loads(body).get("firing", ()), now))
         self.send_response(200)
-        self.send_header("Content-Length", "0")
+        self.send_header("Content-Length", str(len(self.answer)))
         self.end_headers()
+        self.wfile.write(self.answer)
 
     def log_message(self, *_):
         pass
@@ -68,14 +82,13 @@ def running(command, folder, health):
         process.wait()
 
 
-def hushbell(folder, hook):
-    settings = f'server.admin_token = "{TOKEN}"\nchannels.hook = {{ type = "webhook", url = "{hook}" }}\n'
-    (folder / "hushbell.toml").write_text(settings)
+def hushbell(folder, hook, settings=WEBHOOK):
+    (folder / "hushbell.toml").write_text(f'server.admin_token = "{TOKEN}"\n' + settings.format(hook))
     return running([sys.executable, "-m", "hushbell_app", "serve", "--listen", "{}"], folder, "/healthz")
 
 
 def alertmanager(folder, hook):
-    receivers = [{"name": "hook", "webhook_configs": [{"url": hook}]}]
+    receivers = [{"name": "hook", "webhook_configs": [{"url": f"http://{hook}"}]}]
     (folder / "am.yml").write_text(
         json.dumps({"route": {"receiver": "hook", "group_by": ["alertname"]}, "receivers": receivers})
     )
@@ -118,16 +131,30 @@ def wrk(url, size, mode, seconds):
     return (int(re.search(r"(\d+) requests in", output)[1]) - int(refused[1] if refused else 0)) * size / seconds
 
 
-def load(hook, seconds):
-    rates = {}
-    for server in (alertmanager, hushbell):
+def compare(hook, seconds, settings, loads, pause=0):
+    """Each load begins when 10,000 alerts are open; the first, `pause` seconds after they opened."""
+    rates = []
+    for server in (alertmanager, partial(hushbell, settings=settings)):
         with tempfile.TemporaryDirectory() as folder, server(Path(folder), hook) as (_, url, _):
             fill(url, 10_000)
-            if server is hushbell:
+            time.sleep(pause)
+            if server is not alertmanager:
                 drain(url)
-            rates[server] = [wrk(url, *each, seconds) for each in LOADS.values()]
-    for name, theirs, ours in zip(LOADS, rates[alertmanager], rates[hushbell], strict=True):
+            rates.append([wrk(url, *each, seconds) for each in loads.values()])
+    for name, theirs, ours in zip(loads, *rates, strict=True):
         print(f"{name}: Hushbell {ours:,.0f}/s, Alertmanager {theirs:,.0f}/s, {ours / theirs:.2f}x")
+
+
+def load(hook, seconds):
+    compare(hook, seconds, WEBHOOK, LOADS)
+
+
+def unrouted(hook, seconds):
+    compare(hook, seconds, UNROUTED, {"resends in batches of 64, to no channel": (64, "resend")}, pause=6)
+
+
+def team(hook, seconds):
+    compare(hook, seconds, TEAM, {f"{name}, with pace, posts and a rota": each for name, each in LOADS.items()}, 6)
 
 
 def latency(hook, seconds):
@@ -162,7 +189,7 @@ def size(hook, _):
 
 
 def main():
-    parts = {"load": load, "latency": latency, "size": size}
+    parts = {"load": load, "unrouted": unrouted, "team": team, "latency": latency, "size": size}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seconds", type=int, default=15)
     parser.add_argument("--only", choices=parts)
@@ -172,7 +199,7 @@ def main():
     threading.Thread(target=receiver.serve_forever, daemon=True).start()
     for name, part in parts.items():
         if arguments.only in (None, name):
-            part(f"http://127.0.0.1:{receiver.server_address[1]}", arguments.seconds)
+            part(f"127.0.0.1:{receiver.server_address[1]}", arguments.seconds)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Holding what is new until its deadline, or until its channel rings anyway."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
@@ -185,7 +186,10 @@ def _within(alert: Alert, progress: _Progress, ctx: Ctx) -> float:
 
 
 def _deadlines(alert: Alert, progress: _Progress, channels: list[str], ctx: Ctx) -> dict[str, float]:
-    latest, tally = progress.since + _within(alert, progress, ctx), FiringTime.read(progress.earlier)
+    latest = progress.since + _within(alert, progress, ctx)
+    if not progress.earlier:
+        return dict.fromkeys(channels, latest)
+    tally = FiringTime.read(progress.earlier)
     return {channel: latest - tally.untold(channel).seconds for channel in channels}
 
 
@@ -209,15 +213,20 @@ def _enlist(alert: Alert, progress: _Progress, waiting: Mapping[str, float], ctx
 
 
 def _why_it_waits(alert: Alert, progress: _Progress, waiting: Mapping[str, float], ctx: Ctx) -> Reason:
-    reason = Reason(
-        "it waits for its deadline, or for the next ring on %(channels)s (pace.within = %(within)s)",
-        channels=", ".join(waiting),
-        within=format_duration(_within(alert, progress, ctx)),
-    )
-    earlier = max(map(FiringTime.read(progress.earlier).untold, waiting)).seconds
+    reason = _waits(", ".join(waiting), _within(alert, progress, ctx))
+    earlier = progress.earlier and max(map(FiringTime.read(progress.earlier).untold, waiting)).seconds
     if not earlier:
         return reason
     return Reason("%(reason)s; %(time)s of earlier firings count", reason=reason, time=format_duration(earlier))
+
+
+@lru_cache(maxsize=256)
+def _waits(channels: str, within: float) -> Reason:
+    return Reason(
+        "it waits for its deadline, or for the next ring on %(channels)s (pace.within = %(within)s)",
+        channels=channels,
+        within=format_duration(within),
+    )
 
 
 def _remark_on_flapping(alert: Alert, progress: _Progress, going: list[str], ctx: Ctx) -> None:
