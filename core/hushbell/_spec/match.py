@@ -111,7 +111,10 @@ class Match(Options):
         for name, pattern in self._parts:
             if not pattern.test(getattr(subject, name)):
                 return False
-        return all(pattern.test(subject.tags.get(name, "")) for name, pattern in self.tags.items())
+        for name, pattern in self.tags.items():  # noqa: SIM110 (`all` would double the cost of a match)
+            if not pattern.test(subject.tags.get(name, "")):
+                return False
+        return True
 
     def to_json(self) -> dict[str, Any]:
         """The match as it is written in settings and requests."""
@@ -162,12 +165,16 @@ class MatchIndex(Generic[T]):
 
     def find(self, subject: Alert | Event) -> list[T]:
         """The values of the matches that fit, in the order of their keys."""
+        if not self._slots:
+            return []
         found: dict[str, T] = {}
         for (name, is_tag, length), by_text in self._slots.items():
             text = subject.tags.get(name, "") if is_tag else getattr(subject, name)
             if candidates := by_text.get(text[:length]):
-                found |= {key: value for key, (match, value) in candidates.items() if match.matches(subject)}
-        return [found[key] for key in sorted(found)] if found else []
+                for key, (match, value) in candidates.items():
+                    if match.matches(subject):
+                        found[key] = value
+        return list(found.values() if len(found) < 2 else map(found.__getitem__, sorted(found)))
 
     def _crowding(self, places: list[_Slot]) -> int:
         return sum(len(self._slots.get(probe, {}).get(text, ())) for probe, text in places)

@@ -1,6 +1,6 @@
 """What passes between the engine and the store: the history made, the changes to write, and the state to start from."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from hushbell._spec.picture import Picture
 from hushbell._state.records import Record
 
 StateRow = tuple[str, str, bytes, float | None]  # namespace, key, JSON, expiry
+Tally = tuple[int, str, str, str, str]  # hour, source, rule, verdict, by
 
 
 class EventRow(Struct, gc=False):
@@ -102,7 +103,7 @@ class Journal:
     feedback: dict[str, tuple[float, str | None]] = field(default_factory=dict)
     pictures: list[tuple[float, Picture]] = field(default_factory=list)
     set_aside: list[tuple[float, Damaged]] = field(default_factory=list)
-    tallies: Counter[tuple[int, str, str, str, str]] = field(default_factory=Counter)  # hour, source, rule, verdict, by
+    tallies: dict[Tally, int] = field(default_factory=lambda: defaultdict(int))
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """From an alert to its rule and its channels."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -14,6 +15,7 @@ from hushbell._state.memory import Memory
 from hushbell._state.records import Record
 
 _DEEPEST = 4  # names that stand for names
+_NAME = attrgetter("name")
 
 
 class Pointer(Struct, frozen=True, gc=False):
@@ -47,6 +49,8 @@ class Routing:
         if not self._settings.rules:
             return self._default
         found = self._index.find(alert)
+        if len(found) == 1:
+            return found
         for count, rule in enumerate(found, 1):
             if not rule.proceed:
                 return found[:count]
@@ -62,7 +66,7 @@ class Routing:
     def records_only(self, alert: Record) -> bool:
         if self._channels.get(alert.rule) or alert.added_channels:
             return False
-        return not any(self._channels[rule.name] for rule in self.match(alert))
+        return self._routing.isdisjoint(map(_NAME, self.match(alert)))
 
     def default_channels(self, alert: Record) -> list[str]:
         return self.channels(alert, self._default)
@@ -121,4 +125,5 @@ class Routing:
             name: list(dict.fromkeys(channel for each in rule.channels for channel in reach(each)))
             for name, rule in self.rules.items()
         }
+        self._routing = {name for name, channels in self._channels.items() if channels}
         self._plain = {(rule, s): self.wanting(names, s) for rule, names in self._channels.items() for s in Severity}

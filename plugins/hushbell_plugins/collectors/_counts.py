@@ -31,21 +31,28 @@ class Counts:
         self._ctx, self._config = ctx, ctx.config
         self._heard = ctx.state.part("heard")
         self._slots: dict[str, _Slot] = {}
+        self._latest: tuple[tuple[str, float, float], _Slot, list[Any]] | None = None  # `add`'s arguments, and its row
 
     def add(self, source: str, at: float, heard: float) -> int:
         """Count an event on the day of `at`, and return that day's count. `heard` is when it showed life."""
-        before = self._heard.get(source)
-        if before is None and source not in self._config.sources and self._full():
-            return 0
+        if self._latest is None or self._latest[0] != (source, at, heard):  # in a batch, only for the first
+            before = self._heard.get(source)
+            if before is None and source not in self._config.sources and self._full():
+                return 0
+            self._latest = (source, at, heard), *self._open_row(source, at, heard, before)
+        _, slot, row = self._latest
+        row[0] += 1
+        slot.days.set(slot.day, row, ttl=slot.start + KEPT_FOR - self._ctx.now)
+        return int(row[0])
+
+    def _open_row(self, source: str, at: float, heard: float, before: float | None) -> tuple[_Slot, list[Any]]:
         slot = self._slots.get(source)
         if slot is None or not slot.start <= at < slot.end:
             slot = self._new_slot(source, at)
         if before is None or heard > before:
             self._heard.set(source, heard, ttl=slot.heard_for)
         events, first, last = slot.days.get(slot.day) or (0, at, at)
-        row = [events + 1, at if at < first else first, at if at > last else last]
-        slot.days.set(slot.day, row, ttl=slot.start + KEPT_FOR - self._ctx.now)
-        return int(events + 1)
+        return slot, [events, min(at, first), max(at, last)]
 
     def _new_slot(self, source: str, at: float) -> _Slot:
         if len(self._slots) > MOST_UNLISTED + len(self._config.sources):

@@ -15,6 +15,7 @@ from hushbell import (
     Processor,
     Reason,
     Refused,
+    Settings,
     Severity,
     Verdict,
     action,
@@ -80,6 +81,10 @@ class Rounds(Processor):
 
     def __init__(self) -> None:
         self._recorded: dict[str, tuple[float, Round]] = {}
+
+    @classmethod
+    def is_idle(cls, own: object, config: Settings) -> bool:
+        return all(each.identity != "conditions" for each in config.sources.values())
 
     @action("round", Round)
     def take(self, request: Round, ctx: Context[Any]) -> dict[str, Any]:
