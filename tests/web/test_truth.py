@@ -215,3 +215,19 @@ def test_an_event_that_could_not_be_read_is_on_the_pages(server, pages):
     assert server.http.post("/api/v1/events", json={"source": "typo", "title": "x", "kind": "odd"}).status_code == 422
     eventually(lambda: "kind: expected sample" in pages.words("/history", verdict="refused"))
     assert "Refused −1" in pages.words("/noise")
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "chinese"),
+    [
+        ("/api/v1/events", '{"title": "x", "kind": "odd"}', "kind：应为 sample、state 或 message"),
+        ("/api/v1/events", '{"title": "x", "ends_at": "soon"}', "ends_at：应为时间，例如"),
+        ("/api/v1/events", '{"title": ', "正文不是有效的 JSON"),
+        ("/in/uptime-kuma", "[]", "正文必须是 JSON 对象"),
+        ("/in/ntfy/backups?priority=9", "x", "priority：应为 1 至 5"),
+    ],
+)
+def test_why_an_event_was_refused_is_in_the_readers_language(server, pages, path, body, chinese):
+    assert server.http.post(path, content=body).is_client_error
+    pages.headers["Accept-Language"] = "zh-CN"
+    eventually(lambda: chinese in pages.words("/history", verdict="refused"))

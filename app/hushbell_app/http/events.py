@@ -6,7 +6,7 @@ from typing import Any, cast
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from hushbell import Call, Event, Receipt, Refused, Route, charset_of
+from hushbell import Call, Event, Reason, Receipt, Refused, Route, charset_of
 from hushbell._runtime.service import Service
 from hushbell._spec.event import KINDS, MAX_EVENTS
 from hushbell_app.http.requests import as_json
@@ -19,7 +19,7 @@ def _json(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        return Refused(f"not valid JSON: {error}")
+        return Refused(Reason("not valid JSON: %(error)s", error=error))
 
 
 def _plain(text: str, call: Call) -> dict[str, str]:
@@ -35,7 +35,7 @@ def _entries(call: Call) -> list[Any]:
         return [{"upload": call.body}]
     text = call.body.decode(charset_of(declared), "replace").strip()
     if declared.startswith("multipart/"):
-        raise HTTPException(415, "a multipart form needs a mapping; here, send JSON or plain text")
+        raise HTTPException(415, Reason("a multipart form needs a mapping; here, send JSON or plain text"))
     # Text such as "[backup] done" is common, so a bracket means JSON only in front of an object.
     if not ("json" in declared or text.startswith("{") or text.removeprefix("[").lstrip().startswith(("{", "]"))):
         return [_plain(text, call)]
@@ -47,7 +47,7 @@ def _entries(call: Call) -> list[Any]:
     if text.startswith("[") or (len(lines) <= MAX_EVENTS and not any(isinstance(each, dict) for each in entries)):
         if declared.startswith("text/plain") and '"' not in text:
             return [_plain(text, call)]
-        raise HTTPException(400, f"the body is {value}")
+        raise HTTPException(400, Reason("the body is %(cause)s", cause=value.reason))
     return entries
 
 
@@ -68,7 +68,7 @@ def _parse(call: Call, entry: Any, defaults: dict[str, str]) -> Event | Receipt:
 async def post_events(call: Call) -> Response:
     entries = _entries(call)
     if len(entries) > MAX_EVENTS:
-        raise HTTPException(413, f"over the limit of {MAX_EVENTS:,} events a request")
+        raise HTTPException(413, Reason("over the limit of %(most)s events a request", most=f"{MAX_EVENTS:,}"))
     query = call.request.query_params
     defaults = {name: value for name, value in query.items() if name in _FROM_QUERY}
     parsed = [_parse(call, entry, defaults) for entry in entries]

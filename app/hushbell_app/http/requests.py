@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from hushbell import Actor, Call, Caller, HushbellError, NotFound, Refused, Role, Route, Unavailable
+from hushbell import Actor, Call, Caller, HushbellError, NotFound, Reason, Refused, Role, Route, Unavailable
 from hushbell._runtime.service import Service
 from hushbell._spec.event import MAX_REQUEST
 from hushbell._spec.reason import as_text
@@ -22,7 +22,7 @@ BODY_TIMEOUT = 30.0
 MOST_BYTES_HELD = 8 * MAX_REQUEST
 STRANGERS_SHARE = 2 * MAX_REQUEST
 
-_TOO_LARGE = "over the limit of 4 MiB a request"
+_TOO_LARGE = Reason("over the limit of 4 MiB a request")
 _TOO_LATE = "the request's body did not arrive in time"
 _OVERLOADED = "overloaded: too many requests are waiting"
 _TOKEN_NEEDED = "a valid token is needed: send it as `Authorization: Bearer TOKEN`"
@@ -189,7 +189,7 @@ async def read_object(request: Request) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise HTTPException(400, f"the body is not valid JSON: {error}") from None
     if not isinstance(value, dict):
-        raise Refused("the body must be a JSON object")
+        raise Refused(Reason("the body must be a JSON object"))
     return value
 
 

@@ -47,7 +47,7 @@ def _chosen(visit: PageVisit) -> list[Alert]:
 async def act(visit: PageVisit) -> Response:
     action, buttons = visit.field("do"), plugin_buttons(visit.config)
     if action not in (known := (*_ACTIONS, *buttons, *_MARKS, "unmark")):
-        raise Refused(f"do: expected one of {', '.join(known)}")
+        raise Refused(Reason("%(field)s: expected one of %(names)s", field="do", names=", ".join(known)))
     alerts = await visit.read(_chosen, visit)
     if action in (*_MARKS, "unmark"):
         return await _mark(visit, action, [alert.id for alert in alerts])

@@ -102,12 +102,12 @@ class Actions:
         model, handler = self._known[name]
         try:
             if b"\\u0000" in encode([body, cause.actor, once]).replace(b"\\\\", b""):
-                raise Refused("text cannot hold a NUL character")
+                raise Refused(Reason("text cannot hold a NUL character"))
             request = model.model_validate(dict(body))
         except ValidationError as error:
             raise Refused(explain(error)) from None
         except (TypeError, UnicodeError, RecursionError, OverflowError):
-            raise Refused("the action must be JSON in valid Unicode") from None
+            raise Refused(Reason("the action must be JSON in valid Unicode")) from None
         answer = handler(request, cause)
         if mark:
             memory.put("_once", mark, encode(pack_answer(answer)), self._world.now + ONCE_FOR)

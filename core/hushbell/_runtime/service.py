@@ -146,7 +146,7 @@ class Service:
 
     async def submit(self, events: Sequence[Event]) -> list[Receipt]:
         if len(events) > MAX_EVENTS:
-            raise Refused(f"over the limit of {MAX_EVENTS} events a request")
+            raise Refused(Reason("over the limit of %(most)s events a request", most=MAX_EVENTS))
         try:
             events = storable_events(events, self.config.locales)
         except TypeError as error:
@@ -162,7 +162,7 @@ class Service:
         try:
             name, plain, by, once = _read_action(encode([name, body, by, once]))
         except (TypeError, ValueError, RecursionError, OverflowError):
-            raise Refused("the action must be JSON in valid Unicode") from None
+            raise Refused(Reason("the action must be JSON in valid Unicode")) from None
         result: dict[str, Any] | int = await self._ask(Letter(action=name, body=plain, by=by, once=once))
         return await self._answer_from_writer(result) if isinstance(result, int) else result
 

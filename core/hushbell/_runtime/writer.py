@@ -162,7 +162,7 @@ class Writer(threading.Thread):
 
     def _run(self, engine: Engine, job: Job) -> None:
         if job.inbox_id in self._poisoned:
-            job.result = Refused("Hushbell failed on this input; see the writer's log")
+            job.result = Refused(Reason("Hushbell failed on this input; see the writer's log"))
             return
         try:
             job.result = job.run(engine)

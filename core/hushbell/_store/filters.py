@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from hushbell._spec.errors import NotFound, Refused
 from hushbell._spec.event import Severity
 from hushbell._spec.options import suggest
+from hushbell._spec.reason import Reason
 from hushbell._spec.times import parse_time
 from hushbell._store import rows
 from hushbell._store import schema as t
@@ -75,7 +76,7 @@ def _of_alerts(name: str, value: Any, values: list[Any]) -> Any:
         return A.state != "open"
     if name == "status":
         if value not in STATUSES:
-            raise Refused(f"status: expected one of {', '.join(STATUSES)}")
+            raise Refused(Reason("%(field)s: expected one of %(names)s", field="status", names=", ".join(STATUSES)))
         return STATUSES[value]
     if name == "alone":
         return sa.and_(A.held_on.is_(None), A.gathering.is_(None)) if value else sa.true()
@@ -107,7 +108,7 @@ def _period(table: sa.Table, name: str, seconds: float) -> Any:
 def _seconds(name: str, value: object) -> float:
     try:
         if isinstance(value, datetime) and value.tzinfo is None:
-            raise Refused("a datetime needs a time zone")
+            raise Refused(Reason("a datetime needs a time zone"))
         return value if isinstance(value, int | float) else parse_time(value)
     except Refused as error:
-        raise Refused(f"{name}: {error}") from None
+        raise Refused(Reason("%(place)s: %(cause)s", place=name, cause=error.reason)) from None

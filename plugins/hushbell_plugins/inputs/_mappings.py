@@ -141,7 +141,7 @@ def _items(mapping: Mapping, variables: Fields) -> list[Any]:
         value = expression(mapping.each)(variables)
         items = None if value is None or isinstance(value, str | dict) else list(value)
     except Exception as error:
-        raise Refused(f"each: {_cause(error)}") from None
+        raise Refused(Reason("%(place)s: %(cause)s", place="each", cause=_cause(error))) from None
     if items is None:
         raise Refused(Reason("each: %(expression)s is not a list in this payload", expression=mapping.each.strip()))
     if len(items) > MOST_ITEMS:

@@ -19,6 +19,7 @@ MOST_BYTES = 4 * 2**20
 MOST_FORM_FIELDS = 1000
 HTTP_PRIORITY = re.compile(r"u=\d.*|i")  # the header that browsers and proxies add (RFC 9218)
 
+_BODY = Reason("the body")
 _FORM = re.compile(r"[\w.%+\[\]-]{1,200}=")
 _JSON = re.compile(r"\{|\[\s*[{\]]")
 
@@ -66,13 +67,13 @@ def _too_many_fields() -> Refused:
     return Refused(Reason("over the limit of %(most)s fields a form", most=f"{MOST_FORM_FIELDS:,}"))
 
 
-def as_object(value: object, name: str = "the body") -> Fields:
+def as_object(value: object, name: str = _BODY) -> Fields:
     if not isinstance(value, dict):
-        raise Refused(f"{name} must be a JSON object")
+        raise Refused(Reason("%(name)s must be a JSON object", name=name))
     return value
 
 
-def any_case(value: object, name: str = "the body") -> Fields:
+def any_case(value: object, name: str = _BODY) -> Fields:
     """A JSON object with its names in lower case, as a server written in Go takes them in any case.
 
     Only this level is changed, for Go leaves the names in a map, such as labels, as they are. As in Go, the last of
@@ -113,7 +114,7 @@ def multipart(call: Call) -> Multipart | None:
         parser.write(call.body)
         parser.finalize()
     except ValueError as error:
-        raise Refused(f"the body is not a valid multipart form: {error}") from None
+        raise Refused(Reason("the body is not a valid multipart form: %(error)s", error=error)) from None
     return form
 
 

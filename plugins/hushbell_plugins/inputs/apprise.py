@@ -3,7 +3,7 @@
 import base64
 from contextlib import suppress
 
-from hushbell import Call, Input, Refused, Route, hookimpl
+from hushbell import Call, Input, Reason, Refused, Route, hookimpl
 from hushbell_plugins.inputs._fields import Fields, is_picture, message, received, text_at, text_of, with_words
 from hushbell_plugins.inputs._wire import multipart, plain_error, read_fields, submit
 
@@ -27,7 +27,7 @@ async def notify(call: Call) -> Fields:
     own = received(name[:100]) if picture and not (title + text).strip() else None
     fields = message(own or title, text, upload=picture, severity=text_of(sent, "type") or "info")
     if not fields["title"]:
-        raise Refused("message: give a message or a title")
+        raise Refused(Reason("message: give a message or a title"))
     if own:
         fields = with_words(fields, own)
     if files and not picture:

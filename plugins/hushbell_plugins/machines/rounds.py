@@ -55,7 +55,7 @@ async def post_round(call: Call) -> "Response":
 def read_round(data: bytes, source: str) -> dict[str, Any]:
     """From a JSON round, a JSON list of conditions, or `key: title` lines."""
     if len(data) > _MOST_BYTES:
-        raise Refused("over the limit of 4 MiB a round")
+        raise Refused(Reason("over the limit of 4 MiB a round"))
     text = _text(data, "[]")
     if not text.lstrip().startswith(("{", "[")):
         lines = enumerate(map(str.strip, text.splitlines()), 1)
@@ -63,7 +63,7 @@ def read_round(data: bytes, source: str) -> dict[str, Any]:
     value = _json(text)
     body: dict[str, Any] = {"source": source, **(value if isinstance(value, dict) else {"conditions": value})}
     if body["source"] != source:
-        raise Refused(f'the round names another source than "{source}"')
+        raise Refused(Reason('the round names another source than "%(name)s"', name=source))
     return body
 
 

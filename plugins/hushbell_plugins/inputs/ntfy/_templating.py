@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from hushbell import Refused
+from hushbell import Reason, Refused
 from hushbell_plugins.inputs._fields import LONGEST_TEXT, Fields
 
 _ON, _OFF = ("1", "yes", "true"), ("", "0", "no", "false")
@@ -12,14 +12,17 @@ _PATH = r"(?:\.[^\W\d]\w*)"
 _INDEX = rf'index\s+\$?(\.|{_PATH}+)((?:\s+(?:\d{{1,9}}|"[^"\\]*"))+)'
 _FIELD = re.compile(rf"\$?({_PATH}+)|{_INDEX}|\(\s*{_INDEX}\s*\)({_PATH}*)")
 _STEP = re.compile(r'\.(\w+)|"([^"]*)"|(\d+)')
-_ADVICE = "Hushbell renders only fields, such as {{.host.name}}; for more, use a mapping"
+_ADVICE = Reason("Hushbell renders only fields, such as {{.host.name}}; for more, use a mapping")
 
 
 def is_templated(mode: str) -> bool:
     if mode.lower() not in _ON + _OFF:
         raise Refused(
-            f"template: ntfy's template files, such as {mode:.40}, are not here. "
-            "Send Grafana to /in/grafana, Alertmanager to /in/alertmanager, and any other JSON to a mapping"
+            Reason(
+                "template: ntfy's template files, such as %(name)s, are not here. "
+                "Send Grafana to /in/grafana, Alertmanager to /in/alertmanager, and any other JSON to a mapping",
+                name=mode[:40],
+            )
         )
     return mode.lower() in _ON
 
@@ -29,7 +32,7 @@ def rendered(templates: dict[str, str], body: str) -> Fields:
     try:
         data = json.loads(body, parse_int=str, parse_float=str, parse_constant=str)
     except (ValueError, RecursionError) as error:
-        raise Refused(f"template: the body is not valid JSON: {error}") from None
+        raise Refused(Reason("template: the body is not valid JSON: %(error)s", error=error)) from None
     return {name: _render(name, template, data) for name, template in templates.items()}
 
 
@@ -38,16 +41,29 @@ def _render(name: str, template: str, data: Any) -> str:
     for piece in rest:
         action, closed, after = piece.partition("}}")
         if not closed:
-            raise Refused(f"{name}: a {{{{ in the template is not closed")
+            raise Refused(Reason("%(field)s: a {{ in the template is not closed", field=name))
         if action.startswith("- "):
             action, text = action[1:], text.rstrip()
         if action.endswith(" -"):
             action, after = action[:-1], after.lstrip()
         if not _FIELD.fullmatch(action := action.strip()):
-            raise Refused(f"{name}: cannot render {{{{{action:.60}}}}}. {_ADVICE}")
+            raise Refused(
+                Reason(
+                    "%(field)s: cannot render {{%(action)s}}. %(advice)s",
+                    field=name,
+                    action=action[:60],
+                    advice=_ADVICE,
+                )
+            )
         value = _value(action, data)
         if isinstance(value, dict | list):
-            raise Refused(f"{name}: {{{{{action:.60}}}}} is a whole object or list; name one of its members")
+            raise Refused(
+                Reason(
+                    "%(field)s: {{%(action)s}} is a whole object or list; name one of its members",
+                    field=name,
+                    action=action[:60],
+                )
+            )
         text += ("<no value>" if value is None else value if isinstance(value, str) else json.dumps(value)) + after
         if len(text) > LONGEST_TEXT:
             break
