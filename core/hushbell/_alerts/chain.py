@@ -123,9 +123,8 @@ class Chain:
         return parties.values()
 
     def _walk(self, run: Run, steps: list[Step], cause: Cause) -> None:
-        run.failure = (
-            self._runner.each("process", steps, run.alert, run.alert, cause, partial(self._stops, run)) or run.failure
-        )
+        if failure := self._runner.each("process", steps, run.alert, run.alert, cause, partial(self._stops, run)):
+            run.failure = failure
 
     def _stops(self, run: Run, by: str, stop: Pass | Stop) -> bool:
         if not isinstance(stop, Stop):

@@ -46,6 +46,8 @@ class Intake:
 
         `inside` marks what Hushbell and its plugins submit, and `derived` what they would submit again in a replay.
         """
+        if not (event.id or derived):
+            return self._take(event, batch, inside)
         world = self._world
         mark = event.id and join_key((event.source, event.id))
         if mark and (earlier := world.memory.get("_ids", mark)):
@@ -72,8 +74,8 @@ class Intake:
         except Refused as refusal:
             by = self._identities.name_for(sent.source)
             return self._record(sent, None, None, Decision("refused", by, refusal.reason))
-        keep_alive = alert is not None and not event.resolved and event.kind == alert.kind == "state"
-        cause = Cause(batch, event, keep_alive and alert is not None and event.severity == alert.sent_severity)
+        keep_alive = alert is not None and event.kind == alert.kind == "state" and event.severity == alert.sent_severity
+        cause = Cause(batch, event, keep_alive and not event.resolved)
         failure = self._runner.notify("on_event", None, event, cause)
         if event.resolved:
             return self._recover(sent, event, alert, cause)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from math import isfinite
 from typing import Any
 
 import msgspec
@@ -24,20 +25,16 @@ _A_YEAR = 366 * 86400
 
 def storable(value: Any) -> Any:
     """A copy of the value as it would come back from the store, so that a restart cannot change what a plugin sees."""
-    if (
-        value is None
-        or type(value) is bool
-        or (type(value) is str and value.isascii())
-        or (type(value) is float and -NEVER < value < NEVER)
-    ):
-        return value
-    if type(value) is list:
+    kind = type(value)
+    if kind is list:
         for each in value:
             kind = type(each)
-            if not (kind is int or (kind is float and -NEVER < each < NEVER) or (kind is str and each.isascii())):
+            if not (kind is int or (kind is float and isfinite(each)) or (kind is str and each.isascii())):
                 break
         else:
             return value[:]
+    elif value is None or kind is bool or (kind is str and value.isascii()) or (kind is float and isfinite(value)):
+        return value
     try:
         copy = decode(encode(value))
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
@@ -52,7 +49,7 @@ def _is_json(value: Any) -> bool:
         return all(isinstance(key, str) and _is_json(each) for key, each in value.items())
     if isinstance(value, list | tuple):
         return all(map(_is_json, value))
-    return value is None or isinstance(value, str | int) or (isinstance(value, float) and -NEVER < value < NEVER)
+    return value is None or isinstance(value, str | int) or (isinstance(value, float) and isfinite(value))
 
 
 def copy_of(value: Any) -> Any:
@@ -89,10 +86,11 @@ def storable_time(moment: float | datetime) -> float:
 
 def storable_events(events: Sequence[Event], locales: Locales) -> list[Event]:
     """Copies of events that a plugin has made, with the types that `Event` declares. Raises `TypeError`."""
+    spoken = []
     for event in events:
         if not isinstance(event, Event):
             raise TypeError(f"expected an Event, not {type(event).__name__}")
-    spoken = [locales.spoken(e) if type(e.title) is Reason or type(e.body) is Reason else e for e in events]
+        spoken.append(locales.spoken(event) if type(event.title) is Reason or type(event.body) is Reason else event)
     try:
         written = _encode_events(spoken)
         if b"\\u0000" in written and b"\\u0000" in written.replace(b"\\\\", b""):

@@ -89,13 +89,17 @@ class MachineRegistry(Processor):
     """Recovers `source_refused` when the source is registered, or has stopped trying."""
 
     name = "machine_registry"
+    observes_keep_alives = False
 
     def observe(self, alert: Alert, ctx: Context[Any]) -> None:
         if _is_refusal(alert):
             ctx.set_timer("given_up", ctx.now + GIVEN_UP_AFTER, alert)
 
     def on_timer(self, name: str, alert: Alert | None, ctx: Context[Any]) -> None:
-        if alert:
+        """Later refusals do not move the timer: it looks again when it fires."""
+        if alert and ctx.now < alert.last_seen + GIVEN_UP_AFTER:
+            ctx.set_timer(name, alert.last_seen + GIVEN_UP_AFTER, alert)
+        elif alert:
             ctx.close(alert, Reason("nothing has been refused for 7 days"), remark="no_longer_refused")
 
     def on_start(self, ctx: Context[Any]) -> None:

@@ -66,7 +66,7 @@ class Lapse(Processor):
 def _wait(alert: Alert, ctx: Context[Lapse.Settings]) -> float | None:
     """How long after its latest event the alert lapses, if it does."""
     if alert.ends_at is not None:
-        return max(alert.ends_at - alert.last_seen, 0)
+        return alert.ends_at - alert.last_seen if alert.ends_at > alert.last_seen else 0
     interval = getattr(ctx.config.sources.get(alert.source), "repeat_interval", None)
     return interval * MISSED_REPEATS if interval and alert.kind != "message" else None
 
