@@ -24,13 +24,13 @@ from hushbell._state.plugin_state import (
     copy_of,
     looks_like_a_duration,
     storable,
-    storable_events,
     storable_key,
     storable_text,
     storable_time,
 )
 from hushbell._state.records import Record
 from hushbell._state.routing import Pointer
+from hushbell._state.storable_events import storable_event
 from hushbell._state.world import World
 
 
@@ -224,7 +224,7 @@ class PluginContext(Struct, frozen=True, gc=False):
         self._later(self._draft.world.router.point, name, pointer)
 
     def submit(self, event: Event) -> None:
-        self._later(self._draft.world.submitted.extend, storable_events([event], self._draft.world.config.locales))
+        self._later(self._draft.world.submitted.append, storable_event(event, self._draft.world.config.locales))
 
     def raise_alert(self, type: str, ref: str, title: str, body: str = "") -> None:
         if len(storable_key(type)) not in range(1, 200):

@@ -5,17 +5,14 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
-from msgspec.structs import replace
-
 from hushbell._alerts.runner import Runner, Slot
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.event import Event
-from hushbell._spec.frozen import NOTHING, FrozenDict, freeze
 from hushbell._spec.reason import Reason
 from hushbell._spec.text import without_colours
 from hushbell._state.cause import Batch, Cause
-from hushbell._state.plugin_state import storable_events
 from hushbell._state.records import Record
+from hushbell._state.storable_events import read_only, storable_event
 from hushbell._state.world import World
 
 
@@ -57,7 +54,7 @@ class Identities:
         raw, source = sent, self._sources.get(sent.source)
         if _is_untidy(sent):
             sent = _tidy(sent)
-        event = _read_only(sent.replace(tags={**source.tags, **sent.tags}) if source and source.tags else sent)
+        event = read_only(sent.replace(tags={**source.tags, **sent.tags}) if source and source.tags else sent)
         slot = self._claimant(event.source) if source is None else self._runner.identities.get(source.identity)
         if slot:
             event = self._ask(slot, event, batch)
@@ -99,7 +96,7 @@ class Identities:
         def check(identified: Any) -> Event:
             if not isinstance(identified, Event):
                 raise TypeError(f"identify must return an Event, not {identified!r:.60}")
-            return _read_only(storable_events([identified], self._world.config.locales)[0])
+            return storable_event(identified, self._world.config.locales)
 
         try:
             if slot.skip_until <= self._world.now:
@@ -110,9 +107,3 @@ class Identities:
         if event.resolved:
             return event
         return event.replace(dedup_key=f"{event.source}/unidentified/{self._world.count('unidentified')}")
-
-
-def _read_only(event: Event) -> Event:
-    if event.translations:
-        return replace(event, tags=FrozenDict(event.tags), translations=freeze(dict(event.translations)))
-    return replace(event, tags=FrozenDict(event.tags), translations=NOTHING)

@@ -34,7 +34,7 @@ from hushbell._spec.reason import Reason, pack, unpack
 from hushbell._spec.settings import Settings
 from hushbell._state.codec import encode, unpack_answer
 from hushbell._state.journal import Journal
-from hushbell._state.plugin_state import storable_events
+from hushbell._state.storable_events import storable_event
 from hushbell._store.database import Database, sqlite_url
 from hushbell._store.history import SqlHistory
 from hushbell._store.inbox import Letter
@@ -147,8 +147,9 @@ class Service:
     async def submit(self, events: Sequence[Event]) -> list[Receipt]:
         if len(events) > MAX_EVENTS:
             raise Refused(Reason("over the limit of %(most)s events a request", most=MAX_EVENTS))
+        locales = self.config.locales
         try:
-            events = storable_events(events, self.config.locales)
+            events = [storable_event(event, locales) for event in events]
         except TypeError as error:
             raise Refused(str(error)) from None
         result: list[Receipt] | int = await self._ask(Letter(events))

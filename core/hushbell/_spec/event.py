@@ -11,6 +11,7 @@ import msgspec
 from pydantic_core import core_schema
 
 from hushbell._spec.errors import Refused
+from hushbell._spec.frozen import NOTHING
 from hushbell._spec.reason import Reason
 from hushbell._spec.text import without_colours
 from hushbell._spec.times import format_time, parse_time
@@ -100,7 +101,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     runbook: str = ""
     image: str = ""
     upload: bytes = b""
-    translations: Mapping[str, Mapping[str, str]] = {}
+    translations: Mapping[str, Mapping[str, str]] = NOTHING
 
     @classmethod
     def parse(
@@ -167,7 +168,7 @@ def _rare_fields(fields: dict[str, Any]) -> dict[str, Any]:
         "runbook": fields["runbook"][:MAX_VALUE] if is_web_address(fields.get("runbook")) else "",
         "image": _text(image, "image")[:MAX_VALUE] if isinstance(image, str) else "",
         "upload": upload,
-        "translations": _translations(fields.get("translations") or {}),
+        "translations": _translations(fields.get("translations") or {}) or NOTHING,
     }
 
 

@@ -1,24 +1,14 @@
 """A plugin's view of durable values, and the checks that keep what it writes fit for the store."""
 
-from collections.abc import Mapping, Sequence
 from datetime import datetime
 from math import isfinite
 from typing import Any
 
-import msgspec
-
-from hushbell._config.locales import Locales
-from hushbell._spec.event import Event
-from hushbell._spec.reason import Reason, as_text
 from hushbell._spec.times import NEVER
 from hushbell._state.codec import decode, encode
 from hushbell._state.memory import Memory
 
-_LATEST = 2.5e11  # anything later could not be written as a date
-_encode_events = msgspec.json.Encoder(
-    enc_hook=lambda each: dict(each) if isinstance(each, Mapping) else as_text(each)
-).encode
-_decode_events = msgspec.json.Decoder(list[Event]).decode
+LATEST = 2.5e11  # anything later could not be written as a date
 _MUTABLE = frozenset((list, dict))
 _A_YEAR = 366 * 86400
 
@@ -78,30 +68,10 @@ def storable_time(moment: float | datetime) -> float:
     if not isinstance(moment, datetime):
         if not moment >= 0:
             raise ValueError(f"{moment} is not a time")
-        return float(moment) if moment < _LATEST else NEVER
+        return float(moment) if moment < LATEST else NEVER
     if moment.tzinfo is None:
         raise ValueError("a datetime needs a time zone; start from ctx.local_now")
     return storable_time(moment.timestamp())
-
-
-def storable_events(events: Sequence[Event], locales: Locales) -> list[Event]:
-    """Copies of events that a plugin has made, with the types that `Event` declares. Raises `TypeError`."""
-    spoken = []
-    for event in events:
-        if not isinstance(event, Event):
-            raise TypeError(f"expected an Event, not {type(event).__name__}")
-        spoken.append(locales.spoken(event) if type(event.title) is Reason or type(event.body) is Reason else event)
-    try:
-        written = _encode_events(spoken)
-        if b"\\u0000" in written and b"\\u0000" in written.replace(b"\\\\", b""):
-            raise ValueError("text cannot hold a NUL character")
-        copies = _decode_events(written)
-        for event in copies:
-            if not 0 <= (event.ends_at or 0) < _LATEST > (event.at or 0) >= 0:
-                raise ValueError("a time is out of range")
-    except (TypeError, ValueError, OverflowError) as error:
-        raise TypeError(f"the event cannot be stored: {error}") from None
-    return copies
 
 
 def looks_like_a_duration(moment: float, now: float) -> bool:
@@ -122,7 +92,7 @@ class PluginState:
 
     def set(self, key: str, value: Any, *, ttl: float = NEVER) -> None:
         memory, key = self._memory, storable_key(key)
-        expires = (memory.now + float(ttl) if ttl < _LATEST else NEVER) if ttl > 0 else memory.now
+        expires = (memory.now + float(ttl) if ttl < LATEST else NEVER) if ttl > 0 else memory.now
         memory.undo.append((self._space, key, memory.put(self._space, key, storable(value), expires)))
 
     def delete(self, key: str) -> None:
