@@ -373,6 +373,8 @@ def test_a_collector(hushbell_server, expression):
 THROUGH_THE_HUB = [
     "hub.submit(v)",
     *(f"hub.submit([{each}])" for each in OF_EVENTS),
+    "hub.submit([call.event({'title': 't', 'dedup_key': event.dedup_key, 'tags': {'a': v}}, read_only=True)])",
+    "hub.submit([call.event({'title': 't', 'dedup_key': event.dedup_key, 'tags': {v: 'a'}}, read_only=True)])",
     "hub.act(v, {})",
     "hub.act('note', v)",
     "hub.act('note', {'alert_id': 'a1', 'text': v})",
@@ -388,7 +390,7 @@ def test_a_task_or_a_route_that_calls_the_hub(hushbell_server):
     async def handler(call):
         for number, (expression, (name, v)) in enumerate(product(THROUGH_THE_HUB, ODD.items())):
             try:
-                await run(expression, v, hub=call.hub, event=Event(title="t", dedup_key=str(number)))
+                await run(expression, v, call=call, hub=call.hub, event=Event(title="t", dedup_key=str(number)))
             except hushbell.Unavailable:
                 troubles.append((expression, name))
                 while not call.hub.healthy():

@@ -43,6 +43,18 @@ def test_a_route_is_served_behind_the_token(hushbell_server):
     assert titles(server) == ["Disk full"]
 
 
+def test_a_read_only_event_can_be_submitted_again_but_not_changed(hushbell_server):
+    async def twice(call):
+        event = call.event({"title": "Disk full", "severity": "error", "tags": {"team": "db"}}, read_only=True)
+        with pytest.raises(TypeError, match="read-only"):
+            event.tags["team"] = "web"
+        return [receipt.verdict for receipt in await call.hub.submit([event, event])]
+
+    server = hushbell_server(plugins=[plugin(routes=[Route(["POST"], "/mine", twice, "Mine")])])
+    assert server.http.post("/mine").json() == ["passed", "merged"]
+    assert [alert["tags"] for alert in server.http.get("/api/v1/alerts").json()["items"]] == [{"team": "db"}]
+
+
 def test_every_port_is_a_free_one_on_loopback(hushbell_server):
     mine = Input("mine", [Route(["POST"], "/in", take, "Mine", access="ingest")], prefix="/mine")
     settings = {"server": {"listen": "127.0.0.1:1"}, "inputs": {"mine": {"listen": "127.0.0.1:2"}}}

@@ -19,6 +19,12 @@ class FrozenDict(dict[str, Any]):
         return dict, (dict(self),)
 
 
+class ParsedTags(FrozenDict):
+    """Tags that `Event.parse` has read, and that so need no other check."""
+
+    __slots__ = ()
+
+
 class FrozenList(list[Any]):
     """Its copies are ordinary lists."""
 

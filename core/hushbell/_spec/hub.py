@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from hushbell._spec.actor import OPERATOR, Actor, Role
 from hushbell._spec.collector import Collector
 from hushbell._spec.event import Event, Receipt
+from hushbell._spec.frozen import ParsedTags
 from hushbell._spec.history import History
 from hushbell._spec.settings import InputSettings, Settings
 
@@ -87,10 +88,17 @@ class Call:
     hub: Hub
     cut: bool = False
 
-    def event(self, fields: Mapping[str, Any], *, source: str = "default") -> Event:
-        """Parse an event. A source's token fixes its source; otherwise the fields do, or else `source`."""
+    def event(self, fields: Mapping[str, Any], *, source: str = "default", read_only: bool = False) -> Event:
+        """Parse an event. A source's token fixes its source; otherwise the fields do, or else `source`.
+
+        With `read_only` its tags cannot be changed, which makes it cheaper to keep and submit again.
+        """
         name = (self.caller and self.caller.source) or fields.get("source") or source
-        return self.hub.settings.event({**fields, "source": name})
+        event = self.hub.settings.event({**fields, "source": name})
+        if not read_only:
+            return event
+        plain = str.__str__  # the store takes no subclass of text
+        return event.replace(tags=ParsedTags({plain(tag): plain(text) for tag, text in event.tags.items()}))
 
 
 @dataclass(frozen=True)

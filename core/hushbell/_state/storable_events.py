@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hushbell._config.locales import Locales
 from hushbell._spec.event import KINDS, Event, Severity
-from hushbell._spec.frozen import NOTHING, FrozenDict, freeze
+from hushbell._spec.frozen import NOTHING, FrozenDict, ParsedTags, freeze
 from hushbell._spec.reason import Reason, as_text
 from hushbell._state.plugin_state import LATEST
 
@@ -39,7 +39,7 @@ def storable_event(event: Event, locales: Locales) -> Event:
 
 
 def read_only(event: Event) -> Event:
-    if type(event.tags) is FrozenDict and event.translations is NOTHING:
+    if isinstance(event.tags, FrozenDict) and event.translations is NOTHING:
         return event
     translations = freeze(dict(event.translations)) if event.translations else NOTHING
     return replace(event, tags=FrozenDict(event.tags), translations=translations)
@@ -50,8 +50,10 @@ def _is_plain(event: Event) -> bool:
     tags, ends_at = event.tags, event.ends_at
     if type(event) is not Event or not isinstance(tags, dict):
         return False
-    names = event.source, event.type, event.source_ref, event.dedup_key, event.id, event.kind
-    texts = *names, event.title, event.body, event.url, event.runbook, event.image, *tags, *tags.values()
+    texts = [event.source, event.type, event.source_ref, event.dedup_key, event.id, event.kind]
+    texts += event.title, event.body, event.url, event.runbook, event.image
+    if type(tags) is not ParsedTags:
+        texts += *tags, *tags.values()
     return (
         _ONLY_TEXT(map(type, texts))
         and "\0" not in (together := "".join(texts))

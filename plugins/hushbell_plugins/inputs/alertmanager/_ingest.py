@@ -142,7 +142,8 @@ class LabelSets:
         annotations = _labels.texts(_wire.decode(_PAIRS, raw, _wire.ANNOTATIONS))
         fields = _labels.event_fields(labels, annotations, posted.url or "", old.event.dedup_key if old else "")
         size = 800 + 120 * len(fields["tags"]) + 3 * (len(key[1]) + len(raw) + len(posted.url or ""))  # roughly
-        event, unreported = call.event(fields, source=SOURCE), _grafana.is_unreported(labels, annotations)
+        event = call.event(fields, source=SOURCE, read_only=True)
+        unreported = _grafana.is_unreported(labels, annotations)
         sending = old.sending if old else _Sending()
         known = _Known(raw, posted.url, weakref.ref(call.hub.settings), event, unreported, size, sending)
         self._known[key] = known
@@ -167,4 +168,4 @@ def read_batch(call: Call) -> list[_Posted]:
 
 async def post_alerts(call: Call) -> "Response":
     await _labels.submit(call, *_PARSED.events(call, read_batch(call), Now(time.time(), time.monotonic())))
-    return _wire.answer()
+    return _wire.accepted()

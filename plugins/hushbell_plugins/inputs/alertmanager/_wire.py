@@ -76,6 +76,12 @@ def answer(value: Any = None, status: int = 200) -> "Response":
     return Response(b"" if value is None else msgspec.json.encode(value), status, media_type="application/json")
 
 
+@lru_cache
+def accepted() -> "Response":
+    """The empty answer, made once."""
+    return answer()
+
+
 def error(status: int, cause: str) -> "Response":
     """Alertmanager's clients expect a JSON string."""
     return answer(str(cause), status)
