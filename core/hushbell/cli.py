@@ -15,9 +15,10 @@ import click
 
 from hushbell._config.config import Config
 from hushbell._config.nearby import find_server
-from hushbell._config.speech import Speech, with_speech
+from hushbell._config.speech import Speech, usual_speech, with_speech
 from hushbell._spec.collector import Collector
 from hushbell._spec.errors import NotFound, Refused, Unavailable
+from hushbell._spec.reason import Reason
 from hushbell._spec.settings import Settings
 from hushbell._spec.text import printable
 from hushbell._spec.times import parse_time
@@ -72,6 +73,7 @@ class Client:
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
         self._shown = re.sub(r"(?<=://)[^/]*@", "", self.url)
         self._token = token.strip()
+        self._headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
 
     def call(self, method: str, path: str, body: Any = None, *, timeout: float = 150, **query: Any) -> Any:
         """Send `body` as JSON, and return the answer's. Query values of `None` are left out."""
@@ -88,14 +90,14 @@ class Client:
         import httpx
 
         if not (self._token.isascii() and self._token.isprintable()):
-            raise Refused("a token is written in ASCII")
+            raise Refused(Reason("a token is written in ASCII"))
         try:
             with httpx.stream(
                 method,
                 self.url + path,
                 content=None if body is None else json.dumps(body),
                 params={name: value for name, value in query.items() if value is not None},
-                headers={"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"},
+                headers=self._headers,
                 timeout=timeout,
                 trust_env=httpx.URL(self.url).host not in ("127.0.0.1", "localhost", "::1"),
             ) as response:
@@ -107,13 +109,15 @@ class Client:
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = type(error).__name__
-            raise Unavailable(f"cannot reach Hushbell at {self._shown} ({cause}); is it running?") from None
+            raise Unavailable(
+                Reason("cannot reach Hushbell at %(shown)s (%(cause)s); is it running?", shown=self._shown, cause=cause)
+            ) from None
 
     def _json(self, response: Any) -> Any:
         try:
             return json.loads(response.read())
         except ValueError:
-            raise Unavailable(f"{self._shown} does not answer as Hushbell does") from None
+            raise Unavailable(Reason("%(shown)s does not answer as Hushbell does", shown=self._shown)) from None
 
     def listing(self, path: str, limit: int | None = None, **query: Any) -> Iterator[dict[str, Any]]:
         """The items of a listing, page after page, up to `limit`."""
@@ -144,9 +148,13 @@ def with_client(command: Command) -> Command:
                 token = local_token
         if not token:
             if named:
-                raise Refused("--url needs --token, unless it is the server on this machine")
-            raise Unavailable("no running server was found; start one, or give --url and --token")
-        return command(Client(url, token), **options)
+                raise Refused(Reason("--url needs --token, unless it is the server on this machine"))
+            raise Unavailable(Reason("no running server was found; start one, or give --url and --token"))
+        client = Client(url, token)
+        language = usual_speech(config_path, click.get_current_context().params.get("language")).language
+        if language and re.fullmatch(r"[\w-]+", language, re.ASCII):
+            client._headers["Accept-Language"] = language  # for the server's refusals
+        return command(client, **options)
 
     return connected
 

@@ -98,7 +98,9 @@ class Actions:
         if mark and (earlier := memory.get("_once", mark)) is not None:
             return dict(unpack_answer(earlier))
         if name not in self._known:
-            raise Refused(f'action: unknown action "{name:.50}"{suggest(name, self._known)}')
+            raise Refused(
+                Reason('action: unknown action "%(name)s"%(hint)s', name=f"{name:.50}", hint=suggest(name, self._known))
+            )
         model, handler = self._known[name]
         try:
             if b"\\u0000" in encode([body, cause.actor, once]).replace(b"\\\\", b""):

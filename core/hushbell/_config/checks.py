@@ -8,6 +8,7 @@ from hushbell._spec.actor import OPERATOR, Actor
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.options import suggest
+from hushbell._spec.reason import Reason, lines
 from hushbell._spec.settings import Settings, split_address
 
 Names = Mapping[str, Sequence[str]]
@@ -18,13 +19,20 @@ def check(settings: Settings, names: Names, actors: Sequence[Actor]) -> None:
     stages = _names(settings, names), _circles(settings), _paid(settings, names), _tokens(settings, actors)
     for stage in (*stages, _ports(settings)):
         if mistakes := list(stage):
-            raise SettingsError("\n".join(mistakes))
+            raise SettingsError(lines(mistakes))
 
 
 def addressees(settings: Settings, standing: Names, names: Sequence[str], place: str) -> None:
     known = {*settings.channels, *settings.groups, "default", *standing}
     for name in (each for each in names if each not in known):
-        raise SettingsError(f'{place}: unknown channel or group "{name}"{suggest(name, known)}')
+        raise SettingsError(
+            Reason(
+                '%(place)s: unknown channel or group "%(name)s"%(hint)s',
+                place=place,
+                name=name,
+                hint=suggest(name, known),
+            )
+        )
 
 
 def _references(settings: Settings) -> Iterator[tuple[str, Sequence[str]]]:
@@ -41,20 +49,34 @@ def _names(settings: Settings, standing: Names) -> Iterator[str]:
     for place, names, known in references + [(*each, fixed | set(standing)) for each in _references(settings)]:
         for name in names:
             if name not in known:
-                yield f'{place}: unknown channel or group "{name}"{suggest(name, known)}'
-    yield from (f'"{name}" is already the name of a channel or a group' for name in sorted(fixed & set(standing)))
+                yield Reason(
+                    '%(place)s: unknown channel or group "%(name)s"%(hint)s',
+                    place=place,
+                    name=name,
+                    hint=suggest(name, known),
+                )
+    yield from (
+        Reason('"%(name)s" is already the name of a channel or a group', name=name)
+        for name in sorted(fixed & set(standing))
+    )
     for name, channel in settings.channels.items():
         others = settings.channels.keys() - {name}
         if not re.fullmatch(r"\w[\w.-]{0,63}", name):
-            yield f"channels.{name}: a name has up to 64 letters, digits, dots, hyphens and underscores"
+            yield Reason(
+                "channels.%(name)s: a name has up to 64 letters, digits, dots, hyphens and underscores", name=name
+            )
         if name in settings.groups:
-            yield f"groups.{name}: a channel has the same name"
+            yield Reason("groups.%(name)s: a channel has the same name", name=name)
         if channel.fallback is not None and channel.fallback not in others:
-            yield f"channels.{name}.fallback: expected another channel{suggest(channel.fallback, others)}"
+            yield Reason(
+                "channels.%(name)s.fallback: expected another channel%(hint)s",
+                name=name,
+                hint=suggest(channel.fallback, others),
+            )
     seen = {"default"}
     for number, rule in enumerate(settings.rules):
         if rule.name in seen:
-            yield f'rules[{number}].name: "{rule.name}" is taken'
+            yield Reason('rules[%(number)s].name: "%(rule)s" is taken', number=number, rule=rule.name)
         seen.add(rule.name)
 
 
@@ -64,7 +86,7 @@ def _circles(settings: Settings) -> Iterator[str]:
         while new := {m for group in (name, *reached) for m in settings.groups.get(group, ())} - reached:
             reached |= new
         if name in reached:
-            yield f"groups.{name}: the group contains itself"
+            yield Reason("groups.%(name)s: the group contains itself", name=name)
 
 
 def _paid(settings: Settings, standing: Names) -> Iterator[str]:
@@ -75,28 +97,43 @@ def _paid(settings: Settings, standing: Names) -> Iterator[str]:
             while (fallback := settings.channels[path[-1]].fallback) and fallback not in path:
                 path.append(fallback)
             if paid := next((name for name in path if settings.channels[name].paid), None):
-                way = "" if paid == first else f' (as a fallback of "{first}")'
-                yield f'{place}: reaches the paid channel "{paid}"{way}; a paid channel may only be in escalate_to'
+                way = "" if paid == first else Reason(' (as a fallback of "%(first)s")', first=first)
+                yield Reason(
+                    '%(place)s: reaches the paid channel "%(paid)s"%(way)s; a paid channel may only be in escalate_to',
+                    place=place,
+                    paid=paid,
+                    way=way,
+                )
     if "default" not in settings.groups and not settings.expand(("default",)):
-        yield "channels: all are paid, so nobody would hear of an alert before it escalates; add an unpaid channel"
+        yield Reason(
+            "channels: all are paid, so nobody would hear of an alert before it escalates; add an unpaid channel"
+        )
 
 
 def _tokens(settings: Settings, actors: Sequence[Actor]) -> Iterator[str]:
     owners = {settings.server.admin_token: "server.admin_token"}
     for name, source in settings.sources.items():
         if name == OWN_SOURCE:
-            yield f"sources.{name}: this name is kept for Hushbell's own alerts"
+            yield Reason("sources.%(name)s: this name is kept for Hushbell's own alerts", name=name)
         if source.token is not None and source.token in owners:
-            yield f"sources.{name}.token: the same as {owners[source.token]}; each needs its own"
+            yield Reason(
+                "sources.%(name)s.token: the same as %(other)s; each needs its own",
+                name=name,
+                other=owners[source.token],
+            )
         owners[source.token] = f"sources.{name}.token"
     names = {OPERATOR}
     for actor in actors:
         if actor.name in names:
-            yield f'the name "{actor.name}" is taken; each person and token needs its own'
+            yield Reason('the name "%(actor)s" is taken; each person and token needs its own', actor=actor.name)
         if actor.token is not None and actor.token in owners:
-            yield f"the token of {actor.name} is the same as {owners[actor.token]}; each needs its own"
+            yield Reason(
+                "the token of %(actor)s is the same as %(other)s; each needs its own",
+                actor=actor.name,
+                other=owners[actor.token],
+            )
         names.add(actor.name)
-        owners[actor.token] = f"that of {actor.name}"
+        owners[actor.token] = Reason("that of %(actor)s", actor=actor.name)
 
 
 def _ports(settings: Settings) -> Iterator[str]:
@@ -106,4 +143,9 @@ def _ports(settings: Settings) -> Iterator[str]:
         (host, port), (other_host, other_port) = split_address(one), split_address(other)
         overlap = host == other_host or ("0.0.0.0" in (host, other_host) and ":" not in host + other_host)
         if overlap and port == other_port != 0:
-            yield f"{second}: port {port} is taken by {first}; each needs its own"
+            yield Reason(
+                "%(second)s: port %(port)s is taken by %(first)s; each needs its own",
+                second=second,
+                port=port,
+                first=first,
+            )

@@ -24,7 +24,7 @@ from hushbell._spec.errors import SettingsError, explain
 from hushbell._spec.frozen import freeze
 from hushbell._spec.options import Origin, reading, suggest
 from hushbell._spec.processor import Identity, ProcessorSettings
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import Reason, lines, placed, reason_of
 from hushbell._spec.settings import PluginSettings, Rule, Settings, SourceSettings
 
 T = TypeVar("T")
@@ -47,10 +47,10 @@ def _joined(base: type[M], *parts: type[M]) -> type[M]:
 def _tables(data: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:
     tables = data.get(key, {})
     if not isinstance(tables, dict):
-        raise SettingsError(f"{key}: expected tables such as [{key}.NAME]")
+        raise SettingsError(Reason("%(key)s: expected tables such as [%(key)s.NAME]", key=key))
     for name, table in tables.items():
         if not isinstance(table, dict):
-            raise SettingsError(f"{key}.{name}: expected a table")
+            raise SettingsError(Reason("%(key)s.%(name)s: expected a table", key=key, name=name))
     return tables
 
 
@@ -68,8 +68,8 @@ def _built(plugin: Any, settings: object, place: str) -> Any:
     try:
         return guarded(plugin.name, "__init__", plugin, settings, private=True)
     except PluginFailed as failure:
-        cause = failure.error if isinstance(failure.error, ValueError) else failure.cause
-        raise SettingsError(f"{place}{cause}") from None
+        cause = failure.error if isinstance(failure.error, ValueError) else failure
+        raise SettingsError(placed(place, cause) if place else reason_of(cause)) from None
 
 
 def _declared(name: str, channel: Channel[Any], attribute: str, shape: type[T]) -> T:
@@ -77,7 +77,7 @@ def _declared(name: str, channel: Channel[Any], attribute: str, shape: type[T]) 
     try:
         value = guarded(channel.name, attribute, getattr, channel, attribute, private=True)
     except PluginFailed as failure:
-        raise SettingsError(f"channels.{name}: {failure.cause}") from None
+        raise SettingsError(placed(f"channels.{name}", failure.cause)) from None
     return value if isinstance(value, shape) else shape()
 
 
@@ -97,7 +97,7 @@ class Config:
             try:
                 self._build(data, environment, origin.secrets)
             except SettingsError as error:
-                raise SettingsError("\n".join([str(error), *self.registry.warnings])) from None
+                raise SettingsError(lines([error.reason, *self.registry.warnings])) from None
         self._secrets = sorted({*origin.secrets, *_secrets_in(self.settings)}, key=len, reverse=True)
 
     @classmethod
@@ -115,7 +115,7 @@ class Config:
         try:
             config = cls(data, path.absolute().parent if path else Path.cwd(), plugins=plugins, environment=True)
         except SettingsError as error:
-            raise SettingsError(f"{path or 'settings'}: {error}") from None
+            raise SettingsError(placed(path or "settings", error)) from None
         config.path = path
         return config
 
@@ -137,31 +137,42 @@ class Config:
 
     def advice(self) -> list[str]:
         """What is worth saying about settings that are valid."""
-        lines = list(self.registry.notices)
+        said = list(self.registry.notices)
         for place in self._hidden_tags:
-            lines.append(
+            said.append(
                 Reason("%(place)s is a secret: rules can match it, but alerts show only a stand-in", place=place)
             )
         for name, channel in self.channels.items():
             for text in _declared(name, channel, "advice", list):
-                lines.append(Reason("%(by)s: %(reason)s", by=f"channels.{name}", reason=text))
+                said.append(placed(f"channels.{name}", text))
         for processor in self.processors:
             if processor.phase is not None and processor.phase != order.phase_of(processor):
                 hint = suggest(str(processor.phase), order.PHASES)
-                lines.append(f'processor "{processor.name}" has the unknown phase "{processor.phase}"{hint}')
+                said.append(
+                    Reason(
+                        'processor "%(processor)s" has the unknown phase "%(phase)s"%(hint)s',
+                        processor=processor.name,
+                        phase=processor.phase,
+                        hint=hint,
+                    )
+                )
             with suppress(PluginFailed):
-                lines += guarded(processor.name, "advice", processor.advice, self.settings, check=list)
-        return lines + [line for directory in self.directories for line in directory.advice()]
+                said += guarded(processor.name, "advice", processor.advice, self.settings, check=list)
+        return said + [line for directory in self.directories for line in directory.advice()]
 
     def _build(self, data: dict[str, Any], environment: bool, secrets: set[str]) -> None:
         claims.settle_keys(self.registry)
         while mistake := order.misplaced(self.registry.named("processors")):
             if self.registry.disabled:
-                raise SettingsError(f"plugins.disabled: {mistake[1]}. Switch a processor off with `enabled = false`")
+                raise SettingsError(
+                    Reason(
+                        "plugins.disabled: %(cause)s. Switch a processor off with `enabled = false`", cause=mistake[1]
+                    )
+                )
             plugin = self.registry.owner(mistake[0])
             plugin.provides, plugin.error = {}, mistake[1]
             if plugin.origin.endswith(".py"):
-                raise SettingsError("plugins.folder: a plugin has no place in the chain")
+                raise SettingsError(Reason("plugins.folder: a plugin has no place in the chain"))
         chain = order.in_order(self.registry.named("processors"))
         self.processors = [processor for processor, _ in chain]
         self.phases = {processor.name: phase for processor, phase in chain}
@@ -196,7 +207,15 @@ class Config:
         known = self.registry.named(kind)
         found = known.get(str(name)) or known.get(str(name).lower())
         if found is None:
-            raise SettingsError(f'{place}: unknown {noun} "{name!s:.40}"{suggest(str(name), known)}')
+            raise SettingsError(
+                Reason(
+                    '%(place)s: unknown %(noun)s "%(name)s"%(hint)s',
+                    place=place,
+                    noun=noun,
+                    name=f"{name!s:.40}",
+                    hint=suggest(str(name), known),
+                )
+            )
         return found
 
     def _settings(self, model: type[Settings], data: dict[str, Any]) -> Settings:
@@ -206,29 +225,29 @@ class Config:
             "sources": {name: self._source(name, table) for name, table in _tables(data, "sources").items()},
             "enrichers": {name: self._enricher(name, table) for name, table in _tables(data, "enrichers").items()},
             "inputs": {
-                name: validate(self._find("inputs", name, "inputs", "input").settings, table, f"inputs.{name}")
+                name: validate(self._find("inputs", name, "inputs", Reason("input")).settings, table, f"inputs.{name}")
                 for name, table in _tables(data, "inputs").items()
             },
         }
         rules = data.get("rules", [])
         if not isinstance(rules, list):
-            raise SettingsError("rules: write each rule as [[rules]], with double brackets")
+            raise SettingsError(Reason("rules: write each rule as [[rules]], with double brackets"))
         named = [{"name": f"rule-{n}", **r} if isinstance(r, dict) else r for n, r in enumerate(rules, 1)]
         return validate(model, data | built | {"rules": named}, "")
 
     def _construct(self, plugin: Any, model: type[BaseModel], table: Mapping[str, Any], place: str) -> Any:
-        return _built(plugin, freeze(validate(model, table, place)), f"{place}: ")
+        return _built(plugin, freeze(validate(model, table, place)), place)
 
     def _channel(self, name: str, table: dict[str, Any]) -> ChannelSettings:
         place = f"channels.{name}"
-        plugin = self._find("channels", table.get("type", "apprise"), f"{place}.type", "type of channel")
+        plugin = self._find("channels", table.get("type", "apprise"), f"{place}.type", Reason("type of channel"))
         model = _joined(ChannelSettings, plugin.Settings, *(limiter.Settings for limiter in self.limiters))
         channel = self.channels[name] = self._construct(plugin, model, table | {"type": plugin.name}, place)
         settings: ChannelSettings = channel.settings
         return settings
 
     def _enricher(self, name: str, table: dict[str, Any]) -> object:
-        plugin = self._find("enrichers", name, "enrichers", "enricher")
+        plugin = self._find("enrichers", name, "enrichers", Reason("enricher"))
         enricher = self._construct(plugin, plugin.Settings, table, f"enrichers.{name}")
         if enricher.settings.enabled:
             self.enrichers[name] = enricher
@@ -239,13 +258,15 @@ class Config:
         if "collector" in table:
             wanted = table["collector"]
             if not isinstance(wanted, dict) or "type" not in wanted:
-                raise SettingsError(f'{place}.collector: expected a table with a type, such as {{ type = "feed" }}')
-            plugin = self._find("collectors", wanted["type"], f"{place}.collector.type", "type of collector")
+                raise SettingsError(
+                    Reason('%(place)s.collector: expected a table with a type, such as { type = "feed" }', place=place)
+                )
+            plugin = self._find("collectors", wanted["type"], f"{place}.collector.type", Reason("type of collector"))
             self.collectors[name] = self._construct(plugin, plugin.Settings, wanted, f"{place}.collector")
             table = table | {"collector": self.collectors[name].settings}
         source = validate(self._extended(SourceSettings), table, place)
         if source.identity != "key":
-            self._find("identities", source.identity, f"{place}.identity", "identity")
+            self._find("identities", source.identity, f"{place}.identity", Reason("identity"))
         return source
 
     def _processor_settings(self) -> dict[str, dict[str, ProcessorSettings]]:
@@ -283,5 +304,9 @@ class Config:
     def _known_processor(self, name: str, place: str) -> type[ProcessorSettings]:
         known = {processor.name: processor.Settings for processor in self.processors}
         if name not in known:
-            raise SettingsError(f'{place}: unknown processor "{name}"{suggest(name, known)}')
+            raise SettingsError(
+                Reason(
+                    '%(place)s: unknown processor "%(name)s"%(hint)s', place=place, name=name, hint=suggest(name, known)
+                )
+            )
         return known[name]

@@ -9,6 +9,7 @@ from pydantic import create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource
 
 from hushbell._spec.errors import SettingsError
+from hushbell._spec.reason import Reason
 from hushbell._spec.settings import Settings
 
 MAX_FILE = 16 * 2**20
@@ -19,19 +20,19 @@ def read_text(path: Path) -> str:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_FILE + 1)
         if len(text) > MAX_FILE:
-            raise SettingsError(f"{path}: over the limit of 16 MiB")
+            raise SettingsError(Reason("%(path)s: over the limit of 16 MiB", path=path))
         return text
     except OSError as error:
-        raise SettingsError(f"cannot read {path}: {error.strerror}") from None
+        raise SettingsError(Reason("cannot read %(path)s: %(cause)s", path=path, cause=error.strerror)) from None
     except UnicodeError:
-        raise SettingsError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        raise SettingsError(Reason("%(path)s is not UTF-8 text; save it as UTF-8", path=path)) from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+        raise SettingsError(Reason("%(path)s is not valid TOML: %(cause)s", path=path, cause=error)) from None
 
 
 def find_settings(given: Path | None) -> Path | None:
@@ -59,7 +60,7 @@ def with_environment(data: dict[str, Any], model: type[Settings]) -> dict[str, A
     try:
         return overlay(data, source())
     except ValueError as error:
-        raise SettingsError(f"a HUSHBELL_ variable is not valid JSON: {error}") from None
+        raise SettingsError(Reason("a HUSHBELL_ variable is not valid JSON: %(cause)s", cause=error)) from None
 
 
 def overlay(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:

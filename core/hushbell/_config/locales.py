@@ -55,13 +55,22 @@ class Locales:
             self._read(folder, check=False)
         if settings.locales is not None:
             if not any((settings.locales / part).is_dir() for part in ("templates", "translations")):
-                raise SettingsError(f"locales: {settings.locales} has neither templates/ nor translations/")
+                raise SettingsError(
+                    Reason("locales: %(locales)s has neither templates/ nor translations/", locales=settings.locales)
+                )
             self._read(settings.locales, check=True)
         wanted = {f"channels.{name}.language": channel.language for name, channel in settings.channels.items()}
         for place, language in {"language": settings.language, **wanted}.items():
             if language is not None:
                 if self.nearest(language) is None:
-                    raise SettingsError(f'{place}: no translation for "{language}"{suggest(language, self.languages)}')
+                    raise SettingsError(
+                        Reason(
+                            '%(place)s: no translation for "%(language)s"%(hint)s',
+                            place=place,
+                            language=language,
+                            hint=suggest(language, self.languages),
+                        )
+                    )
                 self.environment(language)
 
     def nearest(self, tag: str) -> str | None:
@@ -96,7 +105,9 @@ class Locales:
             try:
                 catalogue = Translations(BytesIO(_compiled(read_text(path))))
             except (PoFileError, ValueError, UnknownLocaleError) as error:
-                raise SettingsError(f"{path} is not a valid catalogue: {error}") from None
+                raise SettingsError(
+                    Reason("%(path)s is not a valid catalogue: %(cause)s", path=path, cause=error)
+                ) from None
             merged = merged.merge(catalogue) if merged else catalogue
         return merged or NullTranslations()
 
@@ -125,7 +136,9 @@ class Locales:
                 if check:
                     _environment({}).parse(text)
             except TemplateSyntaxError as error:
-                raise SettingsError(f"{path}, line {error.lineno}: {error.message}") from None
+                raise SettingsError(
+                    Reason("%(path)s, line %(lineno)s: %(cause)s", path=path, lineno=error.lineno, cause=error.message)
+                ) from None
         for path in sorted((folder / "translations").glob("*/[!.]*.po")):
             if _key(path.parent.name) not in self._catalogues:
                 self.languages.append(path.parent.name.replace("_", "-"))

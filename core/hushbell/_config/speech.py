@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -33,16 +34,21 @@ class Speech:
         return [self(text) for text in texts]
 
 
-def _usual_language() -> str | None:
+def _usual_language(config_path: Path | None) -> str | None:
     """The settings' if they name one, or else the environment's if there is a translation for it."""
     named = os.environ.get("HUSHBELL_LANGUAGE")
     with suppress(SettingsError):  # a command that was given --url needs no settings
-        path = find_settings(click.get_current_context().params.get("config_path"))
+        path = find_settings(config_path)
         named = named or (read_toml(path).get("language") if path else None)
     if isinstance(named, str) and named:
         return None if named == "en" else named
     tag = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "C").partition(".")[0]
     return None if tag in ("C", "POSIX") or tag.startswith("en") else _locales().nearest(tag)
+
+
+def usual_speech(config_path: Path | None, language: str | None = None) -> Speech:
+    """The speech of a command that was given these flags."""
+    return Speech(language or _usual_language(config_path))
 
 
 def with_speech(command: Callable[..., None]) -> Callable[..., None]:
@@ -51,6 +57,8 @@ def with_speech(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--language", help="Such as zh-CN.  [default: the settings', or else the environment's]")
     @functools.wraps(command)
     def speaking(*arguments: Any, language: str | None, **options: Any) -> None:
-        command(*arguments, say=Speech(language or (None if options.get("as_json") else _usual_language())), **options)
+        config_path = click.get_current_context().params.get("config_path")
+        say = Speech(language) if options.get("as_json") else usual_speech(config_path, language)
+        command(*arguments, say=say, **options)
 
     return speaking

@@ -7,7 +7,7 @@ from hushbell._delivery.planner import Planner
 from hushbell._spec.actor import OPERATOR
 from hushbell._spec.errors import NotFound, Refused
 from hushbell._spec.options import Options, suggest
-from hushbell._spec.reason import Packed, Reason, unpack
+from hushbell._spec.reason import Packed, Reason, reason_of, unpack
 from hushbell._state.cause import Cause
 from hushbell._state.codec import Answer, encode
 from hushbell._state.world import World
@@ -27,7 +27,13 @@ def channel_actions(world: World, planner: Planner, outcomes: Outcomes) -> dict[
 
     def known(request: Named) -> str:
         if request.name not in channels:
-            raise NotFound(f'unknown channel "{request.name:.64}"{suggest(request.name, channels)}')
+            raise NotFound(
+                Reason(
+                    'unknown channel "%(name)s"%(hint)s',
+                    name=f"{request.name:.64}",
+                    hint=suggest(request.name, channels),
+                )
+            )
         return request.name
 
     def listing(request: Options, cause: Cause) -> Answer:
@@ -44,7 +50,7 @@ def channel_actions(world: World, planner: Planner, outcomes: Outcomes) -> dict[
         try:
             outcomes.tested(known(request), request.sent, unpack(request.detail))
         except ValueError as error:
-            raise Refused(str(error)) from None
+            raise Refused(reason_of(error)) from None
         return {}
 
     return {"channels": (Options, listing), "test_channel": (Named, test), "channel_tested": (Tested, tested)}

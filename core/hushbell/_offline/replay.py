@@ -17,7 +17,7 @@ from hushbell._spec.errors import NotFound, Refused, SettingsError
 from hushbell._spec.event import MAX_REQUEST, OWN_SOURCE, Event, Receipt
 from hushbell._spec.notification import Notification
 from hushbell._spec.options import Options
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import Reason, placed
 from hushbell._spec.times import NEVER, parse_time
 from hushbell._state.journal import Journal
 from hushbell._state.records import Record
@@ -27,7 +27,7 @@ _CLOSE_ENOUGH = 0.002
 _MAY_LACK_RESENDS = Reason(
     "some alerts ended because no resend came; an export from Hushbell 0.1 lacks the resends, so that may not be true"
 )
-_SHAPE = "expected one JSON object on each line"
+_SHAPE = Reason("expected one JSON object on each line")
 
 
 def read_lines(stream: IO[bytes]) -> Iterator[HistoryLine]:
@@ -36,27 +36,37 @@ def read_lines(stream: IO[bytes]) -> Iterator[HistoryLine]:
     for number, raw in enumerate(iter(lambda: lines.readline(MAX_REQUEST + 1), ""), 1):
         try:
             if len(raw) > MAX_REQUEST:
-                raise Refused("over the limit of 4 MiB")
+                raise Refused(Reason("over the limit of 4 MiB"))
             text = (raw if raw.isascii() else raw.encode().decode("utf-8-sig")).strip()
             if text:
                 yield number, *_timed(json.loads(text))
         except UnicodeError:
-            raise Refused(f"line {number}: not UTF-8 text; unpack the file, or save it as UTF-8") from None
+            raise Refused(
+                Reason("line %(number)s: not UTF-8 text; unpack the file, or save it as UTF-8", number=number)
+            ) from None
         except json.JSONDecodeError as error:
-            raise Refused(f"line {number}: not valid JSON: {error.msg} at column {error.colno}; {_SHAPE}") from None
+            raise Refused(
+                Reason(
+                    "line %(number)s: not valid JSON: %(cause)s at column %(colno)s; %(shape)s",
+                    number=number,
+                    cause=error.msg,
+                    colno=error.colno,
+                    shape=_SHAPE,
+                )
+            ) from None
         except (ValueError, RecursionError) as error:
-            raise Refused(f"line {number}: {error}") from None
+            raise Refused(Reason("line %(number)s: %(cause)s", number=number, cause=error)) from None
 
 
 def _timed(fields: object) -> tuple[float, dict[str, Any]]:
     if not isinstance(fields, dict):
         raise Refused(_SHAPE)
     if fields.get("at") is None:
-        raise Refused("at: every line needs a time")
+        raise Refused(Reason("at: every line needs a time"))
     try:
         return parse_time(fields["at"]), fields
     except Refused as error:
-        raise Refused(f"at: {error}") from None
+        raise Refused(placed("at", error)) from None
 
 
 @dataclass
@@ -127,11 +137,13 @@ class Replay:
             else:
                 self._took(number, simulation.submit(fields))
         except NotFound as error:
-            self.summary.warnings.append(f"line {number}: {error}")
+            self.summary.warnings.append(Reason("line %(number)s: %(cause)s", number=number, cause=error))
         except (Refused, SettingsError) as error:
             if not (self._exported and "action" in fields):
-                raise Refused(f"line {number}: {error}") from None
-            self.summary.warnings.append(f"line {number}: {error}")  # it was taken under other settings
+                raise Refused(Reason("line %(number)s: %(cause)s", number=number, cause=error)) from None
+            self.summary.warnings.append(
+                Reason("line %(number)s: %(cause)s", number=number, cause=error)
+            )  # it was taken under other settings
         self._flush()
 
     def finish(self, until: float) -> Replayed:

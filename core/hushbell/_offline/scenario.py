@@ -14,6 +14,7 @@ from hushbell._spec.errors import NotFound, Refused, SettingsError
 from hushbell._spec.event import Severity
 from hushbell._spec.notification import Notification
 from hushbell._spec.options import Options, Text
+from hushbell._spec.reason import Reason, placed
 from hushbell._spec.text import printable
 from hushbell._spec.times import Duration, Time, format_duration, parse_time
 
@@ -72,7 +73,9 @@ class Scenario(Options):
             timing = {key: value for key, value in entry.items() if key in Repetition.model_fields}
             repeat = validate(Repetition, timing, f"timeline[{number}]")
             if len(entries) + repeat.times > MOST_ENTRIES:
-                raise SettingsError(f"timeline: over the limit of {MOST_ENTRIES} entries")
+                raise SettingsError(
+                    Reason("timeline: over the limit of %(most_entries)s entries", most_entries=MOST_ENTRIES)
+                )
             line = {key: value for key, value in entry.items() if key not in timing}
             entries += [(repeat.at + n * repeat.every, number, _numbered(line, n + 1)) for n in range(repeat.times)]
         return sorted(entries, key=lambda entry: entry[:2])
@@ -144,7 +147,7 @@ def _config(scenario: Scenario, folder: Path, plugins: Iterable[object]) -> Conf
     try:
         return Config({"timezone": "UTC", **data}, folder, plugins=plugins)
     except SettingsError as error:
-        raise SettingsError(f"config: {error}") from None
+        raise SettingsError(placed("config", error)) from None
 
 
 def run_scenario(path: Path, plugins: Iterable[object] = (), storage: Storage | None = None) -> Result:
@@ -153,7 +156,7 @@ def run_scenario(path: Path, plugins: Iterable[object] = (), storage: Storage | 
     try:
         return play(validate(Scenario, data, ""), path.parent, plugins, storage)
     except SettingsError as error:
-        raise SettingsError(f"{path}: {error}") from None
+        raise SettingsError(placed(path, error)) from None
 
 
 def play(scenario: Scenario, folder: Path, plugins: Iterable[object] = (), storage: Storage | None = None) -> Result:
@@ -177,7 +180,7 @@ def play(scenario: Scenario, folder: Path, plugins: Iterable[object] = (), stora
         except NotFound as error:
             result.verdicts.append((simulation.now, f"{line['action']}: {error}"))
         except Refused as error:
-            raise SettingsError(f"timeline[{number}]: {error}") from None
+            raise SettingsError(placed(f"timeline[{number}]", error)) from None
     simulation.run_until(scenario.start + until)
     simulation.commit()
     return result

@@ -10,6 +10,7 @@ from hushbell._spec.errors import Refused
 from hushbell._spec.event import Event, Receipt
 from hushbell._spec.notification import Notification, Outcome, Retry, Sent
 from hushbell._spec.options import suggest
+from hushbell._spec.reason import Reason, placed
 from hushbell._spec.times import parse_duration
 from hushbell._state.codec import encode
 from hushbell._state.journal import Changes, Journal, Snapshot, StateRow
@@ -47,7 +48,7 @@ def _length(body: Mapping[str, Any]) -> float:
     try:
         return parse_duration(body.get("for"))
     except Refused as error:
-        raise Refused(f"for: {error}") from None
+        raise Refused(placed("for", error)) from None
 
 
 class Simulation:
@@ -138,7 +139,13 @@ class Simulation:
     def _outage(self, body: Mapping[str, Any]) -> None:
         channel = str(body.get("channel", ""))
         if channel not in self._config.channels:
-            raise Refused(f'channel: unknown channel "{channel:.64}"{suggest(channel, self._config.channels)}')
+            raise Refused(
+                Reason(
+                    'channel: unknown channel "%(channel)s"%(hint)s',
+                    channel=f"{channel:.64}",
+                    hint=suggest(channel, self._config.channels),
+                )
+            )
         self._outages[channel] = max(self._outages.get(channel, 0), self.now + _length(body))
 
     def _deliver(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.options import suggest
 from hushbell._spec.processor import Processor
+from hushbell._spec.reason import Reason
 
 PHASES = (
     "label",  # tags an alert before its rule is chosen
@@ -35,17 +36,26 @@ def misplaced(processors: dict[str, type[Processor]]) -> tuple[type[Processor], 
     """A processor whose `after` or `before` cannot be met, and why."""
     for processor in processors.values():
         if processor.after and processor.before:
-            return processor, f'processor "{processor.name}" may set `after` or `before`, not both'
+            return processor, Reason(
+                'processor "%(processor)s" may set `after` or `before`, not both', processor=processor.name
+            )
         anchor = processor.after or processor.before
         if anchor and (not isinstance(anchor, str) or anchor not in processors):
             hint = suggest(str(anchor), processors)
-            return processor, f'processor "{processor.name}" stands next to "{anchor}", which is unknown{hint}'
+            return processor, Reason(
+                'processor "%(processor)s" stands next to "%(anchor)s", which is unknown%(hint)s',
+                processor=processor.name,
+                anchor=anchor,
+                hint=hint,
+            )
     for processor in processors.values():
         path = [processor.name]
         while (anchor := processors[path[-1]].after or processors[path[-1]].before) and anchor not in path:
             path.append(anchor)
         if anchor == processor.name:
-            return processor, f"`after` and `before` form a circle: {' -> '.join([*path, anchor])}"
+            return processor, Reason(
+                "`after` and `before` form a circle: %(names)s", names=" -> ".join([*path, anchor])
+            )
     return None
 
 

@@ -18,6 +18,7 @@ from hushbell._plugins.shapes import check_shape
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.hooks import Hooks
 from hushbell._spec.options import suggest
+from hushbell._spec.reason import Reason, placed, reason_of
 
 _UNNAMED = ("settings", "locales", "routes", "tasks", "pages", "discards", "directories")
 
@@ -70,13 +71,13 @@ def _hooks_of(module: object) -> dict[str, Callable[[], object]]:
         hook = (marked and marked.get("specname")) or attribute
         optional |= bool(marked and marked.get("optionalhook"))
         if marked is not None and hook not in hooks and not marked.get("optionalhook"):
-            raise SettingsError(f'there is no hook "{hook}"{suggest(hook, hooks)}')
+            raise SettingsError(Reason('there is no hook "%(hook)s"%(hint)s', hook=hook, hint=suggest(hook, hooks)))
         if marked is None and attribute.startswith("hushbell_") and callable(getattr(module, attribute)):
-            raise SettingsError(f"{attribute} lacks the @hookimpl decorator")
+            raise SettingsError(Reason("%(attribute)s lacks the @hookimpl decorator", attribute=attribute))
     manager.register(module)
     found = {h.removeprefix("hushbell_"): i.function for h in hooks for i in getattr(manager.hook, h).get_hookimpls()}
     if not (found or optional):
-        raise SettingsError("it implements no hook")
+        raise SettingsError(Reason("it implements no hook"))
     return found
 
 
@@ -103,7 +104,9 @@ class Registry:
         known = [plugin.name for plugin in self.plugins]
         for name in disabled:
             if name not in known:
-                raise SettingsError(f'plugins.disabled: unknown plugin "{name}"{suggest(name, known)}')
+                raise SettingsError(
+                    Reason('plugins.disabled: unknown plugin "%(name)s"%(hint)s', name=name, hint=suggest(name, known))
+                )
 
     def all(self, kind: str) -> Iterator[Any]:
         for plugin in self.plugins:
@@ -139,15 +142,24 @@ class Registry:
 
     @property
     def warnings(self) -> list[str]:
-        return [f'plugin "{p.name}" ({p.origin}) is not loaded: {p.error}' for p in self.plugins if p.error]
+        return [
+            Reason(
+                'plugin "%(plugin)s" (%(origin)s) is not loaded: %(error)s',
+                plugin=p.name,
+                origin=p.origin,
+                error=p.error,
+            )
+            for p in self.plugins
+            if p.error
+        ]
 
     def _add_folder(self, folder: Path) -> None:
         if not folder.is_dir():
-            raise SettingsError(f"plugins.folder: {folder} is not a folder")
+            raise SettingsError(Reason("plugins.folder: %(folder)s is not a folder", folder=folder))
         for path in sorted(folder.glob("[!_.]*.py")):
             self._add(path.stem, str(path), partial(_load_file, path))
             if self.plugins[-1].error:
-                raise SettingsError(f"plugins.folder: {self.warnings[-1]}")
+                raise SettingsError(placed("plugins.folder", self.warnings[-1]))
 
     def _add(self, name: str, origin: str, load: Callable[[], object]) -> None:
         plugin = Plugin(name, origin)
@@ -165,7 +177,7 @@ class Registry:
                 plugin.file = getattr(sys.modules.get(getattr(module, "__module__", ""), module), "__file__", "") or ""
                 self._take_names(plugin)
             except (SettingsError, pluggy.PluginValidationError) as error:
-                plugin.error = str(error)
+                plugin.error = reason_of(error)
             except (Exception, SystemExit) as error:
                 plugin.error = f"{type(error).__name__}: {error}"
         self.plugins.append(plugin)
@@ -188,7 +200,9 @@ class Registry:
 
     def _checked(self, kind: str, things: object) -> list[Any]:
         if not isinstance(things, list | tuple):
-            raise SettingsError(f"hushbell_{kind} must return a list, not {type(things).__name__}")
+            raise SettingsError(
+                Reason("hushbell_%(kind)s must return a list, not %(given)s", kind=kind, given=type(things).__name__)
+            )
         for thing in things:
             check_shape(kind, thing)
         if kind not in _UNNAMED:
@@ -196,10 +210,23 @@ class Registry:
             taken = self.named(kind)
             for thing, name in zip(things, names, strict=True):
                 if not isinstance(name, str) or not name or name.startswith("_") or "/" in name:
-                    raise SettingsError(f'{thing.__name__} needs a `name`, such as name = "my_plugin"')
+                    raise SettingsError(
+                        Reason('%(thing)s needs a `name`, such as name = "my_plugin"', thing=thing.__name__)
+                    )
                 built_in = name in taken and self.owner(taken[name]).built_in
                 yielded = built_in and (kind == "commands" or clashes.yields(kind, name))
                 if (name in taken and not yielded) or names.count(name) > 1:
-                    other = f'plugin "{self.owner(taken[name]).name}"' if name in taken else "this plugin"
-                    raise SettingsError(f'the name "{name}" is already one of the {kind} of {other}')
+                    other = (
+                        Reason('plugin "%(name)s"', name=self.owner(taken[name]).name)
+                        if name in taken
+                        else Reason("this plugin")
+                    )
+                    raise SettingsError(
+                        Reason(
+                            'the name "%(name)s" is already one of the %(kind)s of %(other)s',
+                            name=name,
+                            kind=kind,
+                            other=other,
+                        )
+                    )
         return list(things)

@@ -9,6 +9,7 @@ from typing import Any
 
 from hushbell._engine.engine import Engine
 from hushbell._spec.errors import Unavailable
+from hushbell._spec.reason import Reason
 from hushbell._store.inbox import Letter
 
 MOST_WAITING = 20_000  # events
@@ -45,7 +46,7 @@ class JobQueue:
     def put(self, job: Job) -> None:
         with self._ready:
             if job.future is not None and self.weight > MOST_WAITING:
-                raise Unavailable("overloaded: too many events are waiting to be stored")
+                raise Unavailable(Reason("overloaded: too many events are waiting to be stored"))
             if job.future is None:
                 self._jobs.appendleft(job)
             else:

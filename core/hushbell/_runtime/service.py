@@ -30,7 +30,7 @@ from hushbell._spec.errors import HushbellError, NotFound, Refused, Unavailable
 from hushbell._spec.event import MAX_EVENTS, Event, Receipt
 from hushbell._spec.hub import Caller
 from hushbell._spec.notification import Link, Notification, Outcome, Sent
-from hushbell._spec.reason import Reason, pack, unpack
+from hushbell._spec.reason import Reason, pack, reason_of, unpack
 from hushbell._spec.settings import Settings
 from hushbell._state.codec import encode, unpack_answer
 from hushbell._state.journal import Journal
@@ -63,7 +63,9 @@ class Service:
             self._lease = lease_for(self.database)
             self.tokens = Tokens(config, data_dir)
         except OSError as error:
-            raise HushbellError(f"cannot use {error.filename or data_dir}: {error.strerror}") from None
+            raise HushbellError(
+                Reason("cannot use %(data_dir)s: %(cause)s", data_dir=error.filename or data_dir, cause=error.strerror)
+            ) from None
         self.database.migrate()
         self.history = SqlHistory(self.database)
         self.observer = Observer()
@@ -151,7 +153,7 @@ class Service:
         try:
             events = [storable_event(event, locales) for event in events]
         except TypeError as error:
-            raise Refused(str(error)) from None
+            raise Refused(reason_of(error)) from None
         result: list[Receipt] | int = await self._ask(Letter(events))
         if isinstance(result, int):
             return [Receipt(None, e.dedup_key or None, "queued", None, _QUEUED) for e in events]
@@ -213,7 +215,7 @@ class Service:
                     raise NotFound(unpack(cause))
                 case {"refused": cause}:
                     raise Refused(unpack(cause))
-        raise Unavailable("no replica is the writer just now")
+        raise Unavailable(Reason("no replica is the writer just now"))
 
     def _last_look(self, notification: Notification) -> Notification | None:
         """Signed links and a picture's data join here, so that they are not stored with the notification."""

@@ -112,7 +112,7 @@ class Writer(threading.Thread):
         if self.engine is not None:
             self._cycle(self.engine, jobs)
         elif self.trouble or self.inbox is None:
-            raise Unavailable(self.trouble or "the store is not ready")
+            raise Unavailable(self.trouble or Reason("the store is not ready"))
         else:
             self._pass_on(self.inbox, jobs)
 
@@ -188,7 +188,7 @@ class Writer(threading.Thread):
         posted = [job for job in jobs if isinstance(job.work, Letter)]
         numbers = inbox.post([job.work for job in posted if isinstance(job.work, Letter)]) if posted else []
         for job in jobs:
-            job.result = Unavailable("this replica is not the writer")
+            job.result = Unavailable(Reason("this replica is not the writer"))
         for job, number in zip(posted, numbers, strict=True):
             job.result = number
         answer(jobs)
@@ -199,7 +199,7 @@ class Writer(threading.Thread):
         self._kept = [job for job in self._kept if job is not crash.job]
         if crash.job.inbox_id is not None:
             self._poisoned.add(crash.job.inbox_id)
-        crash.job.result = Unavailable("Hushbell failed on this input; see its log")
+        crash.job.result = Unavailable(Reason("Hushbell failed on this input; see its log"))
         answer([crash.job])
         self.jobs.put_back([job for job in jobs if job is not crash.job])
 

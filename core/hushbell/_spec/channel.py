@@ -13,6 +13,7 @@ from pydantic_core import core_schema
 from hushbell._spec.event import Severity
 from hushbell._spec.notification import Notification, Outcome
 from hushbell._spec.options import Options, fold_case
+from hushbell._spec.reason import Reason
 from hushbell._spec.state import State
 from hushbell._spec.times import Zone, format_duration, parse_duration
 
@@ -33,7 +34,7 @@ class Rate:
         parts = re.fullmatch(r"\s*([1-9]\d{0,8})\s*/\s*(\S+)\s*", str(text))
         period = parts and parse_duration(parts[2] if parts[2][0].isdigit() else f"1{parts[2]}")
         if not parts or not period:
-            raise ValueError('expected a rate such as "20/1m"')
+            raise ValueError(Reason('expected a rate such as "20/1m"'))
         return cls(int(parts[1]), period)
 
     @classmethod

@@ -1,8 +1,14 @@
 """Errors whose text is meant for the person who caused them."""
 
-from pydantic import ValidationError
+import re
+from contextlib import suppress
+from functools import cache
 
-from hushbell._spec.reason import Reason
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_core._pydantic_core import list_all_errors
+
+from hushbell._spec.reason import Reason, lines, placed, reason_of
 
 
 class HushbellError(Exception):
@@ -11,7 +17,7 @@ class HushbellError(Exception):
     @property
     def reason(self) -> str:
         """The message, still a `Reason` if it was given as one."""
-        return self.args[0] if len(self.args) == 1 and type(self.args[0]) is Reason else str.__str__(str(self))
+        return reason_of(self)
 
 
 class SettingsError(HushbellError):
@@ -32,9 +38,26 @@ class Unavailable(HushbellError):
 
 def explain(error: ValidationError, place: str = "") -> str:
     """One line per mistake, each naming its place. Values are left out, as they may be secrets."""
-    lines = []
+    found = []
     for mistake in error.errors(include_input=False, include_url=False):
         path = place + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"])
-        text = mistake["msg"].removeprefix("Value error, ")
-        lines.append(f"{path.lstrip('.')}: {text}" if path else text)
-    return "\n".join(lines)
+        found.append(placed(path.lstrip("."), _reason(mistake)) if path else _reason(mistake))
+    return lines(found)
+
+
+@cache
+def _templates() -> dict[str, str]:
+    """Pydantic's messages by their type, written as a catalogue has them."""
+    return {each["type"]: re.sub(r"{(\w+)}", r"%(\1)s", each["message_template_python"]) for each in list_all_errors()}
+
+
+def _reason(mistake: ErrorDetails) -> str:
+    figures = mistake.get("ctx", {})
+    if mistake["type"] == "value_error" and isinstance(figures.get("error"), Exception):
+        return reason_of(figures["error"])
+    with suppress(KeyError):
+        counted = figures.get("min_length", figures.get("max_length"))
+        reason = Reason(_templates()[mistake["type"]], expected_plural="" if counted == 1 else "s", **figures)
+        if reason == mistake["msg"]:
+            return reason
+    return mistake["msg"].removeprefix("Value error, ")

@@ -13,6 +13,7 @@ from pydantic_core import core_schema
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Event, Severity
 from hushbell._spec.options import Options
+from hushbell._spec.reason import Reason
 
 T = TypeVar("T")
 
@@ -69,12 +70,14 @@ def _compile(spec: object) -> tuple[Callable[[str], object], str]:
             try:
                 compiled = re2.compile(regex, options)
             except re2.error as error:
-                raise ValueError(f"not a valid RE2 expression: {error.args[0].decode(errors='replace')}") from None
+                raise ValueError(
+                    Reason("not a valid RE2 expression: %(cause)s", cause=error.args[0].decode(errors="replace"))
+                ) from None
             return compiled.fullmatch, _shared_start(compiled)
         case {"not": inner, **rest} if not rest:
             opposite = Pattern(inner).test
             return (lambda text: not opposite(text)), ""
-    raise ValueError("expected text, a list, or a table with one of glob, regex and not")
+    raise ValueError(Reason("expected text, a list, or a table with one of glob, regex and not"))
 
 
 def _shared_start(regex: Any) -> str:

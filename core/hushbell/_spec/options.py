@@ -12,6 +12,8 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from hushbell._spec.reason import Reason
+
 
 @dataclass
 class Origin:
@@ -38,7 +40,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """The end of an error message that names the nearest known word."""
     names = sorted(known)
     near = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.5)
-    return f'; did you mean "{near[0]}"?' if near else f"; known: {', '.join(names) or 'none'}"
+    return (
+        Reason('; did you mean "%(near)s"?', near=near[0])
+        if near
+        else Reason("; known: %(names)s", names=", ".join(names) or "none")
+    )
 
 
 class Options(BaseModel):
@@ -59,7 +65,7 @@ class Options(BaseModel):
         fields = {info.alias or name: info for name, info in cls.model_fields.items()}
         for key in data:
             if key not in fields:
-                raise ValueError(f'unknown key "{key}"{suggest(str(key), fields)}')
+                raise ValueError(Reason('unknown key "%(key)s"%(hint)s', key=key, hint=suggest(str(key), fields)))
         origin = _origin.get()
         if origin is None:
             return data
@@ -97,15 +103,17 @@ def _fetch(reference: dict[str, Any], key: str, folder: Path) -> str:
     if "env" in reference:
         name = str(reference["env"])
         if name not in os.environ:
-            raise ValueError(f"{key}: the environment variable {name} is not set")
+            raise ValueError(Reason("%(key)s: the environment variable %(name)s is not set", key=key, name=name))
         return os.environ[name]
     path = folder / Path(str(reference["file"])).expanduser()
     try:
         return path.read_text(encoding="utf-8-sig").strip()
     except OSError as error:
-        raise ValueError(f"{key}: cannot read {path}: {error.strerror}") from None
+        raise ValueError(
+            Reason("%(key)s: cannot read %(path)s: %(cause)s", key=key, path=path, cause=error.strerror)
+        ) from None
     except UnicodeError:
-        raise ValueError(f"{key}: {path} is not UTF-8 text") from None
+        raise ValueError(Reason("%(key)s: %(path)s is not UTF-8 text", key=key, path=path)) from None
 
 
 def _beside_settings(path: Path) -> Path:

@@ -1,6 +1,6 @@
 """Reasons: English text that remembers how it was made, so that it can be worded in the reader's language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any, Self
 
@@ -10,7 +10,8 @@ class Reason(str):
 
         Reason("told %(count)s times on %(channel)s", count=3, channel="phone")
 
-    A figure is text, a number, a `Severity` or another `Reason`. Joining or formatting a reason gives plain text.
+    A figure is text, a number, a `Severity`, another `Reason`, or an error that was raised with one. Joining or
+    formatting a reason gives plain text.
     """
 
     __slots__ = ("figures", "message")
@@ -21,14 +22,38 @@ class Reason(str):
     def __new__(cls, message: str, /, **figures: Any) -> Self:
         for name, value in figures.items():
             if type(value) is not int and type(value) is not Reason and not (type(value) is str and value.isascii()):
-                text = str(value).encode(errors="replace").decode()  # half a surrogate pair could not be stored
-                figures[name] = Reason(text) if isinstance(value, Enum) else text
+                figures[name] = _figure(value)
         reason = super().__new__(cls, message % figures)
         reason.message, reason.figures = str.__str__(message), figures
         return reason
 
     def __reduce__(self) -> tuple[Any, ...]:
         return unpack, (pack(self),)
+
+
+def _figure(value: object) -> str:
+    if isinstance(value, Exception):
+        value = reason_of(value)
+    if type(value) is Reason:
+        return value
+    text = str(value).encode(errors="replace").decode()  # half a surrogate pair could not be stored
+    return Reason(text) if isinstance(value, Enum) else text
+
+
+def reason_of(error: Exception) -> str:
+    """An error's text, still a `Reason` if it was raised with one."""
+    return error.args[0] if len(error.args) == 1 and type(error.args[0]) is Reason else str.__str__(str(error))
+
+
+def placed(place: object, cause: object) -> str:
+    """A cause with the name of its file, key or field in front."""
+    return Reason("%(by)s: %(reason)s", by=place, reason=cause)
+
+
+def lines(texts: Sequence[str]) -> str:
+    """Several reasons as one, a line each."""
+    figures = {str(number): text for number, text in enumerate(texts)}
+    return texts[0] if len(texts) == 1 else Reason("\n".join(f"%({name})s" for name in figures), **figures)
 
 
 Packed = str | list[Any]

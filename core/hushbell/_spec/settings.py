@@ -14,6 +14,7 @@ from hushbell._spec.event import Event, Kind, Severity
 from hushbell._spec.frozen import freeze
 from hushbell._spec.match import Match
 from hushbell._spec.options import Options, SettingsPath, Text, fold_case
+from hushbell._spec.reason import Reason
 from hushbell._spec.times import Duration, Wait, Zone
 
 T = TypeVar("T", bound=Options)
@@ -23,7 +24,7 @@ def split_address(text: str) -> tuple[str, int]:
     """The host and the port of `host:port`."""
     parts = re.fullmatch(r"\[?([^\s\[\]/]*?)\]?:(\d{1,5})", text.strip())
     if not parts or int(parts[2]) > 65535:
-        raise ValueError('expected a host and a port, such as "127.0.0.1:9080"')
+        raise ValueError(Reason('expected a host and a port, such as "127.0.0.1:9080"'))
     return parts[1] or "0.0.0.0", int(parts[2])
 
 
@@ -40,7 +41,7 @@ def _address(text: str) -> str:
 
 def _web_address(text: str) -> str:
     if not re.fullmatch(r"https?://[^\s?#]+", text):
-        raise ValueError('expected an address such as "https://bell.example"')
+        raise ValueError(Reason('expected an address such as "https://bell.example"'))
     return text.rstrip("/")
 
 
@@ -53,7 +54,7 @@ def _prefixes(addresses: tuple[str, ...]) -> tuple[str, ...]:
 
 def _token(token: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
-        raise ValueError("a token cannot be empty, and is written in ASCII without spaces")
+        raise ValueError(Reason("a token cannot be empty, and is written in ASCII without spaces"))
     return token
 
 

@@ -38,7 +38,7 @@ class Database:
         try:
             parsed = sa.make_url(url)
         except (ArgumentError, ValueError):
-            raise SettingsError('storage.url: expected "postgresql://..." or "sqlite:///PATH"') from None
+            raise SettingsError(Reason('storage.url: expected "postgresql://..." or "sqlite:///PATH"')) from None
         self.path: Path | None = None
         self._password = str(parsed.password or "")
         if parsed.get_backend_name() == "sqlite" and parsed.database and parsed.database != ":memory:":
@@ -52,10 +52,12 @@ class Database:
                     parsed.set(drivername="postgresql+psycopg"), hide_parameters=True, connect_args=_POSTGRESQL
                 )
             except ImportError:
-                raise SettingsError("storage.url: PostgreSQL needs the extra: pip install '.[postgresql]'") from None
+                raise SettingsError(
+                    Reason("storage.url: PostgreSQL needs the extra: pip install '.[postgresql]'")
+                ) from None
             sa.event.listen(self.engine, "connect", _prepare_postgresql)
         else:
-            raise SettingsError('storage.url: expected "postgresql://..." or "sqlite:///PATH"')
+            raise SettingsError(Reason('storage.url: expected "postgresql://..." or "sqlite:///PATH"'))
 
     @property
     def shared(self) -> bool:
@@ -89,8 +91,12 @@ class Database:
         found: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
         if found and not (found.isdigit() and int(found) <= int(schema.REVISION)):
             raise HushbellError(
-                f"the store has format {found}, made by a newer Hushbell; this one reads up to format "
-                f"{schema.REVISION}. Upgrade Hushbell, or restore a backup"
+                Reason(
+                    "the store has format %(found)s, made by a newer Hushbell; this one reads up to format "
+                    "%(revision)s. Upgrade Hushbell, or restore a backup",
+                    found=found,
+                    revision=schema.REVISION,
+                )
             )
         return found
 
@@ -131,6 +137,11 @@ def _prepare_postgresql(connection: Any, _: object) -> None:
     encoding = connection.info.parameter_status("server_encoding")
     if encoding != "UTF8":
         connection.close()
-        raise SettingsError(f"storage.url: the database's encoding is {encoding}; create it with ENCODING 'UTF8'")
+        raise SettingsError(
+            Reason(
+                "storage.url: the database's encoding is %(encoding)s; create it with ENCODING 'UTF8'",
+                encoding=encoding,
+            )
+        )
     connection.execute("SET idle_in_transaction_session_timeout = 4000")
     connection.commit()

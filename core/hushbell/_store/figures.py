@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import Severity
 from hushbell._spec.options import suggest
+from hushbell._spec.reason import Reason
 from hushbell._store import rows
 from hushbell._store import schema as t
 from hushbell._store.filters import A, conditions, time_column
@@ -39,13 +40,22 @@ def _group(table: sa.Table, name: str) -> Any:
         extra["alert_id"] = table.c.alert
     known = extra | groups
     if name not in known:
-        raise Refused(f'by: {table.name} cannot be counted by "{name:.50}"{suggest(name, known)}')
+        raise Refused(
+            Reason(
+                'by: %(table)s cannot be counted by "%(name)s"%(hint)s',
+                table=table.name,
+                name=f"{name:.50}",
+                hint=suggest(name, known),
+            )
+        )
     return known[name].label(f"by_{name}")
 
 
 def counts(connection: sa.Connection, of: str, by: Sequence[str], filters: Mapping[str, Any]) -> dict[Any, int]:
     if of not in _COUNTED:
-        raise Refused(f'nothing called "{of:.50}" can be counted{suggest(of, _COUNTED)}')
+        raise Refused(
+            Reason('nothing called "%(of)s" can be counted%(hint)s', of=f"{of:.50}", hint=suggest(of, _COUNTED))
+        )
     table, figure = _COUNTED[of]
     by = [by] if isinstance(by, str) else by
     groups = [_group(table, name) for name in by]

@@ -44,7 +44,14 @@ def conditions(table: sa.Table, filters: Mapping[str, Any]) -> list[Any]:
     given = {name: value for name, value in filters.items() if value is not None}
     known = {*_COMMON, *_OWN.get(table.name, ()), *table.c.keys()} - {"doc", "search", "why"}
     for name in filters.keys() - (known - {"q", "alert_id"} if table is t.tallies else known):
-        raise Refused(f'unknown filter "{name:.50}" for {table.name}{suggest(name, known)}')
+        raise Refused(
+            Reason(
+                'unknown filter "%(name)s" for %(table)s%(hint)s',
+                name=f"{name:.50}",
+                table=table.name,
+                hint=suggest(name, known),
+            )
+        )
     found = []
     if given.get("state") == "open" and given.keys() & _NARROW:
         del given["state"]

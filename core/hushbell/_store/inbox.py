@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from hushbell._spec.errors import Unavailable
 from hushbell._spec.event import Event
+from hushbell._spec.reason import Reason
 from hushbell._state.codec import encode
 from hushbell._store import schema as t
 from hushbell._store.database import Database
@@ -39,7 +40,7 @@ class Inbox:
         values = [{"at": time.time(), "doc": encode(letter).decode()} for letter in letters]
         with self._database.transaction() as connection:
             if connection.execute(self._depth).scalar_one() > MOST_WAITING:
-                raise Unavailable("overloaded: the writer is behind")
+                raise Unavailable(Reason("overloaded: the writer is behind"))
             insert = t.inbox.insert().returning(t.inbox.c.id, sort_by_parameter_order=True)
             return list(connection.execute(insert, values).scalars())
 

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
 from hushbell._spec.errors import HushbellError, Unavailable
+from hushbell._spec.reason import Reason
 from hushbell._store import schema as t
 from hushbell._store.database import Database
 
@@ -40,7 +41,9 @@ class Lease:
                 fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 self._lock.close()
-                raise HushbellError(f"another Hushbell is using {path}; for replicas, use PostgreSQL") from None
+                raise HushbellError(
+                    Reason("another Hushbell is using %(path)s; for replicas, use PostgreSQL", path=path)
+                ) from None
 
     def acquire(self) -> bool:
         return True
@@ -112,7 +115,7 @@ class SharedLease(Lease):
         started = time.monotonic()
         if connection.execute(self._renewal).rowcount != 1:
             self.valid_until = 0
-            raise Unavailable("another replica has become the writer")
+            raise Unavailable(Reason("another replica has become the writer"))
         return started + TERM
 
     def release(self) -> None:
