@@ -21,7 +21,7 @@ class DailyBudget(Limiter):
         @model_validator(mode="after")
         def _paid_needs_one(self) -> Self:
             if self.paid and self.daily_budget is None:
-                raise ValueError("a paid channel must have a daily_budget")
+                raise ValueError(Reason("a paid channel must have a daily_budget"))
             return self
 
     def applies(self, settings: Settings, limits: Limits) -> bool:

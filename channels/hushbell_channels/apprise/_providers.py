@@ -198,7 +198,7 @@ class NtfyByApprise(Provider):
 
     def __init__(self, service: Any, options: Mapping[str, str]) -> None:
         if not service.topics:
-            raise ValueError("url: it names no valid ntfy topic")
+            raise ValueError(Reason("url: it names no valid ntfy topic"))
         super().__init__(service, options)
         self.in_bytes, self._shared, self._room = True, False, 4000
         self.limits = Limits(self.rate, 250, self._room, in_bytes=True)
@@ -247,7 +247,7 @@ class NtfyByApprise(Provider):
 class Mail(Provider):
     def __init__(self, service: Any, options: Mapping[str, str]) -> None:
         if not service.targets:
-            raise ValueError("url: it names no valid recipient")
+            raise ValueError(Reason("url: it names no valid recipient"))
         self.rate = None if is_loopback(service.smtp_host) else Rate(15, 60)
         super().__init__(service, options)
         service.headers.setdefault("Auto-Submitted", "auto-generated")

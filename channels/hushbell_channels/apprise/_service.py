@@ -11,13 +11,13 @@ from typing import Any
 import apprise
 from apprise.plugins import base, url_to_dict
 
-from hushbell import Picture
+from hushbell import Picture, Reason
 from hushbell_channels.apprise._addresses import Addresses
 
 _DEADLINE = 30.0
 _LONGEST_DEADLINE = 100.0  # before the watchdog gives the lane up
 _OURS = {"redirect": False, "overflow": "upstream", "retry": 0, "optional": False}
-_UNUSABLE = "url: Apprise cannot use it; compare it with its service's page at https://appriseit.com/services/"
+_UNUSABLE = Reason("url: Apprise cannot use it; compare it with its service's page at https://appriseit.com/services/")
 
 # Apprise's record of the targets that took a message. It has no public name; without it, a retry goes to them all.
 _reached: ContextVar[set[Any] | None] = getattr(base, "_delivery_tracker", ContextVar("reached"))
@@ -60,7 +60,7 @@ def log_out(service: Any) -> None:
 
 def _parse(url: str) -> dict[str, Any]:
     if re.search(r"\s\w+://", url) or re.match(r"[^?]*,\w+://", url):
-        raise ValueError("url: give one URL; for several, write a channel for each and name them in [groups]")
+        raise ValueError(Reason("url: give one URL; for several, write a channel for each and name them in [groups]"))
     try:
         parts: dict[str, Any] | None = url_to_dict(url)  # type: ignore[no-untyped-call]
     except Exception:
@@ -68,7 +68,7 @@ def _parse(url: str) -> dict[str, Any]:
     if not parts:
         web = url.lower().startswith(("http://", "https://"))
         raise ValueError(
-            'url: no service of Apprise has it; to post JSON there, set type = "webhook"' if web else _UNUSABLE
+            Reason('url: no service of Apprise has it; to post JSON there, set type = "webhook"') if web else _UNUSABLE
         )
     if parts["schema"] in ("ntfy", "ntfys") and parts["mode"] == "cloud" and not parts["qsd"].get("mode"):
         return _ntfy_as_meant(url, parts)
@@ -80,7 +80,9 @@ def _ntfy_as_meant(url: str, parts: dict[str, Any]) -> dict[str, Any]:
     if re.match(r"\w+://ntfy\.sh([/?]|$)", url, re.IGNORECASE):
         return parts
     if len(parts["targets"]) < 2:
-        raise ValueError("url: name the server and the topic, as in ntfys://ntfy.sh/TOPIC or ntfys://HOST/TOPIC")
+        raise ValueError(
+            Reason("url: name the server and the topic, as in ntfys://ntfy.sh/TOPIC or ntfys://HOST/TOPIC")
+        )
     return _parse(f"{url}{'&' if '?' in url else '?'}mode=private")
 
 

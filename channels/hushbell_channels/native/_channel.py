@@ -35,7 +35,7 @@ _DEADLINE = 90  # seconds for all the calls of one send; before the watchdog giv
 def _server(text: str) -> str:
     parts = urlsplit(written := address(text))
     if not written or parts.query or parts.fragment or "@" in parts.netloc:
-        raise ValueError('expected an address such as "https://example.com", with no password and no query')
+        raise ValueError(Reason('expected an address such as "https://example.com", with no password and no query'))
     return written.rstrip("/")
 
 

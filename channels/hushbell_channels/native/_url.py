@@ -6,6 +6,8 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import unquote
 
+from hushbell import Reason
+
 _YES_OR_NO = {"yes": True, "true": True, "on": True, "1": True, "no": False, "false": False, "off": False, "0": False}
 
 
@@ -21,8 +23,7 @@ class ServiceUrl:
         self.extras: dict[str, str] = self._parts.get("qsd+", {})  # the options written `+name=value`
         for option in self.options:
             if option not in known and option[:1] not in known and option != "verify":
-                name = f'the option "{option}"' if re.fullmatch("[a-z_2]{1,12}", option) else "one of its options"
-                raise ValueError(f'url: this type cannot honour {name}; remove it, or set type = "apprise"')
+                raise ValueError(_unknown(option))
         self.verify = self.flag("verify", default=True)
 
     def __getitem__(self, name: str) -> str:
@@ -39,16 +40,20 @@ class ServiceUrl:
     def flag(self, option: str, *, default: bool = False) -> bool:
         value = _YES_OR_NO.get(self.options[option].lower()) if option in self.options else default
         if value is None:
-            raise ValueError(f'url: the option "{option}" is yes or no')
+            raise ValueError(Reason('url: the option "%(option)s" is yes or no', option=option))
         return value
 
     def target(self, noun: str) -> str:
         """The one topic, chat or room. A post has one place, in which it is edited."""
         targets: list[str] = self._parts.get("targets", [])
         if len(targets) > 1:
-            raise ValueError(f"url: name one {noun}; for several, write a channel for each and name them in [groups]")
+            raise ValueError(
+                Reason(
+                    "url: name one %(noun)s; for several, write a channel for each and name them in [groups]", noun=noun
+                )
+            )
         if not targets:
-            raise ValueError(f"url: it names no {noun}, as {self._example} does")
+            raise ValueError(Reason("url: it names no %(noun)s, as %(example)s does", noun=noun, example=self._example))
         return targets[0]
 
     def checked(self, value: str, pattern: str) -> re.Match[str]:
@@ -57,7 +62,16 @@ class ServiceUrl:
         raise self.unusable()
 
     def unusable(self) -> ValueError:
-        return ValueError(f"url: expected one such as {self._example}")
+        return ValueError(Reason("url: expected one such as %(example)s", example=self._example))
+
+
+def _unknown(option: str) -> str:
+    """What does not look like an option's name may be part of a secret."""
+    if re.fullmatch("[a-z_2]{1,12}", option):
+        return Reason(
+            'url: this type cannot honour the option "%(option)s"; remove it, or set type = "apprise"', option=option
+        )
+    return Reason('url: this type cannot honour one of its options; remove it, or set type = "apprise"')
 
 
 def _parse(text: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from hushbell import Abilities, Broken, Channel, Limits, Notification, Rate, Sent, hookimpl
+from hushbell import Abilities, Broken, Channel, Limits, Notification, Rate, Reason, Sent, hookimpl
 from hushbell_channels._markup import no_markdown
 from hushbell_channels.native._api import Api, PostGone, Reply, required
 from hushbell_channels.native._channel import ChatSettings, Native
@@ -32,12 +32,12 @@ class Discord(Native[ChatSettings]):
         thread = url.checked(url["thread"], r"\d*")[0]
         self._query = {"with_components": "true"} | ({"thread_id": thread} if thread else {})
         if url["avatar_url"] and not address(url["avatar_url"]):
-            raise ValueError('url: the option "avatar_url" is not a web address')
+            raise ValueError(Reason('url: the option "avatar_url" is not a web address'))
         author = {"username": url["user"], "avatar_url": address(url["avatar_url"])}
         self._author = {name: value for name, value in author.items() if value}
         self._pings = url["ping"].replace(",", " ").split()
         if not all(re.fullmatch(r"<@&?\d+>|@everyone|@here", each) for each in self._pings):
-            raise ValueError('url: the option "ping" lists <@USER_ID>, <@&ROLE_ID>, @everyone or @here')
+            raise ValueError(Reason('url: the option "ping" lists <@USER_ID>, <@&ROLE_ID>, @everyone or @here'))
 
     @property
     def limits(self) -> Limits:

@@ -41,17 +41,17 @@ class Ntfy(Native[ChatSettings]):
     def __init__(self, settings: ChatSettings) -> None:
         super().__init__(settings)
         url = self.url
-        topic = url.checked(url.target("topic"), r"[\w-]{1,64}")[0]
+        topic = url.checked(url.target(Reason("topic")), r"[\w-]{1,64}")[0]
         server = url.server if url.checked(url["mode"], "private|cloud")[0] == "private" else "https://ntfy.sh"
         self._topic = f"{settings.api_url or server}/{topic}"
         self._token = url.checked(url["token"], "[!-~]*")[0]
         self._login = (url["user"], url["password"]) if url["user"] and not self._token else None
         self._priority = _PRIORITIES.get(url["priority"].lower())
         if url["priority"] and not self._priority:
-            raise ValueError("url: the priority is min, low, default, high or max")
+            raise ValueError(Reason("url: the priority is min, low, default, high or max"))
         for option in ("click", "avatar_url"):
             if url[option] and not address(url[option]):
-                raise ValueError(f'url: the option "{option}" is not a web address')
+                raise ValueError(Reason('url: the option "%(option)s" is not a web address', option=option))
 
     def read_url(self, text: str) -> ServiceUrl:
         """Where Apprise is in doubt it takes the host for a topic, and publishes on ntfy.sh."""

@@ -27,11 +27,11 @@ class PagerDuty(Native[NativeSettings]):
         self._key = url.checked(url["integrationkey"], r"[\w-]+")[0]
         region, self._severity = url["region_name"].lower() or "us", url["severity"].lower()
         if region not in _REGIONS:
-            raise ValueError("url: the region is us or eu")
+            raise ValueError(Reason("url: the region is us or eu"))
         if self._severity and self._severity not in map(str, Severity):
-            raise ValueError("url: the severity is info, warning, error or critical")
+            raise ValueError(Reason("url: the severity is info, warning, error or critical"))
         if url["click"] and not address(url["click"]):
-            raise ValueError('url: the option "click" is not a web address')
+            raise ValueError(Reason('url: the option "click" is not a web address'))
         self._api = settings.api_url or _REGIONS[region]
 
     @property

@@ -43,7 +43,9 @@ class Telegram(Native[TelegramSettings]):
         url = self.url
         token, self._bot_id = url.checked(url["bot_token"], r"(\d+):[\w-]+").group(0, 1)
         self._bot = f"{settings.api_url or 'https://api.telegram.org'}/bot{token}"
-        number, name, topic = url.checked(url.target("chat"), r"(?:(-?\d+)|@?([A-Za-z]\w*))(?::(\d{1,18}))?").groups()
+        number, name, topic = url.checked(
+            url.target(Reason("chat")), r"(?:(-?\d+)|@?([A-Za-z]\w*))(?::(\d{1,18}))?"
+        ).groups()
         self._chat = number or f"@{name.lower()}"
         topic = topic or url.checked(url["topic"], r"\d{0,18}")[0]
         self._place = {"chat_id": self._chat} | ({"message_thread_id": int(topic)} if topic else {})

@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import PrivateAttr, model_validator
 
-from hushbell import Options, SettingsPath
+from hushbell import Options, Reason, SettingsPath
 
 ONE_DAY = timedelta(days=1)
 LONGEST_BREAK = timedelta(days=31)
@@ -62,10 +62,17 @@ class CalendarSettings(Options):
             days = read_dates(self.dates)
             # A list that stops early would turn every later day into a day off, and hide each gap.
             if self.until - max(days) > LONGEST_BREAK:
-                raise ValueError(f"until: it is {self.until}, but {self.dates.name} ends on {max(days)}")
+                raise ValueError(
+                    Reason(
+                        "until: it is %(until)s, but %(file)s ends on %(last)s",
+                        until=self.until,
+                        file=self.dates.name,
+                        last=max(days),
+                    )
+                )
             self._calendar = Calendar(only=days, until=self.until)
         else:
-            raise ValueError("give either dates or holidays")
+            raise ValueError(Reason("give either dates or holidays"))
         return self
 
 
@@ -80,19 +87,25 @@ def read_dates(path: Path) -> frozenset[date]:
             [parts] = _DATE.findall(text)
             days.add(date(*(int(part) for part in parts if part)))
         except ValueError:
-            place = f"{path.name}, line {number}"
-            raise ValueError(f'{place}: expected one date such as 2026-01-05, not "{text:.40}"') from None
+            raise ValueError(
+                Reason(
+                    '%(file)s, line %(line)s: expected one date such as 2026-01-05, not "%(text)s"',
+                    file=path.name,
+                    line=number,
+                    text=text[:40],
+                )
+            ) from None
     if not days:
-        raise ValueError(f"{path.name} has no date")
+        raise ValueError(Reason("%(file)s has no date", file=path.name))
     return frozenset(days)
 
 
 def _lines(path: Path) -> list[str]:
     try:
         if path.stat().st_size > LARGEST_FILE:
-            raise ValueError(f"{path.name} is over the limit of 1 MiB")
+            raise ValueError(Reason("%(file)s is over the limit of 1 MiB", file=path.name))
         return path.read_text(encoding="utf-8-sig").splitlines()
     except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+        raise ValueError(Reason("cannot read %(path)s: %(cause)s", path=path, cause=error.strerror)) from None
     except UnicodeError:
-        raise ValueError(f"{path.name} is not UTF-8 text") from None
+        raise ValueError(Reason("%(file)s is not UTF-8 text", file=path.name)) from None

@@ -30,8 +30,10 @@ def _cron(text: str) -> str:
     try:
         next(CronSim(expression, datetime(2000, 1, 1, tzinfo=UTC)))
     except (CronSimError, StopIteration) as error:
-        cause = str(error).lower() or "it never comes"
-        raise ValueError(f'{cause} in "{text:.60}"; expected one such as "30 3 * * *"') from None
+        cause = str(error).lower() or Reason("it never comes")
+        raise ValueError(
+            Reason('%(cause)s in "%(text)s"; expected one such as "30 3 * * *"', cause=cause, text=text[:60])
+        ) from None
     return expression
 
 
@@ -40,7 +42,7 @@ def _cron_lines(value: object) -> tuple[str, ...]:
     given = value if isinstance(value, list | tuple) else str(value).splitlines()
     lines = [line for each in given if (line := str(each).strip()) and not line.startswith("#")]
     if not 1 <= len(lines) <= MOST_CRON_LINES:
-        raise ValueError(f'expected 1 to {MOST_CRON_LINES} lines such as "30 3 * * *"')
+        raise ValueError(Reason('expected 1 to %(most)s lines such as "30 3 * * *"', most=MOST_CRON_LINES))
     return tuple(map(_cron, lines))
 
 
@@ -59,7 +61,7 @@ class Expect(Options):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if [self.every, self.cron, self.per_day].count(None) != 2:
-            raise ValueError("give one of every, cron and per_day")
+            raise ValueError(Reason("give one of every, cron and per_day"))
         return self
 
     @property
@@ -105,12 +107,19 @@ class SourcesSettings(Settings):
     @model_validator(mode="after")
     def _calendars_exist(self) -> Self:
         for name in self.calendars.keys() & BUILT_IN.keys():
-            raise ValueError(f"calendars.{name}: this name is built in; choose another")
+            raise ValueError(Reason("calendars.%(name)s: this name is built in; choose another", name=name))
         known = [*BUILT_IN, *self.calendars]
         for source, expect in expectations(self).items():
             if expect.calendar not in known:
                 place = f"sources.{source}.expect.calendar"
-                raise ValueError(f'{place}: unknown calendar "{expect.calendar:.64}"; known: {", ".join(known)}')
+                raise ValueError(
+                    Reason(
+                        '%(place)s: unknown calendar "%(calendar)s"; known: %(known)s',
+                        place=place,
+                        calendar=expect.calendar[:64],
+                        known=", ".join(known),
+                    )
+                )
         return self
 
     def calendar(self, name: str) -> Calendar:

@@ -29,14 +29,14 @@ def _web_address(url: SecretStr) -> SecretStr:
     except ValueError:
         usable = False
     if not usable:
-        raise ValueError("expected an address that starts with http:// or https://")
+        raise ValueError(Reason("expected an address that starts with http:// or https://"))
     return url
 
 
 def _header_value(value: SecretStr) -> SecretStr:
     text = value.get_secret_value().strip()
     if not (text.isascii() and text.isprintable()):
-        raise ValueError("a header is one line of ASCII")
+        raise ValueError(Reason("a header is one line of ASCII"))
     return SecretStr(text)
 
 

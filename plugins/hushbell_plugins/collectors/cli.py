@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from hushbell import NotFound, hookimpl, printable
+from hushbell import NotFound, Reason, hookimpl, printable
 from hushbell.cli import (
     Client,
     config_option,
@@ -16,9 +16,9 @@ from hushbell.cli import (
     load_settings,
     local_time,
     print_json,
-    print_table,
     with_client,
 )
+from hushbell_plugins._speech import echo_table, speech, term
 from hushbell_plugins.collectors import _calls
 from hushbell_plugins.collectors._settings import KEPT_DAYS, zone_of
 
@@ -26,14 +26,14 @@ Row = dict[str, Any]
 
 BACKFILL_TIMEOUT = 3600
 _SIGNS = {
-    "gap": ("!", "gap"),
-    "unrecoverable": ("x", "unrecoverable gap"),
-    "failed": ("f", "ended in a failure"),
-    "accepted": ("a", "accepted gap"),
-    "backfilled": ("b", "backfilled"),
-    "pending": ("~", "not over yet"),
-    "unknown": ("?", "not judged"),
-    "off": ("-", "nothing expected"),
+    "gap": ("!", Reason("gap")),
+    "unrecoverable": ("x", Reason("unrecoverable gap")),
+    "failed": ("f", Reason("ended in a failure")),
+    "accepted": ("a", Reason("accepted gap")),
+    "backfilled": ("b", Reason("backfilled")),
+    "pending": ("~", Reason("not over yet")),
+    "unknown": ("?", Reason("not judged")),
+    "off": ("-", Reason("nothing expected")),
 }
 
 
@@ -50,15 +50,26 @@ def list_sources(client: Client, as_json: bool) -> None:
     rows = [
         (
             item["source"],
-            item["collector"] or "removed",
-            local_time(item["last_success"]) or "never",
+            item["collector"] or Reason("removed"),
+            local_time(item["last_success"]) or Reason("never"),
             *(item[name] for name in figures),
             item["last_error"] if item["failures"] else "",
         )
         for item in items
     ]
-    columns = ("Source", "Collector", "Last success", *(name.replace("_", " ").capitalize() for name in figures))
-    print_table((*columns, "Failing"), rows, empty="No source has a collector.")
+    columns = (
+        Reason("Source"),
+        Reason("Collector"),
+        Reason("Last success"),
+        Reason("Offered"),
+        Reason("Taken"),
+        Reason("Deferred"),
+    )
+    echo_table(
+        (*columns, Reason("Already seen"), Reason("Waiting"), Reason("Failing")),
+        rows,
+        empty=Reason("No source has a collector."),
+    )
 
 
 @click.command()
@@ -69,16 +80,26 @@ def probe(name: str, config_path: Path | None, as_json: bool) -> None:
     """Call a source's collector directly and print what it lists. Needs no server, and marks nothing."""
     loaded = load_settings(config_path)
     if name not in loaded.collectors:
-        raise NotFound(f'"{name}" is no source with a collector; known: {", ".join(loaded.collectors) or "none"}')
+        raise NotFound(
+            Reason(
+                '"%(name)s" is no source with a collector; known: %(known)s',
+                name=name,
+                known=", ".join(loaded.collectors) or Reason("none"),
+            )
+        )
     try:
         items = asyncio.run(_calls.collect(loaded.collectors[name], {}, zone_of(loaded.settings, name)))["items"]
     except _calls.CallFailed as failure:
-        raise click.ClickException(f"{name}: {failure}") from None
+        raise click.ClickException(Reason("%(place)s: %(cause)s", place=name, cause=failure)) from None
     if as_json:
         print_json({"items": [item | {"source": name} for item in items], "next": None})
         return
-    rows = [(local_time(item.get("at")), item.get("id"), item["severity"], item.get("title")) for item in items]
-    print_table(("Published", "Id", "Severity", "Title"), rows, empty="The source answers, and lists nothing.")
+    rows = [(local_time(item.get("at")), item.get("id"), term(item["severity"]), item.get("title")) for item in items]
+    echo_table(
+        (Reason("Published"), Reason("Id"), Reason("Severity"), Reason("Title")),
+        rows,
+        empty=Reason("The source answers, and lists nothing."),
+    )
 
 
 class _ListByDefault(click.Group):
@@ -116,21 +137,27 @@ def health(
 
 
 def _print_health(table: Row, fetched: list[Row]) -> None:
-    rows = [(row["source"], row["state"].replace("_", " "), *map(_cell, row["days"])) for row in table["sources"]]
-    print_table(("Source", "State", *(day[5:] for day in table["days"])), rows, empty="No source is known yet.")
+    say = speech()
+    rows = [(row["source"], term(row["state"].replace("_", " ")), *map(_cell, row["days"])) for row in table["sources"]]
+    columns = Reason("Source"), Reason("State"), *(day[5:] for day in table["days"])
+    echo_table(columns, rows, empty=Reason("No source is known yet."))
     used = {cell["status"] for row in table["sources"] for cell in row["days"]}
-    legend = [f"{sign} {meaning}" for status, (sign, meaning) in _SIGNS.items() if status in used]
+    legend = [f"{sign} {say(meaning)}" for status, (sign, meaning) in _SIGNS.items() if status in used]
     notes = [_fetched(each) for each in fetched]
-    notes += [f"{row['source']}: {finding}" for row in table["sources"] for finding in _findings(row)]
+    for row in table["sources"]:
+        notes += [Reason("%(place)s: %(note)s", place=row["source"], note=finding) for finding in _findings(row)]
     if table["partial_days"]:
-        notes.append(f"Only some sources delivered on {', '.join(table['partial_days'])}.")
-    notes += [
-        f"Hushbell was down from {local_time(s['from'])} to {local_time(s['to'])}." for s in table["downtime"][-5:]
-    ]
+        notes.append(Reason("Only some sources delivered on %(days)s.", days=", ".join(table["partial_days"])))
+    notes += [Reason("Hushbell was down from %(start)s to %(end)s.", **_span(each)) for each in table["downtime"][-5:]]
     if rows:
-        click.echo(f"\nDays in {table['timezone']}.  {'  '.join(legend)}".rstrip())
+        zone = say(Reason("Days in %(zone)s.", zone=table["timezone"]))
+        click.echo(f"\n{zone}  {'  '.join(legend)}".rstrip())
     for note in notes:
-        click.echo(" ".join(printable(note).split()))
+        click.echo(" ".join(printable(say(note)).split()))
+
+
+def _span(span: Row) -> dict[str, str]:
+    return {"start": local_time(span["from"]), "end": local_time(span["to"])}
 
 
 def _cell(cell: Row) -> str:
@@ -141,31 +168,49 @@ def _cell(cell: Row) -> str:
 
 
 def _fetched(result: Row) -> str:
-    outcome = f"failed: {result['error']}" if result["error"] else f"{result['status']}, {result['taken']} taken"
-    return f"Backfill of {result['source']}, {result['day']}: {outcome}"
+    gap = {"source": result["source"], "day": result["day"]}
+    if result["error"]:
+        return Reason("Backfill of %(source)s, %(day)s: failed: %(cause)s", **gap, cause=result["error"])
+    return Reason(
+        "Backfill of %(source)s, %(day)s: %(status)s, %(count)s taken",
+        **gap,
+        status=term(result["status"]),
+        count=result["taken"],
+    )
+
+
+def _against(row: Row, finding: str) -> str:
+    expected = Reason("%(finding)s (expected: %(expected)s)", finding=finding, expected=row["expect"])
+    return expected if row["expect"] else finding
 
 
 def _findings(row: Row) -> Iterator[str]:
-    expected = f" (expected: {row['expect']})" if row["expect"] else ""
     if row["state"] == "calendar_out_of_date":
-        yield f"calendar out of date{expected}"
+        yield _against(row, Reason("calendar out of date"))
     if row["last_event"] is None:
-        yield f"has never produced an event{expected}"
+        yield _against(row, Reason("has never produced an event"))
     elif row["state"] == "quiet":
-        yield f"quiet; last event {local_time(row['last_event'])}{expected}"
+        yield _against(row, Reason("quiet; last event %(time)s", time=local_time(row["last_event"])))
     for silence in [each for each in row.get("silences", ()) if each["to"]][-5:]:
-        yield f"silent from {local_time(silence['from'])} to {local_time(silence['to'])}"
-    for status, advice in ("gap", "try --backfill"), ("unrecoverable", "close it with --accept SOURCE DAY"):
-        if days := [cell["day"] for cell in row["days"] if cell["status"] == status]:
-            yield f"{_SIGNS[status][1]} on {', '.join(days)}; {advice}"
+        yield Reason("silent from %(start)s to %(end)s", **_span(silence))
+    if days := _days(row, "gap"):
+        yield Reason("gap on %(days)s; try --backfill", days=days)
+    if days := _days(row, "unrecoverable"):
+        yield Reason("unrecoverable gap on %(days)s; close it with --accept SOURCE DAY", days=days)
     if row["older_gaps"]:
-        yield f"open gaps before these days: {row['older_gaps']}; see --days {KEPT_DAYS}"
+        yield Reason(
+            "open gaps before these days: %(count)s; see --days %(days)s", count=row["older_gaps"], days=KEPT_DAYS
+        )
     if row["collector_error"]:
-        yield f"its collector fails: {row['collector_error']}"
+        yield Reason("its collector fails: %(cause)s", cause=row["collector_error"])
     elif row.get("failure"):
         yield row["failure"]
     if row["waiting"]:
-        yield f"items waiting for a round: {row['waiting']}"
+        yield Reason("items waiting for a round: %(count)s", count=row["waiting"])
+
+
+def _days(row: Row, status: str) -> str:
+    return ", ".join(cell["day"] for cell in row["days"] if cell["status"] == status)
 
 
 @hookimpl

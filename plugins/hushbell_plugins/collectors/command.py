@@ -28,7 +28,7 @@ class CommandSettings(CollectorSettings):
     @classmethod
     def _no_shell(cls, value: object) -> object:
         if isinstance(value, str):
-            raise ValueError('expected a list of arguments, such as ["./list.sh", "--new"]; no shell reads it')
+            raise ValueError(Reason('expected a list of arguments, such as ["./list.sh", "--new"]; no shell reads it'))
         return value
 
 

@@ -51,9 +51,9 @@ class HttpSettings(WebSettings):
     def _placeholders(self) -> Self:
         for name, url in ("url", self.url), ("backfill_url", self.backfill_url):
             if url and re.search(r"\{\w+(:[^{}]*)?\}", _PLACEHOLDER.sub("", url.get_secret_value())):
-                raise ValueError(f"{name}: the placeholders are {{start}}, {{end}} and {{last}}")
+                raise ValueError(Reason("%(name)s: the placeholders are {start}, {end} and {last}", name=name))
         if self.backfill_url and not _PLACEHOLDER.search(self.backfill_url.get_secret_value()):
-            raise ValueError("backfill_url: it needs {start}, and usually {end} or {last}")
+            raise ValueError(Reason("backfill_url: it needs {start}, and usually {end} or {last}"))
         return self
 
 

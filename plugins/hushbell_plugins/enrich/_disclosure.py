@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import re2
 from pydantic import AfterValidator
 
-from hushbell import Alert, EnricherSettings
+from hushbell import Alert, EnricherSettings, Reason
 
 WITHHELD = "[withheld]"
 _SHORTEST_VALUE = 3  # a tag's value of "1" or "no" would blank out half the text
@@ -19,7 +19,7 @@ def _compile(pattern: str) -> Any:
     try:
         return re2.compile(pattern, options)
     except re2.error:
-        raise ValueError("not a valid RE2 expression") from None
+        raise ValueError(Reason("not a valid RE2 expression")) from None
 
 
 def _valid(pattern: str) -> str:

@@ -8,7 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from hushbell import SettingsError
+from hushbell import Reason, SettingsError
 
 MOST_TOKENS = 256
 _FILES = ("tokenizer.json", "onnx/model.onnx")
@@ -20,7 +20,9 @@ def _in_folder(folder: Path) -> list[Path]:
     paths = [tokenizer, weights if weights.exists() else folder / weights.name]
     for path in paths:
         if not path.is_file():
-            raise SettingsError(f"enrichers.triage.folder: {folder} has no {path.name}")
+            raise SettingsError(
+                Reason("enrichers.triage.folder: %(folder)s has no %(file)s", folder=folder, file=path.name)
+            )
     return paths
 
 
@@ -31,8 +33,14 @@ def fetch(model: str) -> list[Path]:
     try:
         return [Path(hf_hub_download(name, file, revision=revision or None)) for file in _FILES]
     except Exception as error:
-        wanted = f"{' and '.join(_FILES)} of {model}"
-        raise SettingsError(f"enrichers.triage.model: cannot fetch {wanted} ({type(error).__name__})") from None
+        reason = Reason(
+            "enrichers.triage.model: cannot fetch %(tokenizer)s and %(weights)s of %(model)s (%(cause)s)",
+            tokenizer=_FILES[0],
+            weights=_FILES[1],
+            model=model,
+            cause=type(error).__name__,
+        )
+        raise SettingsError(reason) from None
 
 
 class Embedder:
@@ -48,7 +56,11 @@ class Embedder:
             self._unknown = {self._tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")}
             self.size = len(self.embed("test")[0])
         except Exception as error:  # both libraries raise plain exceptions
-            raise SettingsError(f"enrichers.triage: cannot load the model {folder or model}: {error}") from None
+            raise SettingsError(
+                Reason(
+                    "enrichers.triage: cannot load the model %(model)s: %(cause)s", model=folder or model, cause=error
+                )
+            ) from None
 
     def embed(self, text: str) -> tuple[Vector, bool]:
         """A unit vector, and whether the model read all of the text.

@@ -32,13 +32,13 @@ def _address(url: SecretStr) -> SecretStr:
     try:
         return SecretStr(str(HttpUrl(url.get_secret_value())))
     except ValidationError:
-        raise ValueError("expected an address that starts with http:// or https://") from None
+        raise ValueError(Reason("expected an address that starts with http:// or https://")) from None
 
 
 def _header_value(value: SecretStr) -> SecretStr:
     text = value.get_secret_value().strip()
     if not (text and text.isascii() and text.isprintable()):
-        raise ValueError("expected one line of ASCII text")
+        raise ValueError(Reason("expected one line of ASCII text"))
     return SecretStr(text)
 
 

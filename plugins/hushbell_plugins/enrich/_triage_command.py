@@ -6,12 +6,13 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from hushbell import HushbellError
-from hushbell.cli import Client, json_option, print_json, print_table, with_client
+from hushbell import HushbellError, Reason
+from hushbell.cli import Client, json_option, print_json, with_client
+from hushbell_plugins._speech import cause_of, echo, echo_table
 from hushbell_plugins.enrich._triage_settings import TriageSettings, lacking_libraries
 
 FEEDBACK = "/api/v1/triage/feedback"
-_METHODS = {"leave_one_out": "all other marks", "in_order": "earlier alerts only"}
+_METHODS = {"leave_one_out": Reason("all other marks"), "in_order": Reason("earlier alerts only")}
 _FEW = 30
 
 
@@ -39,7 +40,9 @@ def evaluate(client: Client, as_json: bool, **tried: Any) -> None:
     answer = client.call("GET", FEEDBACK)
     settings = _settings(answer["settings"] | {name: value for name, value in tried.items() if value is not None})
     if not answer["items"]:
-        raise HushbellError("no alert is marked as a false alarm or as real yet, so there is nothing to evaluate")
+        raise HushbellError(
+            Reason("no alert is marked as a false alarm or as real yet, so there is nothing to evaluate")
+        )
     result = _evaluation.evaluate(answer["items"], settings)
     mistakes = {each["id"]: each for method in _METHODS for each in result[method]["mistakes"]}
     if as_json:
@@ -55,22 +58,30 @@ def _settings(table: dict[str, Any]) -> TriageSettings:
         return TriageSettings.model_validate(table)
     except ValidationError as error:
         first = error.errors()[0]
-        raise HushbellError(": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])) from None
+        place, cause = ": ".join(map(str, first["loc"])), cause_of(first)
+        reason = Reason("%(place)s: %(cause)s", place=place, cause=cause) if place else Reason("%(cause)s", cause=cause)
+        raise HushbellError(reason) from None
 
 
 def _report(result: dict[str, Any], mistakes: list[dict[str, Any]]) -> None:
     real, false = result["real"], result["false_alarms"]
-    click.echo(f"Real alerts wrongly lowered: {len(mistakes)} of {real}\n")
-    print_table(
-        ("Judged by", "Real alerts lowered", "False alarms lowered"),
+    echo(Reason("Real alerts wrongly lowered: %(count)s of %(total)s", count=len(mistakes), total=real))
+    click.echo()
+    echo_table(
+        (Reason("Judged by"), Reason("Real alerts lowered"), Reason("False alarms lowered")),
         [
-            (name, f"{result[key]['real_lowered']} of {real}", f"{result[key]['false_alarms_lowered']} of {false}")
+            (name, _share(result[key]["real_lowered"], real), _share(result[key]["false_alarms_lowered"], false))
             for key, name in _METHODS.items()
         ],
     )
     if mistakes:
         click.echo()
         rows = [(each["id"], each["title"], ", ".join(each["relied_on"])) for each in mistakes]
-        print_table(("Wrongly lowered", "Title", "Taken for"), rows)
+        echo_table((Reason("Wrongly lowered"), Reason("Title"), Reason("Taken for")), rows)
     if real < _FEW:
-        click.echo(f"\nWith fewer than {_FEW} alerts marked real, this says little about the risk.")
+        click.echo()
+        echo(Reason("With fewer than %(count)s alerts marked real, this says little about the risk.", count=_FEW))
+
+
+def _share(count: int, total: int) -> str:
+    return Reason("%(count)s of %(total)s", count=count, total=total)

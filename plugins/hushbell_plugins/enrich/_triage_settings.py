@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from hushbell import EnricherSettings, SettingsPath, Severity
+from hushbell import EnricherSettings, Reason, SettingsPath, Severity
 
 MODEL = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
 MOST_MARKS = 5000
@@ -24,16 +24,20 @@ class TriageSettings(EnricherSettings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?", self.model):
-            raise ValueError('model is a name on the hub, "owner/name" or "owner/name@revision"; for files, use folder')
+            raise ValueError(
+                Reason('model is a name on the hub, "owner/name" or "owner/name@revision"; for files, use folder')
+            )
         if self.real_similarity > self.min_similarity:
-            raise ValueError("real_similarity cannot be above min_similarity")
+            raise ValueError(Reason("real_similarity cannot be above min_similarity"))
         if self.lower_to >= self.max_severity:
-            raise ValueError("lower_to must be below max_severity")
+            raise ValueError(Reason("lower_to must be below max_severity"))
         return self
 
 
 def lacking_libraries() -> str | None:
     """What to tell the operator, if the extra is not installed."""
     missing = [name for name in ("huggingface_hub", "numpy", "onnxruntime", "tokenizers") if not find_spec(name)]
-    advice = 'in Hushbell\'s folder, run: pip install ".[triage]"'
-    return f"triage needs {', '.join(missing)}; {advice}" if missing else None
+    advice = Reason(
+        'triage needs %(libraries)s; in Hushbell\'s folder, run: pip install ".[triage]"', libraries=", ".join(missing)
+    )
+    return advice if missing else None

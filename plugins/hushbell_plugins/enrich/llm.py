@@ -52,7 +52,7 @@ class LlmSettings(DisclosureSettings):
     @classmethod
     def _leaves_the_request_alone(cls, parameters: dict[str, Any]) -> dict[str, Any]:
         if taken := parameters.keys() & {"model", "messages", "stream", "response_format"}:
-            raise ValueError(f"{min(taken)} is set by Hushbell")
+            raise ValueError(Reason("%(name)s is set by Hushbell", name=min(taken)))
         return parameters
 
 

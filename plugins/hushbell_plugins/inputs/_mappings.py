@@ -52,11 +52,11 @@ class Mapping(Options):
     @model_validator(mode="after")
     def _makes_events(self) -> Self:
         if not (self.title or self.body or self.type or (self.resolved and self.dedup_key)):
-            raise ValueError("give a title, a body or a type")
+            raise ValueError(Reason("give a title, a body or a type"))
         if self.resolved and not (self.dedup_key or self.type):
-            raise ValueError("with resolved, give a dedup_key or a type, by which a recovery finds its alert")
+            raise ValueError(Reason("with resolved, give a dedup_key or a type, by which a recovery finds its alert"))
         if not self.each and self.uses("item"):
-            raise ValueError('the variable "item" needs each, such as each = "data.alerts"')
+            raise ValueError(Reason('the variable "item" needs each, such as each = "data.alerts"'))
         kind = "" if "{" in self.kind else self.kind
         Event.parse({"title": "-", "kind": kind, "translations": {language: {} for language in self.translations}})
         return self
@@ -69,7 +69,7 @@ class Mapping(Options):
 
 def _name(name: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,64}", name, re.ASCII):
-        raise ValueError("a mapping's name is part of an address: use letters, digits, hyphens and underscores")
+        raise ValueError(Reason("a mapping's name is part of an address: use letters, digits, hyphens and underscores"))
     return name
 
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
+from hushbell import Reason
+
 if TYPE_CHECKING:
     from jinja2 import Environment
 
@@ -49,10 +51,18 @@ def _checked(source: str, build: Callable[[str], object], as_template: str) -> s
         build(source)
         unknown = sorted(variables_in(as_template).difference(VARIABLES))
     except TemplateSyntaxError as error:
-        raise ValueError(f"not valid Jinja, in line {error.lineno}: {error.message}") from None
+        raise ValueError(
+            Reason("not valid Jinja, in line %(line)s: %(cause)s", line=error.lineno, cause=error.message)
+        ) from None
     if unknown:
         known = ", ".join(VARIABLES)
-        raise ValueError(f'unknown variable "{unknown[0]}"; did you mean "data.{unknown[0]}"? Known: {known}')
+        raise ValueError(
+            Reason(
+                'unknown variable "%(name)s"; did you mean "data.%(name)s"? Known: %(known)s',
+                name=unknown[0],
+                known=known,
+            )
+        )
     return source
 
 

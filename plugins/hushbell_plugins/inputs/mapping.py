@@ -7,8 +7,9 @@ from urllib.parse import parse_qsl
 
 import click
 
-from hushbell import Call, Input, NotFound, Refused, Route, Settings, hookimpl, printable
+from hushbell import Call, Input, NotFound, Reason, Refused, Route, Settings, hookimpl
 from hushbell.cli import config_option, load_settings, print_json
+from hushbell_plugins._speech import echo
 from hushbell_plugins.inputs._fields import Fields, is_picture
 from hushbell_plugins.inputs._mappings import ERROR_TAG, Mapping, Payload, WithMappings, map_payload
 from hushbell_plugins.inputs._wire import MOST_BYTES, multipart, plain_error, read_headers
@@ -17,7 +18,7 @@ from hushbell_plugins.inputs._wire import MOST_BYTES, multipart, plain_error, re
 def _require(name: str, settings: Settings) -> Mapping:
     mappings = settings.section(WithMappings).mappings
     if name not in mappings:
-        raise NotFound(f"the settings have no [mappings.{name:.64}]")
+        raise NotFound(Reason("the settings have no [mappings.%(name)s]", name=name[:64]))
     return mappings[name]
 
 
@@ -58,7 +59,7 @@ def try_mapping(
     settings = load_settings(config_path).settings
     mapping = _require(name, settings)
     if sample is None and not query:
-        raise click.UsageError("give a SAMPLE, or --query")
+        raise click.UsageError(Reason("give a SAMPLE, or --query"))
     given = {key.strip().lower(): value.strip() for key, _, value in (each.partition(":") for each in headers)}
     payload = Payload.of(
         mapping,
@@ -68,14 +69,17 @@ def try_mapping(
         topic=topic,
     )
     if "\ufffd" in payload.text:
-        hint = '-H "Content-Type: text/plain; charset=NAME"'
-        click.echo(f"Some bytes of the sample do not fit its charset, which is UTF-8 without {hint}.", err=True)
+        flag = '-H "Content-Type: text/plain; charset=NAME"'
+        echo(
+            Reason("Some bytes of the sample do not fit its charset, which is UTF-8 without %(flag)s.", flag=flag),
+            err=True,
+        )
     events = [settings.event(fields) for fields in map_payload(name, payload, settings)]
     print_json([event.to_json() for event in events])
     if not events:
-        click.echo("No event: `when` is false, or the list of `each` is empty.", err=True)
+        echo(Reason("No event: `when` is false, or the list of `each` is empty."), err=True)
     if failed := [event.tags[ERROR_TAG] for event in events if ERROR_TAG in event.tags]:
-        click.echo(f"A template failed: {printable(failed[0])}", err=True)
+        echo(Reason("A template failed: %(cause)s", cause=failed[0]), err=True)
         sys.exit(1)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from hushbell import Alert, Context, Event, Identity, Reason, Refused, Settings, hookimpl
-from hushbell.cli import config_option, json_option, load_settings, print_json, print_table
+from hushbell.cli import config_option, json_option, load_settings, print_json
+from hushbell_plugins._speech import echo, echo_table
 from hushbell_plugins.machines._text import as_state, fingerprint
 from hushbell_plugins.machines.settings import FingerprintSettings, MachineSource, identity_of
 
@@ -76,16 +77,21 @@ def show(texts: tuple[str, ...], source: str | None, config_path: Path | None, a
     if source is not None:
         config = load_settings(config_path).settings
         if identity_of(source, config) != "fingerprint":
-            raise Refused(f'--source: the settings have no source "{source:.100}" with identity = "fingerprint"')
+            raise Refused(
+                Reason(
+                    '--source: the settings have no source "%(source)s" with identity = "fingerprint"',
+                    source=source[:100],
+                )
+            )
         settings = settings_of(source, config)
     elif config_path is not None:
-        raise Refused("--config: fingerprint settings belong to a source; name it with --source")
+        raise Refused(Reason("--config: fingerprint settings belong to a source; name it with --source"))
     groups: dict[str, int] = {}
     items: list[dict[str, Any]] = []
     for text in _read_lines() if texts == ("-",) else texts:
         title, _, body = text.strip().partition("\n")
         if not title:
-            raise Refused("a text cannot be empty")
+            raise Refused(Reason("a text cannot be empty"))
         masked = fingerprint(Event.parse({"title": title, "body": body}), settings)
         group = groups.setdefault(masked.key, len(groups) + 1)
         items.append({"text": text, **masked._asdict(), "fingerprint": masked.key, "group": group})
@@ -93,10 +99,19 @@ def show(texts: tuple[str, ...], source: str | None, config_path: Path | None, a
         print_json({"items": items, "next": None})
         return
     rows = [(each["group"], " | ".join(filter(None, (each["title"], each["body"]))), each["text"]) for each in items]
-    print_table(("Group", "Masked", "Text"), sorted(rows, key=lambda row: row[0]))
+    echo_table((Reason("Group"), Reason("Masked"), Reason("Text")), sorted(rows, key=lambda row: row[0]))
     if len(items) > 1:
-        alerts = "one alert" if len(groups) == 1 else f"{len(groups)} alerts, one for each group"
-        click.echo(f"\nThese {len(items)} texts are {alerts}.")
+        click.echo()
+        if len(groups) == 1:
+            echo(Reason("These %(texts)s texts are one alert.", texts=len(items)))
+        else:
+            echo(
+                Reason(
+                    "These %(texts)s texts are %(alerts)s alerts, one for each group.",
+                    texts=len(items),
+                    alerts=len(groups),
+                )
+            )
 
 
 def _read_lines() -> list[str]:

@@ -9,6 +9,7 @@ import click
 
 from hushbell import Call, Reason, Refused, Route, Severity, charset_of, hookimpl, printable
 from hushbell.cli import Client, json_option, local_time, print_json, with_client
+from hushbell_plugins._speech import echo, speech, term
 
 if TYPE_CHECKING:
     from starlette.responses import Response
@@ -70,7 +71,9 @@ def read_round(data: bytes, source: str) -> dict[str, Any]:
 def _condition(number: int, line: str) -> dict[str, str]:
     parts = _LINE.fullmatch(line)
     if parts is None:
-        raise Refused(f'line {number}: expected "key: title", with no space in the key; nothing was sent')
+        raise Refused(
+            Reason('line %(number)s: expected "key: title", with no space in the key; nothing was sent', number=number)
+        )
     return {"key": parts[1], "title": parts[2].strip()}
 
 
@@ -92,20 +95,26 @@ def report(client: Client, source: str, severity: str | None, as_json: bool) -> 
     if as_json:
         print_json(answer)
         return
-    lines = [f"{each['alert_id']} {each['dedup_key']} {each['verdict']}: {each['reason']}" for each in answer["events"]]
-    lines = lines or ["All clear."]
-    for each in answer["missing"]:
-        lines.append(f"{each['alert_id']} {each['dedup_key']} missing: closes at {local_time(each['closes_at'])}")
-    click.echo(printable("\n".join(lines)))
+    say = speech()
+    lines = [(each, term(each["verdict"]), each["reason"]) for each in answer["events"]]
+    lines += [
+        (each, Reason("missing"), Reason("closes at %(time)s", time=local_time(each["closes_at"])))
+        for each in answer["missing"]
+    ]
+    if not answer["events"]:
+        echo(Reason("All clear."))
+    for each, head, text in lines:
+        outcome = say(Reason("%(head)s: %(text)s", head=head, text=text))
+        click.echo(printable(f"{each['alert_id']} {each['dedup_key']} {outcome}"))
     for warning in answer["warnings"]:
-        click.echo(printable(f"Warning: {warning}"), err=True)
+        echo(Reason("Warning: %(text)s", text=warning), err=True)
 
 
 def _severity(word: str) -> str:
     try:
         return str(Severity.parse(word))
     except Refused as refusal:
-        raise Refused(f"--severity: {refusal}") from None
+        raise Refused(Reason("--severity: %(cause)s", cause=refusal)) from None
 
 
 @hookimpl

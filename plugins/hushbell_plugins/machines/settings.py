@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import re2
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from hushbell import Duration, Options, Settings, SourceSettings, Wait, hookimpl
+from hushbell import Duration, Options, Reason, Settings, SourceSettings, Wait, hookimpl
 
 PREFIX = "system-"
 _OWNERS = {"conditions": "conditions", "grace": "conditions", "fingerprint": "fingerprint"}
@@ -24,9 +24,11 @@ def _pattern(text: str) -> str:
     try:
         matches_nothing = compiled(text).fullmatch("")
     except re2.error as error:
-        raise ValueError(f"not a valid RE2 expression: {error.args[0].decode(errors='replace')}") from None
+        raise ValueError(
+            Reason("not a valid RE2 expression: %(cause)s", cause=error.args[0].decode(errors="replace"))
+        ) from None
     if matches_nothing:
-        raise ValueError("the expression matches empty text; it must match at least one character")
+        raise ValueError(Reason("the expression matches empty text; it must match at least one character"))
     return text
 
 
@@ -52,11 +54,13 @@ class MachineSource(SourceSettings):
     def _fits_identity(self) -> Self:
         for key, identity in _OWNERS.items():
             if key in self.model_fields_set and self.identity != identity:
-                raise ValueError(f'{key} needs identity = "{identity}"')
+                raise ValueError(Reason('%(key)s needs identity = "%(identity)s"', key=key, identity=identity))
         if self.identity in _OWNERS.values() and self.kind not in (None, "state"):
-            raise ValueError(f'kind: with identity = "{self.identity}" every event is a state')
+            raise ValueError(
+                Reason('kind: with identity = "%(identity)s" every event is a state', identity=self.identity)
+            )
         if self.identity == "unregistered":
-            raise ValueError("identity: expected key, conditions, fingerprint or none")
+            raise ValueError(Reason("identity: expected key, conditions, fingerprint or none"))
         return self
 
     def registers(self, key: str) -> bool:

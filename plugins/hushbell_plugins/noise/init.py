@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from hushbell import HushbellError, Refused, hookimpl, parse_duration
+from hushbell import HushbellError, Reason, Refused, hookimpl, parse_duration
 from hushbell_plugins._deadline import Processors, settings_paced, settings_within
+from hushbell_plugins._speech import echo
 
 USUAL_PACE = {"info": 1800.0, "warning": 900.0, "error": 120.0}
 QUIET = 600.0
@@ -47,9 +48,9 @@ def _deadline(context: click.Context, option: click.Parameter, text: str | None)
     try:
         seconds = None if text is None else parse_duration(text)
     except Refused as error:
-        raise click.BadParameter(str(error)) from None
+        raise click.BadParameter(error.reason) from None
     if seconds is not None and not SHORTEST <= seconds <= LONGEST:
-        raise click.BadParameter('expected a deadline from "10s" to "1d", such as "10m"')
+        raise click.BadParameter(Reason('expected a deadline from "10s" to "1d", such as "10m"'))
     return seconds and int(seconds)
 
 
@@ -69,19 +70,19 @@ def _deadline(context: click.Context, option: click.Parameter, text: str | None)
 def init(file: Path | None, config_path: Path | None, within: float | None, quiet: bool, force: bool) -> None:
     """Write commented settings to FILE (hushbell.toml, or - to print them)."""
     if quiet and within not in (None, QUIET):
-        raise click.UsageError("--quiet means --within 10m; give only one of them")
+        raise click.UsageError(Reason("--quiet means --within 10m; give only one of them"))
     path, text = file or config_path or Path("hushbell.toml"), starter_settings(QUIET if quiet else within)
     if str(path) == "-":
         click.echo(text, nl=False)
         return
     if path.exists() and not force:
-        raise HushbellError(f"{path} exists; give --force to replace it")
+        raise HushbellError(Reason("%(path)s exists; give --force to replace it", path=path))
     try:
         path.touch(mode=0o600)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise HushbellError(f"cannot write {path}: {error.strerror}") from None
-    click.echo(f"Wrote {path}. Add a channel to it, then run `hushbell check` and `hushbell serve`.")
+        raise HushbellError(Reason("cannot write %(path)s: %(cause)s", path=path, cause=error.strerror)) from None
+    echo(Reason("Wrote %(path)s. Add a channel to it, then run `hushbell check` and `hushbell serve`.", path=path))
 
 
 @hookimpl

@@ -46,7 +46,14 @@ class PeopleDirectory(Directory):
             self._check_channels(name, person)
             for chat, account in person.accounts.items():
                 if (owner := owners.setdefault((chat, account), name)) != name:
-                    raise ValueError(f"people.{name}.{chat}: the same as that of {owner}; each needs their own")
+                    raise ValueError(
+                        Reason(
+                            "people.%(name)s.%(chat)s: the same as that of %(owner)s; each needs their own",
+                            name=name,
+                            chat=chat,
+                            owner=owner,
+                        )
+                    )
 
     def actors(self) -> list[Actor]:
         return [
@@ -74,10 +81,24 @@ class PeopleDirectory(Directory):
             for each in getattr(person, key):
                 if each not in known:
                     listed = ", ".join(sorted(known))
-                    raise ValueError(f'people.{name}.{key}: unknown channel or group "{each:.64}"; known: {listed}')
+                    raise ValueError(
+                        Reason(
+                            'people.%(name)s.%(key)s: unknown channel or group "%(channel)s"; known: %(known)s',
+                            name=name,
+                            key=key,
+                            channel=each[:64],
+                            known=listed,
+                        )
+                    )
         for each in person.channels:
             if each in settings.channels and settings.channels[each].paid:
-                raise ValueError(f'people.{name}.channels: "{each}" is paid, and may only be in escalate_to')
+                raise ValueError(
+                    Reason(
+                        'people.%(name)s.channels: "%(channel)s" is paid, and may only be in escalate_to',
+                        name=name,
+                        channel=each,
+                    )
+                )
 
 
 class People(Processor):

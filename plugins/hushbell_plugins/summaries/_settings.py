@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from hushbell import Match, Options, Settings
+from hushbell import Match, Options, Reason, Settings
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
@@ -15,13 +15,13 @@ _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "su
 def _time_of_day(value: object) -> time:
     if written := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(:00)?", str(value).strip()):
         return time(int(written[1]), int(written[2]))
-    raise ValueError('expected a time of day such as "07:00"')
+    raise ValueError(Reason('expected a time of day such as "07:00"'))
 
 
 def _day(value: object) -> str:
     word = str(value).strip().lower()
     if len(word) < 3 or not any(day.startswith(word) for day in _DAYS):
-        raise ValueError('expected a day such as "mon" or "sunday"')
+        raise ValueError(Reason('expected a day such as "mon" or "sunday"'))
     return word[:3]
 
 
@@ -54,5 +54,11 @@ class SummarySettings(Settings):
         for name, summary in self.summaries.items():
             for to in summary.channels:
                 if to in self.channels and self.channels[to].paid:
-                    raise ValueError(f'summaries.{name}.channels: "{to}" is paid, so only an escalation may use it')
+                    raise ValueError(
+                        Reason(
+                            'summaries.%(name)s.channels: "%(channel)s" is paid, so only an escalation may use it',
+                            name=name,
+                            channel=to,
+                        )
+                    )
         return self

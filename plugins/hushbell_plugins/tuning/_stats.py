@@ -72,7 +72,7 @@ def _print_csv(answer: dict[str, Any]) -> None:
 def stats(client: Client, say: Speech, as_csv: bool, as_json: bool, **query: str | None) -> None:
     """Count alerts, rings and false alarms, with the mean times to acknowledge and to recover."""
     if as_csv and as_json:
-        raise click.UsageError("give --csv or --json, not both")
+        raise click.UsageError(Reason("give --csv or --json, not both"))
     answer = client.call("GET", ROUTE.path, **query)  # type: ignore[arg-type]
     if as_json:
         print_json(answer)

@@ -40,7 +40,9 @@ def _from_file(path: Path) -> list["HistoryLine"]:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             return read_history(cast(IO[bytes], file))
     except (OSError, EOFError, zlib.error) as error:
-        raise Refused(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+        raise Refused(
+            Reason("cannot read %(path)s: %(cause)s", path=path, cause=getattr(error, "strerror", None) or error)
+        ) from None
 
 
 @with_client
@@ -55,9 +57,9 @@ def _deadline(context: click.Context, option: click.Parameter, text: str | None)
     try:
         seconds = None if text is None else int(parse_duration(text))
     except Refused as error:
-        raise click.BadParameter(str(error)) from None
+        raise click.BadParameter(error.reason) from None
     if seconds is not None and not _SHORTEST <= seconds <= _LONGEST:
-        raise click.BadParameter('expected a deadline from "10s" to "1h"')
+        raise click.BadParameter(Reason('expected a deadline from "10s" to "1h"'))
     return seconds
 
 
@@ -75,7 +77,7 @@ def tune(
     HISTORY is an export or other JSON Lines, perhaps as .gz, or - for standard input. Without it, the server's is used.
     """
     if history and since:
-        raise click.UsageError("--since is for the server's history; a file is replayed whole")
+        raise click.UsageError(Reason("--since is for the server's history; a file is replayed whole"))
     tables = present_tables(server["config_path"])
     lines = _from_file(history) if history else _from_server(since=since or "30d", **server)
     with in_parallel(lines, server["config_path"], say) as run:

@@ -31,11 +31,13 @@ class Account:
     def __init__(self, url: ServiceUrl, api_url: str | None) -> None:
         if not url["host"] or not url["password"]:
             raise url.unusable()
-        self._target = url.target("room")
+        self._target = url.target(Reason("room"))
         if self._target.startswith("@"):
-            raise ValueError('url: name a room; for a direct message to a user, set type = "apprise"')
+            raise ValueError(Reason('url: name a room; for a direct message to a user, set type = "apprise"'))
         if url.flag("e2ee"):
-            raise ValueError('url: this type does not encrypt; remove the option "e2ee", or set type = "apprise"')
+            raise ValueError(
+                Reason('url: this type does not encrypt; remove the option "e2ee", or set type = "apprise"')
+            )
         self._url = url
         self._signs_in = bool(url["user"]) and "token" not in url.options
         self._token = "" if self._signs_in else url.checked(url["password"], "[!-~]+")[0]

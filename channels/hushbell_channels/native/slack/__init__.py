@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from hushbell import Abilities, Channel, Limits, Line, Notification, Picture, Rate, Sent, hookimpl
+from hushbell import Abilities, Channel, Limits, Line, Notification, Picture, Rate, Reason, Sent, hookimpl
 from hushbell_channels._markup import no_mentions
 from hushbell_channels.native._api import Api, Failed, PostGone, dig, required
 from hushbell_channels.native._channel import ChatSettings, Native, without_picture
@@ -36,16 +36,21 @@ class Slack(Native[SlackSettings]):
         super().__init__(settings)
         url = self.url
         if not url["access_token"]:
-            raise ValueError(f'url: a webhook cannot edit; use a bot, as in {self.example}, or set type = "apprise"')
+            raise ValueError(
+                Reason(
+                    'url: a webhook cannot edit; use a bot, as in %(example)s, or set type = "apprise"',
+                    example=self.example,
+                )
+            )
         self._token = url.checked(url["access_token"], "[!-~]+")[0]
-        known, name = url.checked(url.target("channel"), r"[+#]?([CDG][A-Z0-9]{8,})|#?([^\s@+:#]+)").groups()
+        known, name = url.checked(url.target(Reason("channel")), r"[+#]?([CDG][A-Z0-9]{8,})|#?([^\s@+:#]+)").groups()
         self._channel = known or f"#{name.lower()}"
         self._api = f"{settings.api_url or 'https://slack.com/api'}/"
         self._app_token = settings.app_token.get_secret_value().strip() if settings.app_token is not None else ""
         if settings.app_token is not None and not re.fullmatch("xapp-[!-~]+", self._app_token):
-            raise ValueError("app_token: expected an app-level token, which starts with xapp-")
+            raise ValueError(Reason("app_token: expected an app-level token, which starts with xapp-"))
         if self._app_token and not find_spec("slack_sdk"):
-            raise ValueError('app_token: taking presses needs the extra "slack"; install Hushbell with it')
+            raise ValueError(Reason('app_token: taking presses needs the extra "slack"; install Hushbell with it'))
 
     @property
     def limits(self) -> Limits:

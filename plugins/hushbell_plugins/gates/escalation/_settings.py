@@ -29,7 +29,7 @@ class EscalationSettings(ProcessorSettings):
     def _in_order(self) -> Self:
         if any(later.after < earlier.after for earlier, later in pairwise(self.steps)):
             raise ValueError(
-                "steps: each `after` counts from the first telling, so none can be less than the one before"
+                Reason("steps: each `after` counts from the first telling, so none can be less than the one before")
             )
         return self
 

@@ -19,10 +19,10 @@ def _fields(call: Call) -> Answer:
     try:
         fields = json.loads(call.body.decode("utf-8-sig") or "{}")
     except (ValueError, RecursionError) as error:
-        raise HTTPException(400, f"the body is not valid JSON: {error}") from None
+        raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
     if isinstance(fields, dict):
         return fields
-    raise Refused("the body must be a JSON object")
+    raise Refused(Reason("the body must be a JSON object"))
 
 
 async def _act(call: Call, name: str, body: Answer) -> Answer:
@@ -36,7 +36,7 @@ async def _in_states(call: Call, states: tuple[str, ...]) -> list[Answer]:
 async def silences(call: Call) -> Answer:
     state = call.request.query_params.get("state")
     if state not in (None, "all", *_STATES):
-        raise Refused("state: Input should be 'active', 'pending', 'ended' or 'all'")
+        raise Refused(Reason("state: Input should be 'active', 'pending', 'ended' or 'all'"))
     wanted = _STATES[:2] if state is None else _STATES if state == "all" else (state,)
     return {"items": await _in_states(call, wanted), "next": None}
 

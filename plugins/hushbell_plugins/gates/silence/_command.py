@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 import click
 
-from hushbell import NotFound, Refused, printable
-from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell import NotFound, Reason, Refused
+from hushbell.cli import Client, json_option, local_time, print_json, with_client
+from hushbell_plugins._speech import echo, echo_table, speech, term
 
 _FIELDS = ("source", "type", "source_ref", "dedup_key", "title", "min_severity", "max_severity")
 
@@ -35,7 +36,7 @@ def silence() -> None:
 
 def _pairs(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, str]]:
     if not all(text.find("=") > 0 for text in texts):
-        raise click.BadParameter("expected NAME=VALUE")
+        raise click.BadParameter(Reason("expected NAME=VALUE"))
     return [text.partition("=")[::2] for text in texts]
 
 
@@ -47,10 +48,14 @@ def _key_of(client: Client, name: str, source: str | None) -> dict[str, str]:
             found = [client.call("GET", f"/api/v1/alerts/{name}")]
     found = found or list(client.listing("/api/v1/alerts", 100, dedup_key=name, source=source))
     if not found:
-        click.echo("No alert has this key yet; the silence will cover one that comes.", err=True)
+        echo(Reason("No alert has this key yet; the silence will cover one that comes."), err=True)
         return {"dedup_key": name}
     if len(sources := sorted({alert["source"] for alert in found})) > 1:
-        raise Refused(f"this key is used by several sources ({', '.join(sources)}); name one with --source")
+        raise Refused(
+            Reason(
+                "this key is used by several sources (%(sources)s); name one with --source", sources=", ".join(sources)
+            )
+        )
     return {"source": found[0]["source"], "dedup_key": found[0]["dedup_key"]}
 
 
@@ -59,7 +64,13 @@ def _match(pairs: list[tuple[str, str]]) -> dict[str, Any]:
     for name, text in pairs:
         if name not in _FIELDS and (near := get_close_matches(name, _FIELDS, 1, 0.8)):
             field = "max_severity" if name == "severity" else near[0]
-            raise Refused(f"--match: there is no field {name}; write {field}=..., or tags.{name}=... for a tag")
+            raise Refused(
+                Reason(
+                    "--match: there is no field %(name)s; write %(field)s=..., or tags.%(name)s=... for a tag",
+                    name=name,
+                    field=field,
+                )
+            )
         table = match if name in _FIELDS else match.setdefault("tags", {})
         table[name.removeprefix("tags.")] = {"glob": text} if "*" in text else text
     return match
@@ -99,7 +110,7 @@ def add(
 ) -> None:
     """Silence one ALERT (an id or a dedup_key), or all that --match fits."""
     if not (name or pairs or everything or fields["source"]):
-        raise Refused("name an alert, or give --match, --source or --all")
+        raise Refused(Reason("name an alert, or give --match, --source or --all"))
     if name:
         fields |= _key_of(client, name, fields["source"])
     timed = fields["ends_at"] or fields["daily"] or fields["weekdays"]
@@ -108,18 +119,19 @@ def add(
         "weekdays": fields["weekdays"] and fields["weekdays"].split(","),
     }
     made = client.call("POST", "/api/v1/silences", {k: v for k, v in fields.items() if v} | {"match": _match(pairs)})
-    print_json(made) if as_json else click.echo(printable(f"Silence {made['id']} of {made['match']}: {_when(made)}"))
+    line = Reason("Silence %(id)s of %(match)s: %(when)s", id=made["id"], match=made["match"], when=_when(made))
+    print_json(made) if as_json else echo(line)
 
 
 def _when(each: dict[str, Any]) -> str:
     start = each["starts_at"] if each["state"] == "pending" and not each["daily"] else None
     parts = [
-        each["daily"] and f"daily {each['daily']}",
-        each["weekdays"] and f"on {','.join(each['weekdays'])}",
-        start and f"from {local_time(start)}",
-        each["ends_at"] and f"until {local_time(each['ends_at'])}",
+        each["daily"] and Reason("daily %(hours)s", hours=each["daily"]),
+        each["weekdays"] and Reason("on %(weekdays)s", weekdays=",".join(each["weekdays"])),
+        start and Reason("from %(time)s", time=local_time(start)),
+        each["ends_at"] and Reason("until %(time)s", time=local_time(each["ends_at"])),
     ]
-    return " ".join(filter(None, parts))
+    return " ".join(speech().each(*filter(None, parts)))
 
 
 @silence.command("list")
@@ -130,12 +142,11 @@ def list_(client: Client, every: bool, as_json: bool) -> None:
     """List silences."""
     listing = client.call("GET", "/api/v1/silences", state="all" if every else None)
     rows = [
-        (s["id"], s["state"], _when(s), json.dumps(s["match"], ensure_ascii=False), s["comment"])
+        (s["id"], term(s["state"]), _when(s), json.dumps(s["match"], ensure_ascii=False), s["comment"])
         for s in listing["items"]
     ]
-    print_json(listing) if as_json else print_table(
-        ("Id", "State", "When", "Match", "Comment"), rows, empty="No silences."
-    )
+    columns = (Reason("Id"), Reason("State"), Reason("When"), Reason("Match"), Reason("Comment"))
+    print_json(listing) if as_json else echo_table(columns, rows, empty=Reason("No silences."))
 
 
 @silence.command()
@@ -145,4 +156,4 @@ def end(client: Client, ids: tuple[str, ...]) -> None:
     """End silences early. What they held is announced at once."""
     for each in ids:
         client.call("DELETE", f"/api/v1/silences/{quote(each, safe='')}")
-        click.echo(printable(f"Ended {each}"))
+        echo(Reason("Ended %(id)s", id=each))

@@ -25,7 +25,7 @@ class SilenceSettings(hushbell.Settings):
     def _complete(self) -> Self:
         for number, schedule in enumerate(self.silences):
             if not schedule.repeats and schedule.ends_at is None:
-                raise ValueError(f"silences[{number}]: give daily, weekdays or ends_at")
+                raise ValueError(Reason("silences[%(number)s]: give daily, weekdays or ends_at", number=number))
             _check_channels(schedule, self, f"silences[{number}].")
         return self
 
@@ -33,9 +33,9 @@ class SilenceSettings(hushbell.Settings):
 def _check_json(value: object, place: str, depth: int = 0) -> None:
     """Python reads more as JSON than the store can keep."""
     if depth > _DEEPEST:
-        raise ValueError(f"{place}: over the limit of {_DEEPEST} levels")
+        raise ValueError(Reason("%(place)s: over the limit of %(most)s levels", place=place, most=_DEEPEST))
     if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError(f"{place}: a number must be finite")
+        raise ValueError(Reason("%(place)s: a number must be finite", place=place))
     for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         _check_json(each, place, depth + 1)
 
@@ -57,7 +57,7 @@ class NewSilence(Schedule):
     @model_validator(mode="after")
     def _can_be_kept(self) -> Self:
         if self.alert_ids is not None and self.model_fields_set - {"alert_ids", "length", "comment"}:
-            raise ValueError('with alert_ids, give only "for" and comment')
+            raise ValueError(Reason('with alert_ids, give only "for" and comment'))
         _check_json(self.extra, "extra")
         _check_json(self.match.model_dump(), "match")
         return self

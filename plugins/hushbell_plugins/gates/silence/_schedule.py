@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, ModelWrapValidatorHandler, model_validator
 
-from hushbell import NEVER, Match, Options, Time, Zone
+from hushbell import NEVER, Match, Options, Reason, Time, Zone
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAILY = re.compile(r"\s*(\d{1,2}):([0-5]\d)\s*[-–]\s*(\d{1,2}):([0-5]\d)\s*")
@@ -20,7 +20,7 @@ def _minutes(text: str) -> tuple[int, int]:
     parts = _DAILY.fullmatch(text)
     start, end = (int(parts[1]) * 60 + int(parts[2]), int(parts[3]) * 60 + int(parts[4])) if parts else (0, 0)
     if start >= 1440 or end > 1440 or start == end:
-        raise ValueError('expected two different times of day, such as "23:00-06:00" or "00:00-24:00"')
+        raise ValueError(Reason('expected two different times of day, such as "23:00-06:00" or "00:00-24:00"'))
     return start, end if end > start else end + 1440
 
 
@@ -33,7 +33,7 @@ def _weekday(word: str) -> str:
     for day in _DAYS:
         if len(word) >= 3 and day.startswith(word.lower()):
             return day[:3]
-    raise ValueError('expected a day such as "mon" or "sunday"')
+    raise ValueError(Reason('expected a day such as "mon" or "sunday"'))
 
 
 class Schedule(Options):
@@ -69,7 +69,7 @@ class Schedule(Options):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.starts_at is not None and self.ends_at is not None and self.starts_at >= self.ends_at:
-            raise ValueError("ends_at must be later than starts_at")
+            raise ValueError(Reason("ends_at must be later than starts_at"))
         return self
 
     @property

@@ -26,7 +26,7 @@ class Signing(Options):
     @model_validator(mode="after")
     def _has_a_secret(self) -> Self:
         if not self.secret.get_secret_value():
-            raise ValueError("the secret cannot be empty")
+            raise ValueError(Reason("the secret cannot be empty"))
         return self
 
     def fault(self, headers: Mapping[str, str], body: bytes, now: float) -> str | None:

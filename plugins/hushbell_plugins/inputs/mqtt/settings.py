@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from hushbell import Options, SettingsPath, Wait
+from hushbell import Options, Reason, SettingsPath, Wait
 from hushbell_plugins.inputs._mappings import WithMappings
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -27,25 +27,27 @@ class Broker(Options):
     @classmethod
     def _is_an_address(cls, url: str) -> str:
         if "@" in url:
-            raise ValueError("give the login as username and password, not in the address")
+            raise ValueError(Reason("give the login as username and password, not in the address"))
         parts = re.fullmatch(r"mqtts?://(?:[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|\[[\da-f:.]+\])(?::(\d+))?/?", url.lower())
         if not parts or not 0 < int(parts[1] or 1) < 65536:
-            raise ValueError('expected an address such as "mqtt://broker:1883", or mqtts:// for TLS')
+            raise ValueError(Reason('expected an address such as "mqtt://broker:1883", or mqtts:// for TLS'))
         return url.lower()
 
     @model_validator(mode="after")
     def _can_connect(self) -> Self:
         if find_spec("aiomqtt") is None:
-            raise ValueError('MQTT needs the package aiomqtt: pip install ".[mqtt]" in the checkout')
+            raise ValueError(Reason('MQTT needs the package aiomqtt: pip install ".[mqtt]" in the checkout'))
         from aiomqtt import Wildcard
 
         for topic in self.topics:
             try:
                 Wildcard(topic)
             except ValueError:
-                raise ValueError(f'topics: in "{topic}", + must be a whole level, and # the whole last one') from None
+                raise ValueError(
+                    Reason('topics: in "%(topic)s", + must be a whole level, and # the whole last one', topic=topic)
+                ) from None
         if self.password and not self.username:
-            raise ValueError("a password needs a username")
+            raise ValueError(Reason("a password needs a username"))
         if self.ca_file:
             self._check_ca_file()
         return self
@@ -53,9 +55,15 @@ class Broker(Options):
     def _check_ca_file(self) -> None:
         try:
             if self.tls() is None:
-                raise ValueError("ca_file needs an address with mqtts://")
+                raise ValueError(Reason("ca_file needs an address with mqtts://"))
         except OSError as error:
-            raise ValueError(f"ca_file: cannot read certificates from {self.ca_file}: {error.strerror}") from None
+            raise ValueError(
+                Reason(
+                    "ca_file: cannot read certificates from %(path)s: %(cause)s",
+                    path=self.ca_file,
+                    cause=error.strerror,
+                )
+            ) from None
 
     @property
     def address(self) -> tuple[str, int]:
@@ -73,5 +81,11 @@ class WithMqtt(WithMappings):
     def _topics_have_mappings(self) -> Self:
         for topic, name in self.mqtt.topics.items() if self.mqtt else ():
             if name not in self.mappings:
-                raise ValueError(f'mqtt.topics: "{topic}" names "{name}", but there is no [mappings.{name}]')
+                raise ValueError(
+                    Reason(
+                        'mqtt.topics: "%(topic)s" names "%(name)s", but there is no [mappings.%(name)s]',
+                        topic=topic,
+                        name=name,
+                    )
+                )
         return self

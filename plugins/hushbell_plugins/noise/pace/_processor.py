@@ -34,7 +34,7 @@ class PaceSettings(ProcessorSettings):
     @classmethod
     def _below_critical(cls, within: dict[Severity, float]) -> dict[Severity, float]:
         if Severity.CRITICAL in within:
-            raise ValueError("critical cannot be listed, since it always goes at once")
+            raise ValueError(Reason("critical cannot be listed, since it always goes at once"))
         return within
 
     def applies_to(self, alert: Alert) -> bool:

@@ -52,9 +52,9 @@ async def cover(call: Call) -> Response:
     try:
         body = json.loads(call.body)
     except (ValueError, RecursionError) as error:
-        raise HTTPException(400, f"the body is not valid JSON: {error}") from None
+        raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
     if not isinstance(body, dict):
-        raise Refused("the body must be a JSON object")
+        raise Refused(Reason("the body must be a JSON object"))
     return JSONResponse(await call.hub.act("cover", body, by=_actor(call)), 201)
 
 

@@ -5,8 +5,9 @@ from urllib.parse import quote
 
 import click
 
-from hushbell import printable
-from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell import Reason, printable
+from hushbell.cli import Client, json_option, local_time, print_json, with_client
+from hushbell_plugins._speech import echo, echo_table, term
 
 Row = dict[str, Any]
 
@@ -33,7 +34,7 @@ def _summary(rota: Row) -> tuple[str, ...]:
     now, following = rota["now"], rota["next"]
     return (
         rota["name"],
-        *((now["person"], _minute(now["ends_at"])) if now else ("nobody", "")),
+        *((now["person"], _minute(now["ends_at"])) if now else (Reason("nobody"), "")),
         *((following["person"], _minute(following["starts_at"])) if following else ("", "")),
     )
 
@@ -48,8 +49,9 @@ def show(client: Client, weeks: int, as_json: bool) -> None:
     if as_json:
         print_json(listing)
         return
-    empty = "No rotas. Add [people.NAME] and [rotas.NAME] to the settings."
-    print_table(("Rota", "On call", "Until", "Next", "From"), map(_summary, listing["items"]), empty=empty)
+    empty = Reason("No rotas. Add [people.NAME] and [rotas.NAME] to the settings.")
+    columns = (Reason("Rota"), Reason("On call"), Reason("Until"), Reason("Next"), Reason("From"))
+    echo_table(columns, map(_summary, listing["items"]), empty=empty)
     shifts = [
         (rota["name"], shift["person"], _minute(shift["starts_at"]), _minute(shift["ends_at"]), shift["cover"])
         for rota in listing["items"]
@@ -57,11 +59,15 @@ def show(client: Client, weeks: int, as_json: bool) -> None:
     ]
     if shifts:
         click.echo()
-        print_table(("Rota", "Person", "From", "Until", "Cover"), shifts)
+        echo_table((Reason("Rota"), Reason("Person"), Reason("From"), Reason("Until"), Reason("Cover")), shifts)
     if listing["my_alerts"] is not None:
-        mine = [(each["id"], each["severity"], each["title"], each["acknowledged_by"]) for each in listing["my_alerts"]]
+        mine = [
+            (each["id"], term(each["severity"]), each["title"], each["acknowledged_by"])
+            for each in listing["my_alerts"]
+        ]
         click.echo()
-        print_table(("My alert", "Severity", "Title", "Taken by"), mine, empty="Nothing is waiting for you.")
+        columns_of_mine = (Reason("My alert"), Reason("Severity"), Reason("Title"), Reason("Taken by"))
+        echo_table(columns_of_mine, mine, empty=Reason("Nothing is waiting for you."))
 
 
 @oncall.command()
@@ -75,9 +81,15 @@ def show(client: Client, weeks: int, as_json: bool) -> None:
 def cover(client: Client, length: str | None, as_json: bool, **fields: str | None) -> None:
     """Put a PERSON on call in a ROTA for a time. Without one, it is the person whose token you use."""
     made = client.call("POST", "/api/v1/covers", {k: v for k, v in (fields | {"for": length}).items() if v})
-    times = f"from {_minute(made['starts_at'])} until {_minute(made['ends_at'])}"
-    line = f"Cover {made['id']}: {made['person']} is on call in {made['rota']} {times}"
-    print_json(made) if as_json else click.echo(printable(line))
+    line = Reason(
+        "Cover %(id)s: %(person)s is on call in %(rota)s from %(start)s until %(end)s",
+        id=made["id"],
+        person=made["person"],
+        rota=made["rota"],
+        start=_minute(made["starts_at"]),
+        end=_minute(made["ends_at"]),
+    )
+    print_json(made) if as_json else echo(line)
 
 
 @oncall.command("end-cover")
@@ -86,7 +98,7 @@ def cover(client: Client, length: str | None, as_json: bool, **fields: str | Non
 def end_cover(client: Client, cover_id: str) -> None:
     """End a cover early, or call off one that has not begun."""
     client.call("DELETE", f"/api/v1/covers/{quote(cover_id, safe='')}")
-    click.echo(printable(f"Ended {cover_id}"))
+    echo(Reason("Ended %(id)s", id=cover_id))
 
 
 @oncall.command()

@@ -19,11 +19,18 @@ class RotaDirectory(Directory):
         check_names("rotas", self._rotas)
         for name, rota in self._rotas.items():
             if name in self._people:
-                raise ValueError(f"rotas.{name}: a person has the same name")
+                raise ValueError(Reason("rotas.%(name)s: a person has the same name", name=name))
             for person in rota.people:
                 if person not in self._people:
-                    known = ", ".join(sorted(self._people)) or "none"
-                    raise ValueError(f'rotas.{name}.people: unknown person "{person:.64}"; known: {known}')
+                    known = ", ".join(sorted(self._people)) or Reason("none")
+                    raise ValueError(
+                        Reason(
+                            'rotas.%(name)s.people: unknown person "%(person)s"; known: %(known)s',
+                            name=name,
+                            person=person[:64],
+                            known=known,
+                        )
+                    )
 
     def names(self) -> dict[str, list[str]]:
         """Anybody can cover, so a rota may reach anybody's channels."""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from hushbell import Duration, Options, Settings, Zone
+from hushbell import Duration, Options, Reason, Settings, Zone
 from hushbell_plugins.people._names import Names
 
 DAY_MINUTES = 1440
@@ -17,19 +17,19 @@ def _hours(daily: str) -> tuple[int, int]:
     times = re.fullmatch(r"\s*(\d\d?):([0-5]\d)\s*[-–]\s*(\d\d?):([0-5]\d)\s*", daily)
     start, end = (int(times[n]) * 60 + int(times[n + 1]) for n in (1, 3)) if times else (0, 0)
     if start == end or start >= DAY_MINUTES or end > DAY_MINUTES:
-        raise ValueError('expected two different times of day, such as "09:00-17:00"')
+        raise ValueError(Reason('expected two different times of day, such as "09:00-17:00"'))
     return start, end + DAY_MINUTES * (end < start)
 
 
 def _weekday(word: str) -> str:
     if len(word) < 3 or not (days := [day for day in WEEKDAYS if day.startswith(word.lower())]):
-        raise ValueError('expected a day such as "mon" or "sunday"')
+        raise ValueError(Reason('expected a day such as "mon" or "sunday"'))
     return days[0]
 
 
 def _within_reach(moment: datetime) -> datetime:
     if not 1970 < moment.year < 9000:
-        raise ValueError("expected a time between the years 1971 and 9000")
+        raise ValueError(Reason("expected a time between the years 1971 and 9000"))
     return moment
 
 

@@ -53,13 +53,17 @@ def _keep(secrets: list[Secret], folder: Path) -> None:
     try:
         for path, content in contents.items():
             if path.exists() and path.read_bytes() != content:
-                raise HushbellError(f"{path} holds something else; remove it, or give another folder with --secrets")
+                raise HushbellError(
+                    Reason("%(path)s holds something else; remove it, or give another folder with --secrets", path=path)
+                )
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for path, content in contents.items():
             with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as out:
                 out.write(content)
     except OSError as error:
-        raise HushbellError(f"cannot write {error.filename or folder}: {error.strerror}") from None
+        raise HushbellError(
+            Reason("cannot write %(path)s: %(cause)s", path=error.filename or folder, cause=error.strerror)
+        ) from None
 
 
 @hookimpl

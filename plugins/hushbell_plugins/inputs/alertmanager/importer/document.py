@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from hushbell import HushbellError, parse_duration
+from hushbell import HushbellError, Reason, parse_duration
+from hushbell_plugins._speech import cause_of
 from hushbell_plugins.inputs.alertmanager._matchers import Matcher, parse
 
 Seconds = Annotated[
@@ -124,22 +126,28 @@ def read(path: Path) -> Document:
     try:
         data = yaml.load(path.read_text(encoding="utf-8-sig"), _Loader)
         if not isinstance(data, dict):
-            raise HushbellError("expected Alertmanager's settings, with a route and receivers")
+            raise HushbellError(Reason("expected Alertmanager's settings, with a route and receivers"))
         return Document.model_validate(data)
     except OSError as error:
-        raise HushbellError(f"cannot read it: {error.strerror}") from None
+        raise HushbellError(Reason("cannot read it: %(cause)s", cause=error.strerror)) from None
     except UnicodeError:
-        raise HushbellError("it is not UTF-8 text") from None
+        raise HushbellError(Reason("it is not UTF-8 text")) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = re.sub(r" '[^']{20,}'", "", error.problem or "")
-        raise HushbellError(f"line {line}: not valid YAML: {problem}") from None
+        raise HushbellError(Reason("line %(line)s: not valid YAML: %(cause)s", line=line, cause=problem)) from None
     except ValidationError as error:
-        raise HushbellError("\n".join(map(_mistake, error.errors()[:10]))) from None
+        raise HushbellError(reduce(_above, map(_mistake, error.errors()[:10]))) from None
     except (yaml.YAMLError, ValueError, RecursionError):
-        raise HushbellError("not valid YAML: it has control characters, a wrong tag or too deep nesting") from None
+        raise HushbellError(
+            Reason("not valid YAML: it has control characters, a wrong tag or too deep nesting")
+        ) from None
 
 
 def _mistake(mistake: Mapping[str, Any]) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"])
-    return f"{place[1:]}: {mistake['msg'].removeprefix('Value error, ')}"
+    return Reason("%(place)s: %(cause)s", place=place[1:], cause=cause_of(mistake))
+
+
+def _above(first: str, rest: str) -> str:
+    return Reason("%(first)s\n%(rest)s", first=first, rest=rest)

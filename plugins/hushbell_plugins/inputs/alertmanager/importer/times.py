@@ -64,7 +64,7 @@ def _named(name: str, document: Document) -> list[Interval]:
     for each in (*document.time_intervals, *document.mute_time_intervals):
         if each.name == name:
             return each.time_intervals
-    raise Refused(f'there is no time interval "{name}"')
+    raise Refused(Reason('there is no time interval "%(name)s"', name=name))
 
 
 def _minutes(interval: Interval) -> frozenset[int]:
