@@ -7,6 +7,11 @@ from support.mock import Mock
 from support.postgresql import PostgreSQL
 from support.server import Server
 
+# Commands speak the machine's language, and the tests expect English unless they ask for another.
+os.environ.update(
+    {name: "C.UTF-8" for name in ("LC_ALL", "LC_MESSAGES", "LANG") if os.environ.get(name, "").startswith("zh")}
+)
+
 
 @pytest.fixture
 def serve(tmp_path):

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import click
 import httpx
 import tomli_w
 from anyio.from_thread import start_blocking_portal
@@ -26,12 +25,12 @@ from hushbell import (
     Sent,
     SettingsError,
     Unavailable,
-    printable,
 )
 from hushbell._config.config import Config
 from hushbell._runtime.service import Service
 from hushbell.testing import RecordingChannel
 from hushbell_app import cli
+from hushbell_app.cli.help import SpeakingGroup, error_line, speech_for
 from hushbell_app.http.app import input_app, main_app
 from hushbell_app.notices import notices
 from hushbell_app.server import Port, input_ports, listen_on
@@ -102,7 +101,7 @@ class LocalServer:
         """Run `hushbell ARGUMENTS` against this server. The result has `exit_code`, `stdout` and `stderr`."""
         claims = cli.settle_commands(self._service.config.registry)[0]
         claim = claims.get(arguments[0]) if arguments else None
-        group = click.Group(commands=[claim.thing]) if claim and claim.thing else cli.hushbell
+        group = SpeakingGroup(commands=[claim.thing]) if claim and claim.thing else cli.hushbell
         environment = {
             "HUSHBELL_URL": self.url,
             "HUSHBELL_TOKEN": self._service.tokens.admin,
@@ -111,7 +110,9 @@ class LocalServer:
         result = CliRunner().invoke(group, arguments, input=input, env=environment, prog_name="hushbell")
         if isinstance(error := result.exception, HushbellError):
             result.exit_code = 1 if isinstance(error, Unavailable) else 2
-            result.stderr_bytes += f"Error: {printable(str(error))}\n".encode()
+            result.stderr_bytes += (
+                f"{error_line(speech_for(arguments, self.folder / 'hushbell.toml'), error)}\n".encode()
+            )
         elif error and not isinstance(error, SystemExit):
             raise error
         return result

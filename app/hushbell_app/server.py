@@ -17,12 +17,13 @@ import uvicorn
 import uvloop
 from starlette.types import ASGIApp
 
-from hushbell import HushbellError, Settings
+from hushbell import HushbellError, Reason, Settings
 from hushbell._config import nearby
 from hushbell._config.config import Config
 from hushbell._runtime.service import Service
 from hushbell._spec.settings import split_address
 from hushbell_app import logs, web
+from hushbell_app.cli.language import echo
 from hushbell_app.http.app import input_app, main_app
 from hushbell_app.http.protocol import Protocol
 from hushbell_app.notices import notices
@@ -38,8 +39,10 @@ def listen_on(address: str, place: str) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listening = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise HushbellError(f"{place}: cannot listen on {address}: {cause.partition(' (while')[0]}") from None
+        cause = error.strerror.partition(" (while")[0] if isinstance(error, OSError) and error.strerror else error
+        raise HushbellError(
+            Reason("%(place)s: cannot listen on %(address)s: %(cause)s", place=place, address=address, cause=cause)
+        ) from None
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listening
 
@@ -73,12 +76,23 @@ def _greet(service: Service, url: str) -> None:
     """The token is read from its file, so that it never stands in a log. Only a first start puts a link there."""
     token = f"$(cat {shlex.quote(str(service.tokens.file.absolute()))})"
     event = """'{"title": "Hello from Hushbell", "body": "It works."}'"""
-    click.echo(f"Hushbell is listening on {url}, with its data in {service.data_dir}. Send it an event:\n")
-    click.echo(f'  curl -s {url}/api/v1/events -H "Authorization: Bearer {token}" -d {event}\n')
+    echo(
+        Reason(
+            "Hushbell is listening on %(url)s, with its data in %(folder)s. Send it an event:",
+            url=url,
+            folder=service.data_dir,
+        )
+    )
+    click.echo(f'\n  curl -s {url}/api/v1/events -H "Authorization: Bearer {token}" -d {event}\n')
     pages = service.settings.server.public_url or url
-    click.echo(f"The pages are at {pages}/. Sign in with the admin token, or with a link from `hushbell people link`.")
+    echo(
+        Reason(
+            "The pages are at %(url)s/. Sign in with the admin token, or with a link from `hushbell people link`.",
+            url=pages,
+        )
+    )
     if service.tokens.first_start or sys.stdout.isatty():
-        click.echo(f"This link signs in once, within 15 minutes: {web.sign_in_link(service, pages)}")
+        echo(Reason("This link signs in once, within 15 minutes: %(url)s", url=web.sign_in_link(service, pages)))
     click.echo()
 
 

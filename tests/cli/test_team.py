@@ -95,7 +95,7 @@ def test_a_bad_picture_is_an_error_and_its_event_is_still_sent(server, name, siz
 def test_channels_says_why_presses_do_not_arrive(monkeypatch):
     row = {"name": "ops", "type": "telegram", "state": "ok", "queued": 0, "limits": {}, "last_sent": None}
     listing = {"items": [row | {"last_error": None, "listening_error": "another program polls this bot"}]}
-    monkeypatch.setattr("hushbell.cli.Client.call", lambda *_: listing)
+    monkeypatch.setattr("hushbell.cli.Client.call", lambda *_, **__: listing)
     result = CliRunner().invoke(channels, ["--url", "http://127.0.0.1:1", "--token", "x"])
     assert "presses on ops do not arrive: another program polls this bot" in result.output
 

@@ -27,7 +27,7 @@ def in_reasons(*folders):
     for module in (path for folder in folders for path in folder.rglob("*.py")):
         for node in ast.walk(ast.parse(module.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Reason":
-                yield getattr(node.args[0], "value", None)
+                yield from (each.value for each in node.args[:1] if isinstance(each, ast.Constant))
 
 
 def test_every_text_is_translated_once_and_none_is_left_over():

@@ -8,10 +8,11 @@ from importlib import import_module
 
 import click
 
-from hushbell import HushbellError, Unavailable, printable
+from hushbell import HushbellError, Unavailable
 from hushbell._plugins import clashes
 from hushbell._plugins.registry import Registry
 from hushbell_app import APP
+from hushbell_app.cli.help import SpeakingGroup, error_line, speech_for
 
 # By command, its module. Each is imported only when needed, so that `hushbell send` starts quickly.
 _COMMANDS = {
@@ -36,7 +37,7 @@ def settle_commands(registry: Registry) -> tuple[dict[str, clashes.Claim], list[
     return clashes.settle("commands", own + registry.claims("commands", lambda command: [command.name]))
 
 
-class _Commands(click.Group):
+class _Commands(SpeakingGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(settle_commands(_installed())[0])
 
@@ -66,7 +67,7 @@ def main() -> None:
     try:
         hushbell(prog_name="hushbell")
     except HushbellError as error:
-        click.echo(f"Error: {printable(str(error))}", err=True)
+        click.echo(error_line(speech_for(sys.argv[1:]), error), err=True)
         sys.exit(1 if isinstance(error, Unavailable) else 2)
     except BrokenPipeError:
         os._exit(0)

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hushbell import format_time
+from hushbell import Reason, format_time
 from hushbell._config.config import Config
+from hushbell_app.cli.language import echo
 
 if TYPE_CHECKING:
     from hushbell._runtime.service import Service
@@ -193,15 +194,15 @@ def play(config: Config, data_dir: Path, now: float) -> None:
 def _greet(service: "Service", url: str) -> None:
     from hushbell_app.web import sign_in_link
 
-    click.echo("The demo is running. Its alerts, people and history are all made up. This link signs you in once:")
+    echo(Reason("The demo is running. Its alerts, people and history are all made up. This link signs you in once:"))
     click.echo(f"\n  {sign_in_link(service, url)}\n")
-    click.echo(f"Start with Noise, which shows what was kept back and why: {url}/noise")
-    click.echo("In another terminal, try:")
+    echo(Reason("Start with Noise, which shows what was kept back and why: %(url)s", url=f"{url}/noise"))
+    echo(Reason("In another terminal, try:"))
     for command in ("send Hello", "oncall", "people link ana"):
         click.echo(f"  hushbell {command} --data-dir {service.data_dir}")
-    click.echo(f"To sign in again, use the token in {service.tokens.file}")
-    click.echo("Notifications are printed here and go nowhere else.")
-    click.echo("Ctrl-C, or closing this terminal, stops the demo and deletes its data.")
+    echo(Reason("To sign in again, use the token in %(path)s", path=service.tokens.file))
+    echo(Reason("Notifications are printed here and go nowhere else."))
+    echo(Reason("Ctrl-C, or closing this terminal, stops the demo and deletes its data."))
 
 
 @click.command()

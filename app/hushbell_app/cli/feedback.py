@@ -1,12 +1,14 @@
 """`hushbell feedback`."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from hushbell import printable
-from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell import Reason
+from hushbell.cli import Client, json_option, local_time, print_json, with_client
+from hushbell_app.cli.language import echo, echo_table, term
 from hushbell_app.cli.options import find_alert, since_option, source_option, until_option
 
 _COUNTS = ("alerts", "false_alarms", "real")
@@ -17,7 +19,7 @@ def feedback() -> None:
     """Mark alerts as false alarms or real, and see which rules cry wolf."""
 
 
-def _marking(label: str, words: str) -> None:
+def _marking(label: str, words: str, done: Callable[..., str]) -> None:
     @feedback.command(label.replace("_", "-"), help=f"Mark each ALERT (an id or a dedup_key) as {words}.")
     @click.argument("names", nargs=-1, required=True, metavar="ALERT...")
     @click.option("--source", help="The source, if several use the key.")
@@ -25,11 +27,11 @@ def _marking(label: str, words: str) -> None:
     def mark(client: Client, names: tuple[str, ...], source: str | None) -> None:
         for alert in [find_alert(client, name, source) for name in names]:
             client.call("POST", f"/api/v1/alerts/{alert['id']}/feedback", {"label": label})
-            click.echo(printable(f"Marked {alert['id']} as {words}: {alert['title']}"))
+            echo(done(id=alert["id"], title=alert["title"]))
 
 
-_marking("false_alarm", "a false alarm")
-_marking("real", "real")
+_marking("false_alarm", "a false alarm", lambda **alert: Reason("Marked %(id)s as a false alarm: %(title)s", **alert))
+_marking("real", "real", lambda **alert: Reason("Marked %(id)s as real: %(title)s", **alert))
 
 
 @feedback.command()
@@ -43,18 +45,19 @@ def rates(client: Client, as_json: bool, **period: Any) -> None:
     if as_json:
         print_json(listing)
         return
-    for column in ("rule", "source"):
+    for column, heading in ("rule", Reason("Rule")), ("source", Reason("Source")):
         totals: dict[str, Counter[str]] = defaultdict(Counter)
         for row in listing["items"]:
             totals[row[column]].update({name: row[name] for name in _COUNTS})
         rows = [(name, *(counts[each] for each in _COUNTS), _rate(counts)) for name, counts in sorted(totals.items())]
-        print_table((column.title(), "Alerts", "False", "Real", "False-alarm rate"), rows, empty="No alerts.")
+        columns = heading, Reason("Alerts"), Reason("False"), Reason("Real"), Reason("False-alarm rate")
+        echo_table(columns, rows, empty=Reason("No alerts."))
         click.echo()
 
 
 def _rate(counts: Counter[str]) -> str:
     marked = counts["false_alarms"] + counts["real"]
-    return f"{counts['false_alarms'] / marked:.0%}" if marked else "none marked"
+    return f"{counts['false_alarms'] / marked:.0%}" if marked else Reason("none marked")
 
 
 @feedback.command()
@@ -67,6 +70,8 @@ def sample(client: Client, as_json: bool, **filters: Any) -> None:
     """List a random sample of a RULE's past alerts that nobody has marked, to review."""
     listing = client.call("GET", "/api/v1/feedback/sample", **filters)
     rows = [
-        (a["id"], local_time(a["opened_at"]), a["state"], a["rule"], a["source"], a["title"]) for a in listing["items"]
+        (a["id"], local_time(a["opened_at"]), term(a["state"]), a["rule"], a["source"], a["title"])
+        for a in listing["items"]
     ]
-    print_json(listing) if as_json else print_table(("Id", "Opened", "State", "Rule", "Source", "Title"), rows)
+    columns = (Reason("Id"), Reason("Opened"), Reason("State"), Reason("Rule"), Reason("Source"), Reason("Title"))
+    print_json(listing) if as_json else echo_table(columns, rows)

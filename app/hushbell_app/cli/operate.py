@@ -3,19 +3,21 @@
 import base64
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import click
 
-from hushbell import Picture, Reason, Refused, printable
+from hushbell import HushbellError, Picture, Reason, Refused, printable
 from hushbell._spec.actor import OPERATOR
 from hushbell._spec.event import MAX_REQUEST
 from hushbell._spec.picture import MAX_PICTURE
-from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
-from hushbell_app.cli.language import term
+from hushbell.cli import Client, json_option, local_time, print_json, with_client
+from hushbell_app.cli.language import echo, echo_table, speech, term
 from hushbell_app.cli.options import PAIR, find_alert, source_option
+from hushbell_app.wording import as_worded
 
 
 def _image(given: str) -> str:
@@ -26,8 +28,21 @@ def _image(given: str) -> str:
         with Path(given).open("rb") as file:
             picture = Picture.read(file.read(MAX_PICTURE + 1))
     except OSError as error:
-        raise Refused(f"cannot read {given}: {error.strerror}") from None
+        raise Refused(Reason("cannot read %(path)s: %(cause)s", path=given, cause=error.strerror)) from None
     return f"data:{picture.content_type};base64,{base64.b64encode(picture.data).decode()}"
+
+
+def _show_receipt(client: Client, receipt: dict[str, Any]) -> None:
+    """A receipt is in English. The stored event has its reason in any language, for a token that may read it."""
+    say, verdict, reason = speech(), term(receipt["verdict"]), receipt["reason"]
+    if say.language and receipt["alert_id"]:
+        with suppress(HushbellError):
+            stored = client.listing("/api/v1/events", 5, alert_id=receipt["alert_id"], language=say.language)
+            reason = next((as_worded(each)["reason"] for each in stored if each["reason"] == reason), reason)
+    if receipt["by"]:
+        verdict = Reason("%(verdict)s by %(by)s", verdict=verdict, by=receipt["by"])
+    outcome = say(Reason("%(head)s: %(text)s", head=verdict, text=reason))
+    click.echo(printable(f"{receipt['alert_id'] or '-'} {outcome}"))
 
 
 @click.command()
@@ -53,7 +68,7 @@ def send(
 ) -> None:
     """Send one event. A BODY of - is read from standard input."""
     if len(words) > 2:
-        raise Refused("put the title in quotes; only a title and a body are expected")
+        raise Refused(Reason("put the title in quotes; only a title and a body are expected"))
     fields |= dict(zip(("title", "body"), words, strict=False))
     if fields["body"] == "-":
         fields["body"] = sys.stdin.buffer.read(MAX_REQUEST // 8).decode("utf-8-sig", errors="replace")
@@ -63,13 +78,9 @@ def send(
     except Refused as refusal:  # the text matters more than its picture
         fields["image"], trouble = None, refusal
     answer = client.call("POST", "/api/v1/events", fields | {"tags": dict(tags), "url": link})
-    receipt = answer["events"][0]
-    by = f" by {receipt['by']}" if receipt["by"] else ""
-    print_json(answer) if as_json else click.echo(
-        printable(f"{receipt['alert_id'] or '-'} {receipt['verdict']}{by}: {receipt['reason']}")
-    )
+    print_json(answer) if as_json else _show_receipt(client, answer["events"][0])
     if trouble:
-        raise Refused(f"--image: {trouble}; the event was sent without it")
+        raise Refused(Reason("--image: %(cause)s; the event was sent without it", cause=trouble))
 
 
 def status_of(alert: dict[str, Any]) -> str:
@@ -102,6 +113,7 @@ def status_of(alert: dict[str, Any]) -> str:
 @with_client
 def alerts(client: Client, state: str, every: bool, limit: int, as_json: bool, **filters: Any) -> None:
     """List alerts, newest first."""
+    filters["language"] = None if as_json else speech().language
     found = list(
         client.listing("/api/v1/alerts", limit + 1, state=None if every or state == "all" else state, **filters)
     )
@@ -110,47 +122,73 @@ def alerts(client: Client, state: str, every: bool, limit: int, as_json: bool, *
         print_json({"items": items, "next": items[-1]["id"][1:] if len(found) > limit else None})
         return
     rows = [
-        (a["id"], a["severity"], local_time(a["opened_at"]), a["dedup_count"], status_of(a), a["title"], a["dedup_key"])
-        for a in items
+        (
+            a["id"],
+            term(a["severity"]),
+            local_time(a["opened_at"]),
+            a["dedup_count"],
+            status_of(a),
+            a["title"],
+            a["dedup_key"],
+        )
+        for a in as_worded(items)
     ]
-    print_table(
-        ("Id", "Severity", "Opened", "Count", "Status", "Title", "Key"),
+    echo_table(
+        (
+            Reason("Id"),
+            Reason("Severity"),
+            Reason("Opened"),
+            Reason("Count"),
+            Reason("Status"),
+            Reason("Title"),
+            Reason("Key"),
+        ),
         rows,
-        empty="No such alerts." if every or state != "open" else "No open alerts.",
+        empty=Reason("No such alerts.") if every or state != "open" else Reason("No open alerts."),
     )
     if len(found) > limit:
-        click.echo("There are more; raise --limit to see them.")
+        echo(Reason("There are more; raise --limit to see them."))
 
 
 _which_source = click.option("--source", help="The source, if several use the key.")
 
 
-def _act(client: Client, action: str, done: str, names: tuple[str, ...], source: str | None, body: object) -> None:
+def _done(action: str, **alert: str) -> str:
+    return {
+        "ack": Reason("Acknowledged %(id)s: %(title)s", **alert),
+        "unack": Reason("Gave back %(id)s: %(title)s", **alert),
+        "resolve": Reason("Resolved %(id)s: %(title)s", **alert),
+        "release": Reason("Released %(id)s: %(title)s", **alert),
+        "note": Reason("Noted on %(id)s: %(title)s", **alert),
+    }[action]
+
+
+def _act(client: Client, action: str, names: tuple[str, ...], source: str | None, body: object) -> None:
     for alert in [find_alert(client, each, source, state="open") for each in names]:
         if action == "unack" and not alert["acknowledged"]:
-            click.echo(printable(f"{alert['id']} is not acknowledged: {alert['title']}"))
+            echo(Reason("%(id)s is not acknowledged: %(title)s", id=alert["id"], title=alert["title"]))
             continue
         client.call("POST", f"/api/v1/alerts/{alert['id']}/{action}", body)
-        click.echo(printable(f"{done} {alert['id']}: {alert['title']}"))
+        echo(_done(action, id=alert["id"], title=alert["title"]))
 
 
-def _action(name: str, done: str, text: str) -> click.Command:
+def _action(name: str, text: str) -> click.Command:
     @click.command(name, help=f"{text}\n\nEach ALERT is an id or a dedup_key.")
     @click.argument("names", nargs=-1, required=True, metavar="ALERT...")
     @_which_source
     @click.option("-m", "--comment", default="", help="Kept in the alert's story.")
     @with_client
     def command(client: Client, names: tuple[str, ...], source: str | None, **body: object) -> None:
-        _act(client, name, done, names, source, {key: value for key, value in body.items() if value is not None})
+        _act(client, name, names, source, {key: value for key, value in body.items() if value is not None})
 
     return command
 
 
-ack = _action("ack", "Acknowledged", "Acknowledge alerts: no more repeats, reminders or escalation.")
+ack = _action("ack", "Acknowledge alerts: no more repeats, reminders or escalation.")
 ack.params.insert(1, click.Option(["--for"], metavar="DURATION", help="Ring again after this long, as in 1h."))
-unack = _action("unack", "Gave back", "Take acknowledgements back: the alerts ring again, and escalation goes on.")
-resolve = _action("resolve", "Resolved", "Close alerts, and tell their channels of the recovery.")
-release = _action("release", "Released", "Tell held alerts now.")
+unack = _action("unack", "Take acknowledgements back: the alerts ring again, and escalation goes on.")
+resolve = _action("resolve", "Close alerts, and tell their channels of the recovery.")
+release = _action("release", "Tell held alerts now.")
 
 
 @click.command()
@@ -160,7 +198,7 @@ release = _action("release", "Released", "Tell held alerts now.")
 @with_client
 def note(client: Client, name: str, words: tuple[str, ...], source: str | None) -> None:
     """Add a note to an open alert's story. ALERT is an id or a dedup_key."""
-    _act(client, "note", "Noted on", (name,), source, {"text": " ".join(words)})
+    _act(client, "note", (name,), source, {"text": " ".join(words)})
 
 
 @click.command()
@@ -170,23 +208,35 @@ def note(client: Client, name: str, words: tuple[str, ...], source: str | None) 
 @with_client
 def channels(client: Client, verb: str, names: tuple[str, ...], as_json: bool) -> None:
     """List the channels' health, or send a test to NAMES (by default, to every unpaid one)."""
-    listing = client.call("GET", "/api/v1/channels")
+    listing = client.call("GET", "/api/v1/channels", language=None if as_json else speech().language)
     if verb == "test":
         wanted = names or [each["name"] for each in listing["items"] if not each["paid"]]
         results = [client.call("POST", f"/api/v1/channels/{quote(name, safe='')}/test") for name in wanted]
-        rows = [(each["channel"], "sent" if each["sent"] else "FAILED", each["detail"]) for each in results]
-        print_json({"items": results, "next": None}) if as_json else print_table(("Channel", "Test", "Detail"), rows)
+        rows = [
+            (each["channel"], term("sent") if each["sent"] else Reason("FAILED"), each["detail"]) for each in results
+        ]
+        columns = (Reason("Channel"), Reason("Test"), Reason("Detail"))
+        print_json({"items": results, "next": None}) if as_json else echo_table(columns, rows)
         sys.exit(0 if all(each["sent"] for each in results) else 1)
     if as_json:
         print_json(listing)
         return
-    print_table(
-        ("Channel", "Type", "State", "Queued", "Left", "Last sent", "Last error"),
+    listing = as_worded(listing)
+    echo_table(
+        (
+            Reason("Channel"),
+            Reason("Type"),
+            Reason("State"),
+            Reason("Queued"),
+            Reason("Left"),
+            Reason("Last sent"),
+            Reason("Last error"),
+        ),
         [
             (
                 c["name"],
                 c["type"],
-                c["state"],
+                term(c["state"]),
                 c["queued"],
                 ", ".join(f"{k} {n}" for k, n in c["limits"].items()),
                 local_time(c["last_sent"]),
@@ -197,4 +247,4 @@ def channels(client: Client, verb: str, names: tuple[str, ...], as_json: bool) -
     )
     for each in listing["items"]:
         if error := each.get("listening_error"):
-            click.echo(printable(f"Button presses on {each['name']} do not arrive: {error}"))
+            echo(Reason("Button presses on %(channel)s do not arrive: %(cause)s", channel=each["name"], cause=error))

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from hushbell import NotFound, Refused, format_time, parse_duration, parse_time
+from hushbell import NotFound, Reason, Refused, format_time, parse_duration, parse_time
 from hushbell.cli import Client
 
 
@@ -19,7 +19,7 @@ class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
         try:
             return self._parse(value)
         except Refused as error:
-            self.fail(str(error), param, ctx)
+            self.fail(error.reason, param, ctx)
 
 
 def _moment(text: str) -> str:
@@ -30,7 +30,7 @@ def _moment(text: str) -> str:
 def _pair(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
-        raise Refused("expected NAME=VALUE")
+        raise Refused(Reason("expected NAME=VALUE"))
     return name, value
 
 
@@ -51,9 +51,15 @@ def find_alert(client: Client, name: str, source: str | None, *, state: str | No
         except NotFound:
             pass
     found = list(client.listing("/api/v1/alerts", 100, dedup_key=name, source=source, state=state))
+    if not found and state:
+        raise NotFound(Reason('no open alert has the id or the dedup_key "%(name)s"', name=name))
     if not found:
-        raise NotFound(f'no {"open " if state else ""}alert has the id or the dedup_key "{name}"')
+        raise NotFound(Reason('no alert has the id or the dedup_key "%(name)s"', name=name))
     sources = sorted({alert["source"] for alert in found})
     if len(sources) > 1:
-        raise Refused(f"this key is used by several sources ({', '.join(sources)}); name one with --source")
+        raise Refused(
+            Reason(
+                "this key is used by several sources (%(sources)s); name one with --source", sources=", ".join(sources)
+            )
+        )
     return found[0]

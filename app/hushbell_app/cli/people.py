@@ -2,8 +2,9 @@
 
 import click
 
-from hushbell import Refused, printable
-from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell import Reason, Refused, printable
+from hushbell.cli import Client, json_option, local_time, print_json, with_client
+from hushbell_app.cli.language import echo, echo_table
 
 
 @click.command()
@@ -14,7 +15,7 @@ from hushbell.cli import Client, json_option, local_time, print_json, print_tabl
 def people(client: Client, verb: str, name: str | None, as_json: bool) -> None:
     """List the people, or print a link that signs NAME in once (by default, the administrator)."""
     if verb == "list" and name is not None:
-        raise Refused("a NAME goes with `hushbell people link`")
+        raise Refused(Reason("a NAME goes with `hushbell people link`"))
     answer = (
         client.call("POST", "/api/v1/sign-in-links", {"person": name})
         if verb == "link"
@@ -24,8 +25,10 @@ def people(client: Client, verb: str, name: str | None, as_json: bool) -> None:
         print_json(answer)
     elif verb == "link":
         click.echo(printable(answer["url"]))
-        whom, until = name or "the administrator", local_time(answer["expires_at"])
-        click.echo(printable(f"It signs in {whom} once, until {until}."), err=True)
+        whom, until = name or Reason("the administrator"), local_time(answer["expires_at"])
+        echo(Reason("It signs in %(name)s once, until %(time)s.", name=whom, time=until), err=True)
     else:
         rows = [(each["name"], each["role"], ", ".join(each["channels"])) for each in answer["items"]]
-        print_table(("Name", "Role", "Channels"), rows, empty="The settings have no [people].")
+        echo_table(
+            (Reason("Name"), Reason("Role"), Reason("Channels")), rows, empty=Reason("The settings have no [people].")
+        )

@@ -10,14 +10,21 @@ from typing import IO, Any
 
 import click
 
-from hushbell import Notification, Receipt, format_time, printable
+from hushbell import Notification, Reason, Receipt, format_time, printable
 from hushbell._config.config import Config
 from hushbell._offline.replay import HistoryLine, Replay, Replayed, read_lines
-from hushbell.cli import config_option, print_table
+from hushbell.cli import config_option
+from hushbell_app.cli.language import echo, echo_table, speech
 from hushbell_app.cli.options import DURATION
 from hushbell_app.cli.setup import load
 
-_STOPS = ("held", "merged", "dropped", "recorded", "refused")
+_STOPS = {
+    "held": Reason("Held"),
+    "merged": Reason("Merged"),
+    "dropped": Reason("Dropped"),
+    "recorded": Reason("Recorded"),
+    "refused": Reason("Refused"),
+}
 
 
 def _record(kind: str, fields: dict[str, Any]) -> None:
@@ -37,20 +44,22 @@ def _with_progress(file: IO[bytes], lines_shown: bool) -> Iterator[HistoryLine]:
     from rich.console import Console
     from rich.progress import Progress
 
+    say = speech()
     size = os.fstat(file.fileno()).st_size if file.seekable() else None
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task("Replaying", total=size)
+        task = progress.add_task(say(Reason("Replaying")), total=size)
         for line in read_lines(file):
             if line[0] % 500 == 0:
-                progress.update(task, completed=file.tell() if size else 0, description=f"Replaying line {line[0]:,}")
+                doing = say(Reason("Replaying line %(line)s", line=f"{line[0]:,}"))
+                progress.update(task, completed=file.tell() if size else 0, description=doing)
             yield line
 
 
 def _warn(*summaries: Replayed) -> None:
     count = summaries[0].out_of_order
-    late = f"{count} line(s) were out of order, and were played at the time of the line before"
+    late = Reason("%(count)s line(s) were out of order, and were played at the time of the line before", count=count)
     for warning in [*dict.fromkeys(text for each in summaries for text in each.warnings[:20]), *[late] * bool(count)]:
-        click.echo(f"Warning: {printable(warning)}", err=True)
+        echo(Reason("Warning: %(text)s", text=warning), err=True)
 
 
 def _kind(sent: Notification) -> str:
@@ -60,11 +69,16 @@ def _kind(sent: Notification) -> str:
 def _summarise(summary: Replayed, kinds: dict[str, int]) -> None:
     sent = summary.notifications
     channels = f" ({', '.join(f'{name} {count}' for name, count in sent.items())})" if len(sent) > 1 else ""
-    click.echo(f"\n{summary.events} events in, {sent.total()} notifications out{channels}")
-    click.echo("{rings} ring(s), {quiet} quiet, {edits} edit(s)\n".format(**kinds))
+    counts = Reason("%(events)s events in, %(sent)s notifications out", events=summary.events, sent=sent.total())
+    click.echo(f"\n{speech()(counts)}{channels}")
+    echo(Reason("%(rings)s ring(s), %(quiet)s quiet, %(edits)s edit(s)", **kinds))
+    click.echo()
     names = sorted({by for by, verdict in summary.verdicts if verdict in _STOPS}, key=lambda by: (not by, by))
-    rows = [(by or "(nothing to tell)", *(summary.verdicts[by, verdict] or "" for verdict in _STOPS)) for by in names]
-    print_table(("Processor", *map(str.title, _STOPS)), rows, empty="No event was held.")
+    rows = [
+        (by or Reason("(nothing to tell)"), *(summary.verdicts[by, verdict] or "" for verdict in _STOPS))
+        for by in names
+    ]
+    echo_table((Reason("Processor"), *_STOPS.values()), rows, empty=Reason("No event was held."))
 
 
 def _gist(sent: Notification) -> tuple[Any, ...]:
@@ -94,8 +108,10 @@ def _compare(
     _warn(*(each.finish(until) for each in replays))
     lost, gained = _only_in(before, after), _only_in(after, before)
     changes = sorted([("lost", sent) for sent in lost] + [("gained", sent) for sent in gained], key=lambda c: c[1].at)
+    say = speech()
+    marks = {"lost": say(Reason("lost")), "gained": say(Reason("gained"))}
     for change, sent in [] if brief else changes:
-        _record(change, sent.to_json()) if as_json else _show(sent, f"{change:7}")
+        _record(change, sent.to_json()) if as_json else _show(sent, f"{marks[change]:7}")
     told = [{(a.source, a.dedup_key) for sent in side for a in sent.alerts} for side in (before, after)]
     unheard = sorted(key for _, key in told[0] - told[1])
     figures = {"events": replays[0].summary.events, "before": len(before), "after": len(after)}
@@ -104,16 +120,18 @@ def _compare(
     if as_json:
         _record("comparison", figures | {"gained": len(gained), "lost": len(lost), "keys_no_longer_told": unheard})
         return
-    click.echo(
-        f"\n{figures['events']} events in; {len(before)} notifications now, {len(after)} with the other settings"
-    )
-    click.echo(f"{rings[0]} ring(s) now, {rings[1]} with the other settings")
-    click.echo(f"{len(gained)} gained, {len(lost)} lost; one that only comes at another time counts as both")
-    click.echo(
-        printable(
-            f"{len(unheard)} key(s) would no longer be told at all{': ' * bool(unheard)}{', '.join(unheard[:20])}"
+    click.echo()
+    echo(Reason("%(events)s events in; %(before)s notifications now, %(after)s with the other settings", **figures))
+    echo(Reason("%(before)s ring(s) now, %(after)s with the other settings", before=rings[0], after=rings[1]))
+    echo(
+        Reason(
+            "%(gained)s gained, %(lost)s lost; one that only comes at another time counts as both",
+            gained=len(gained),
+            lost=len(lost),
         )
     )
+    silent = Reason("%(count)s key(s) would no longer be told at all", count=len(unheard))
+    echo(Reason("%(head)s: %(text)s", head=silent, text=", ".join(unheard[:20])) if unheard else silent)
 
 
 @click.command()

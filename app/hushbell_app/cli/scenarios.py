@@ -6,14 +6,15 @@ from pathlib import Path
 
 import click
 
-from hushbell import HushbellError, printable
+from hushbell import HushbellError, Reason, printable
 from hushbell._offline.scenario import run_scenario
+from hushbell_app.cli.language import echo, speech
 
 
 def _files(path: Path) -> list[Path]:
     found = sorted(p for p in path.rglob("*") if p.suffix.lower() == ".toml") if path.is_dir() else [path]
     if not found:
-        raise HushbellError(f"{path} holds no .toml file")
+        raise HushbellError(Reason("%(path)s holds no .toml file", path=path))
     return found
 
 
@@ -29,20 +30,25 @@ def test(paths: tuple[Path, ...]) -> None:
     """Run scenarios on a virtual clock. A failure prints both timelines and the verdicts."""
     files = [file for path in paths for file in _files(path)]
     passed = failed = invalid = 0
+    say = speech()
     for file in files:
         try:
             result = run_scenario(file)
         except HushbellError as error:
             if file in paths or not _is_settings(file, files):
                 invalid += 1
-                click.echo(f"Error: {printable(str(error))}", err=True)
+                echo(Reason("Error: %(cause)s", cause=error), err=True)
             continue
         if result.passed:
             passed += 1
-            click.echo(f"{click.style('PASS', fg='green')} {file}")
+            click.echo(f"{click.style(say(Reason('PASS')), fg='green')} {file}")
         else:
             failed += 1
-            click.echo(f"{click.style('FAIL', fg='red')} {file}: {printable(result.scenario.about)}")
+            click.echo(f"{click.style(say(Reason('FAIL')), fg='red')} {file}: {printable(result.scenario.about)}")
             click.echo(textwrap.indent(result.report(), "  "))
-    click.echo(f"{passed} passed, {failed} failed" + (f", {invalid} not valid" if invalid else ""))
+    counts = {"passed": passed, "failed": failed}
+    if invalid:
+        echo(Reason("%(passed)s passed, %(failed)s failed, %(invalid)s not valid", **counts, invalid=invalid))
+    else:
+        echo(Reason("%(passed)s passed, %(failed)s failed", **counts))
     sys.exit(2 if invalid else 1 if failed else 0)

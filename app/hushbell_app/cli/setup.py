@@ -4,23 +4,25 @@ from pathlib import Path
 
 import click
 
-from hushbell import Processor, printable
+from hushbell import Processor, Reason
 from hushbell._config.config import Config
-from hushbell.cli import config_option, json_option, print_json, print_table
+from hushbell.cli import config_option, json_option, print_json
+from hushbell_app.cli.language import echo, echo_table, speech
 
 
 def load(config_path: Path | None) -> Config:
     config = Config.load(config_path)
     for warning in config.registry.warnings:
-        click.echo(f"Warning: {printable(warning)}", err=True)
+        echo(Reason("Warning: %(text)s", text=warning), err=True)
     return config
 
 
 def _advise(config: Config) -> None:
     from hushbell_app.notices import notices
 
+    language = speech().language or "en"
     for notice in notices(config):
-        click.echo(f"Note: {printable(config.scrub(config.locales.word(notice, config.settings.language)))}", err=True)
+        echo(Reason("Note: %(text)s", text=config.scrub(config.locales.word(notice, language))), err=True)
 
 
 @click.command()
@@ -42,15 +44,24 @@ def serve(config_path: Path | None, listen: str | None, data_dir: Path | None) -
 @config_option
 def check(file: Path | None, config_path: Path | None) -> None:
     """Validate the settings, and contact nothing."""
-    config = load(file or config_path)
+    config_path = click.get_current_context().params["config_path"] = file or config_path  # it names the language too
+    config = load(config_path)
     settings = config.settings
     if settings.storage.url:
         from hushbell._store.database import Database
 
         Database(settings.storage.url.get_secret_value())
-    click.echo(f"{config.path}: the settings are valid." if config.path else "No settings file; the defaults apply.")
-    click.echo(
-        f"Channels: {', '.join(settings.channels)}. Rules: {len(settings.rules)}. Sources: {len(settings.sources)}."
+    if config.path:
+        echo(Reason("%(path)s: the settings are valid.", path=config.path))
+    else:
+        echo(Reason("No settings file; the defaults apply."))
+    counts = {"rules": len(settings.rules), "sources": len(settings.sources)}
+    echo(
+        Reason(
+            "Channels: %(channels)s. Rules: %(rules)s. Sources: %(sources)s.",
+            channels=", ".join(settings.channels),
+            **counts,
+        )
     )
     _advise(config)
 
@@ -71,8 +82,10 @@ def plugins(config_path: Path | None, as_json: bool) -> None:
         print_json({"items": items, "next": None, "chain": chain, "disabled": [n for n in enabled if not enabled[n]]})
         return
     rows = [
-        (p.name, p.origin, f"NOT LOADED: {p.error}" if p.error else "; ".join(p.summary()))
+        (p.name, p.origin, Reason("NOT LOADED: %(cause)s", cause=p.error) if p.error else "; ".join(p.summary()))
         for p in config.registry.plugins
     ]
-    print_table(("Plugin", "Origin", "Provides"), rows)
-    click.echo("\nChain: " + " -> ".join(name if enabled[name] else f"{name} (off)" for name in chain))
+    echo_table((Reason("Plugin"), Reason("Origin"), Reason("Provides")), rows)
+    steps = speech().each(*(name if enabled[name] else Reason("%(name)s (off)", name=name) for name in chain))
+    click.echo()
+    echo(Reason("Chain: %(processors)s", processors=" -> ".join(steps)))

@@ -5,17 +5,19 @@ from pathlib import Path
 
 import click
 
-from hushbell import HushbellError, Unavailable
+from hushbell import HushbellError, Reason, Unavailable
 from hushbell._runtime.service import open_database
 from hushbell._store.copy import restore_file, write_file
 from hushbell.cli import config_option
+from hushbell_app.cli.language import echo
 from hushbell_app.cli.setup import load
 
 data_dir_option = click.option("--data-dir", type=click.Path(path_type=Path), help="The server's data directory.")
 
 
 def _copied(counts: dict[str, int]) -> str:
-    return f"{counts['alerts']} alerts, {counts['events']} events and {counts['notifications']} notifications"
+    figures = {name: counts[name] for name in ("alerts", "events", "notifications")}
+    return Reason("%(alerts)s alerts, %(events)s events and %(notifications)s notifications", **figures)
 
 
 @click.command()
@@ -26,17 +28,17 @@ def backup(file: Path, config_path: Path | None, data_dir: Path | None) -> None:
     """Copy the store to FILE while the server runs. FILE is a SQLite database, whichever store it is from."""
     config = load(config_path)
     if file.exists():
-        raise HushbellError(f"{file} exists; a backup replaces nothing")
+        raise HushbellError(Reason("%(path)s exists; a backup replaces nothing", path=file))
     with closing(open_database(config, data_dir or config.data_dir)) as source:
         if source.path and not source.path.exists():
-            raise HushbellError(f"there is no store at {source.path}")
+            raise HushbellError(Reason("there is no store at %(path)s", path=source.path))
         try:
             counts = write_file(source, file)
         except Unavailable as error:
-            raise HushbellError(f"cannot write {file}: {error}") from None
+            raise HushbellError(Reason("cannot write %(path)s: %(cause)s", path=file, cause=error)) from None
         except OSError as error:
-            raise HushbellError(f"cannot write {file}: {error.strerror}") from None
-    click.echo(f"Wrote {file}: {_copied(counts)}.")
+            raise HushbellError(Reason("cannot write %(path)s: %(cause)s", path=file, cause=error.strerror)) from None
+    echo(Reason("Wrote %(path)s: %(contents)s.", path=file, contents=_copied(counts)))
 
 
 @click.command()
@@ -56,5 +58,7 @@ def restore(file: Path, config_path: Path | None, data_dir: Path | None, replace
         with closing(open_database(config, data_dir)) as target:
             counts = restore_file(file, target, data_dir, replace=replace)
     except OSError as error:
-        raise HushbellError(f"cannot use {error.filename or data_dir}: {error.strerror}") from None
-    click.echo(f"Restored {_copied(counts)}.")
+        raise HushbellError(
+            Reason("cannot use %(path)s: %(cause)s", path=error.filename or data_dir, cause=error.strerror)
+        ) from None
+    echo(Reason("Restored %(contents)s.", contents=_copied(counts)))

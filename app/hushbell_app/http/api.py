@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query
 
-from hushbell import NotFound, Page, Refused, Severity, Time
+from hushbell import NotFound, Page, Reason, Refused, Severity, Time
 from hushbell_app.http import discards
 from hushbell_app.http.access import VIEWER, Admin, Hub, Responder
 from hushbell_app.http.requests import read_object
@@ -32,7 +32,13 @@ async def _wording(hub: Hub, language: str | None = None) -> Callable[[Json], Js
         return lambda answer: answer
     locales = hub.config.locales
     if (known := locales.nearest(language)) is None:
-        raise Refused(f'language: no translation for "{language:.40}"; there are {", ".join(locales.languages)}')
+        raise Refused(
+            Reason(
+                'language: no translation for "%(language)s"; there are %(languages)s',
+                language=language[:40],
+                languages=", ".join(locales.languages),
+            )
+        )
     return partial(with_wording, language=known, locales=locales)
 
 
@@ -137,7 +143,7 @@ def feedback_sample(
 def story(hub: Hub, worded: Wording, alert_id: str) -> Json:
     found = hub.history.story(alert_id)
     if found is None:
-        raise NotFound(f'no alert "{alert_id:.64}"')
+        raise NotFound(Reason('no alert "%(id)s"', id=alert_id[:64]))
     return worded(found | {"heard": hub.history.heard([alert_id]).get(alert_id, [])})
 
 
@@ -175,7 +181,7 @@ async def release(hub: Hub, actor: Responder, alert_id: str) -> Json:
 )
 async def feedback(hub: Hub, actor: Admin, alert_id: str, body: Body) -> Json:
     if await asyncio.to_thread(hub.history.alert, alert_id) is None:
-        raise NotFound(f'no alert "{alert_id:.64}"')
+        raise NotFound(Reason('no alert "%(id)s"', id=alert_id[:64]))
     if isinstance(body.get("false_alarm"), bool):
         body["label"] = "false_alarm" if body.pop("false_alarm") else "real"
     return await hub.act("feedback", body | {"alert_id": alert_id}, by=actor)

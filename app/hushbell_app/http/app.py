@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -13,10 +13,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from hushbell import HushbellError, Refused, Route, WebPage
+from hushbell import HushbellError, Reason, Refused, Route, WebPage
 from hushbell._config.config import Config
 from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
+from hushbell._spec.errors import _reason
+from hushbell._spec.reason import placed
 from hushbell_app import web
 from hushbell_app.http.addresses import claims_of, method_of, settle_addresses
 from hushbell_app.http.requests import endpoint, error_response
@@ -28,9 +30,9 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 async def _error(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        causes = (f"{each['loc'][-1]}: {each['msg'].removeprefix('Value error, ')}" for each in error.errors())
-        error = Refused("; ".join(causes))
-    return error_response(error)
+        causes = (placed(each["loc"][-1], _reason(each)) for each in error.errors())
+        error = Refused(reduce(lambda first, rest: Reason("%(first)s; %(rest)s", first=first, rest=rest), causes))
+    return error_response(request.app.state.service, request, error)
 
 
 def _base(service: Service) -> FastAPI:

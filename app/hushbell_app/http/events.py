@@ -1,6 +1,7 @@
 """`POST /api/v1/events`: an object, an array, JSON Lines, plain text or a picture."""
 
 import json
+from functools import partial
 from typing import Any, cast
 
 from starlette.exceptions import HTTPException
@@ -9,7 +10,7 @@ from starlette.responses import Response
 from hushbell import Call, Event, Reason, Receipt, Refused, Route, charset_of
 from hushbell._runtime.service import Service
 from hushbell._spec.event import KINDS, MAX_EVENTS
-from hushbell_app.http.requests import as_json
+from hushbell_app.http.requests import as_json, in_asked_language
 
 _TEXTS = ("title", "type", "source", "source_ref", "dedup_key", "url", "id", "runbook", "image")
 _FROM_QUERY = (*_TEXTS, "severity", "kind", "resolved")
@@ -62,7 +63,14 @@ def _parse(call: Call, entry: Any, defaults: dict[str, str]) -> Event | Receipt:
         cast(Service, call.hub).record_refusal(
             source if isinstance(source, str) and source else "default", refusal.reason
         )
-        return Receipt(None, None, "refused", None, str(refusal).encode(errors="replace").decode())
+        reason = refusal.reason
+        return Receipt(
+            None,
+            None,
+            "refused",
+            None,
+            reason if isinstance(reason, Reason) else reason.encode(errors="replace").decode(),
+        )
 
 
 async def post_events(call: Call) -> Response:
@@ -75,13 +83,17 @@ async def post_events(call: Call) -> Response:
     events = [each for each in parsed if isinstance(each, Event)]
     taken = iter(await call.hub.submit(events) if events else ())
     receipts = [next(taken) if isinstance(each, Event) else each for each in parsed]
-    errors = [{"index": n, "error": each.reason} for n, each in enumerate(receipts) if each.verdict == "refused"]
-    if not errors:
+    refused = {n: each.reason for n, each in enumerate(receipts) if each.verdict == "refused"}
+    if not refused:
         return as_json({"events": receipts}, 202)
+    word = partial(in_asked_language, cast(Service, call.hub), call.request)
+    errors = [{"index": n, "error": word(reason)} for n, reason in refused.items()]
     if len(errors) < len(receipts):
         return as_json({"events": receipts, "errors": errors}, 202)
-    cause = errors[0]["error"] if len(receipts) == 1 else f"every event was refused; at index 0: {errors[0]['error']}"
-    return as_json({"error": cause, "events": receipts, "errors": errors}, 422)
+    cause = (
+        refused[0] if len(receipts) == 1 else Reason("every event was refused; at index 0: %(cause)s", cause=refused[0])
+    )
+    return as_json({"error": word(cause), "events": receipts, "errors": errors}, 422)
 
 
 _TEXT = {"type": "string"}

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter
 from starlette.responses import StreamingResponse
 
-from hushbell import Refused, Time
+from hushbell import Reason, Refused, Time
 from hushbell_app.http.access import VIEWER, Hub
 
 _LINES_AT_ONCE = 500
@@ -30,7 +30,7 @@ async def _pieces(piece: bytes, lines: Iterator[dict[str, Any]]) -> AsyncIterato
 @router.get("/export", summary="All that came in, as JSON Lines for a replay")
 def export(hub: Hub, since: Time | None = None, until: Time | None = None) -> StreamingResponse:
     if since is not None and until is not None and until <= since:
-        raise Refused("until must be later than since")
+        raise Refused(Reason("until must be later than since"))
     lines = hub.history.export(since, until)
     first = _piece(lines)  # so that a store that cannot be read gives an error, and not an empty file
     return StreamingResponse(_pieces(first, lines), media_type="application/x-ndjson")

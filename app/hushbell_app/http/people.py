@@ -4,7 +4,7 @@ import time
 
 from fastapi import APIRouter, Request, Response
 
-from hushbell import Refused, format_time
+from hushbell import Reason, Refused, format_time
 from hushbell_app.http.access import VIEWER, Admin, Hub
 from hushbell_app.http.api import Body, Json, takes
 from hushbell_app.http.requests import as_json
@@ -27,7 +27,7 @@ async def people(hub: Hub) -> Json:
 )
 async def sign_in_links(hub: Hub, request: Request, actor: Admin, body: Body) -> Response:
     if body.keys() - {"person"}:  # a misspelt key must not give the administrator's link
-        raise Refused('the body takes only "person"')
+        raise Refused(Reason('the body takes only "person"'))
     person = body.get("person")
     url = await issue_link(hub, request, person, actor)
     link = {"person": person, "url": url, "expires_at": format_time(int(time.time()) + LINK.seal(person).lifetime)}

@@ -11,10 +11,22 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from hushbell import Actor, Call, Caller, HushbellError, NotFound, Reason, Refused, Role, Route, Unavailable
+from hushbell import (
+    Actor,
+    Call,
+    Caller,
+    HushbellError,
+    NotFound,
+    Reason,
+    Refused,
+    Role,
+    Route,
+    SettingsError,
+    Unavailable,
+)
 from hushbell._runtime.service import Service
 from hushbell._spec.event import MAX_REQUEST
-from hushbell._spec.reason import as_text
+from hushbell._spec.reason import as_text, reason_of
 from hushbell_app import failures
 from hushbell_app.http.protocol import ARRIVED
 
@@ -23,9 +35,10 @@ MOST_BYTES_HELD = 8 * MAX_REQUEST
 STRANGERS_SHARE = 2 * MAX_REQUEST
 
 _TOO_LARGE = Reason("over the limit of 4 MiB a request")
-_TOO_LATE = "the request's body did not arrive in time"
-_OVERLOADED = "overloaded: too many requests are waiting"
-_TOKEN_NEEDED = "a valid token is needed: send it as `Authorization: Bearer TOKEN`"
+_TOO_LATE = Reason("the request's body did not arrive in time")
+_OVERLOADED = Reason("overloaded: too many requests are waiting")
+_TOKEN_NEEDED = Reason("a valid token is needed: send it as `Authorization: Bearer TOKEN`")
+_ROUTING: dict[str, str] = {each: each for each in (Reason("Not Found"), Reason("Method Not Allowed"))}  # Starlette's
 _STATUSES = {failures.Crashed: 500, Unavailable: 503, NotFound: 404}
 _encode = msgspec.json.Encoder(enc_hook=as_text).encode
 
@@ -34,20 +47,41 @@ def as_json(value: Any, status: int = 200, headers: Mapping[str, str] | None = N
     return Response(_encode(value), status, headers, "application/json")
 
 
-def error_response(error: Exception, shape: Callable[[int, str], Response | None] | None = None) -> Response:
+def in_asked_language(service: Service, request: Request, text: str) -> str:
+    """In the language of the query or of `Accept-Language`. The settings' has no say, since scripts read this too."""
+    accepted = request.headers.get("accept-language", "").split(",")[:20]
+    wishes = [request.query_params.get("language", ""), *(part.partition(";")[0].strip() for part in accepted)]
+    locales = service.config.locales
+    language = next(filter(None, map(locales.nearest, filter(None, wishes))), None)
+    try:
+        return locales.word(text, language) if language else text
+    except SettingsError:  # a broken catalogue must not hide the error
+        return text
+
+
+def status_of(error: Exception) -> int:
     if isinstance(error, HTTPException):
-        status, cause = error.status_code, error.detail
-    else:
-        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
-        cause = str(error)
-    cause = cause.encode(errors="replace").decode()
-    shaped = shape(400 if status == 422 else status, cause) if shape else None
-    response = shaped or as_json({"error": cause}, status)
+        return error.status_code
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+
+
+def error_response(
+    service: Service, request: Request, error: Exception, shape: Callable[[int, str], Response | None] | None = None
+) -> Response:
+    """A `shape` is that of another product, and gets the English."""
+    status, cause = status_of(error), error.detail if isinstance(error, HTTPException) else reason_of(error)
+    shaped = shape(400 if status == 422 else status, _encodable(cause)) if shape else None
+    cause = _ROUTING.get(cause, cause) if isinstance(error, HTTPException) else cause
+    response = shaped or as_json({"error": _encodable(in_asked_language(service, request, cause))}, status)
     if status == 503:
         response.headers["Retry-After"] = "5"
     if status == 401:
         response.headers["WWW-Authenticate"] = 'Bearer realm="hushbell", Basic realm="hushbell"'
     return response
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _header_token(request: Request) -> str | None:
@@ -70,10 +104,18 @@ def _admitted(service: Service, token: str | None, role: Role) -> Caller:
     actor = service.tokens.actor(token) if token else None
     if actor is None:
         if token and service.identify(token):
-            raise HTTPException(403, "a source's token may only submit events")
+            raise HTTPException(403, Reason("a source's token may only submit events"))
         raise HTTPException(401, _TOKEN_NEEDED)
     if not actor.may(role):
-        raise HTTPException(403, f"this needs the role {role}, and {actor.name} is a {actor.role}")
+        raise HTTPException(
+            403,
+            Reason(
+                "this needs the role %(role)s, and %(name)s is a %(own_role)s",
+                role=role,
+                name=actor.name,
+                own_role=actor.role,
+            ),
+        )
     return Caller(None, actor.name)
 
 
@@ -187,7 +229,7 @@ async def read_object(request: Request) -> dict[str, Any]:
     try:
         value = json.loads(body.decode("utf-8-sig") or "{}")
     except (ValueError, RecursionError) as error:
-        raise HTTPException(400, f"the body is not valid JSON: {error}") from None
+        raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
     if not isinstance(value, dict):
         raise Refused(Reason("the body must be a JSON object"))
     return value
@@ -236,7 +278,7 @@ def endpoint(service: Service, plugin: str, route: Route) -> Callable[[Request],
                 service.observer.unavailable.inc()
             elif caller and route.access == "ingest" and (cause := _unreadable(error)):
                 service.record_refusal(caller.source or request.query_params.get("source") or "default", cause)
-            return error_response(error, shape)
+            return error_response(service, request, error, shape)
         finally:
             BODIES.held -= len(body)
 

@@ -33,7 +33,7 @@ def handler(service: Service, pages: Sequence[Claim]) -> Callable[[Request, Exce
     async def answer(request: Request, error: Exception) -> Response:
         if "endpoint" not in request.scope and (address := _with_other_ending(request)):
             return RedirectResponse(address)
-        response, path = error_response(error), request.scope["path"]
+        response, path = error_response(service, request, error), request.scope["path"]
         if not pages or "text/html" not in request.headers.get("accept", "") or path.startswith("/api/"):
             return response
         prefix = unquote(urlsplit(service.settings.server.public_url or "").path)  # a proxy may have passed it on

@@ -13,7 +13,7 @@ from hushbell import HushbellError, Reason, WebPage
 from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
 from hushbell_app import failures
-from hushbell_app.http.requests import error_response
+from hushbell_app.http.requests import status_of
 from hushbell_app.web import acting, alerts, channels, files, history, links, noise, people, rules, sign_in, story
 from hushbell_app.web.visit import PageVisit, Problem, role_for
 
@@ -90,7 +90,7 @@ def page_route(service: Service, claim: Claim, pages: Sequence[Claim]) -> Route:
             response = await visit.explain(problem.status, name=problem.name)
         except (HushbellError, HTTPException) as error:
             cause = error.detail if isinstance(error, HTTPException) else error.reason
-            response = await visit.explain(error_response(error).status_code, cause=cause)
+            response = await visit.explain(status_of(error), cause=cause)
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         if page is _PRESS:
