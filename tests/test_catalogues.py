@@ -1,18 +1,49 @@
-"""Every reason in the source has its Chinese."""
+"""Every reason, error and help text in the source has its Chinese."""
 
 import ast
 import re
 from pathlib import Path
 
+import click
 import pytest
+from pydantic_core._pydantic_core import list_all_errors
 
 from hushbell import Reason, Severity
 from hushbell._config.config import Config
 from hushbell._spec.reason import pack, unpack
+from hushbell_app.cli import hushbell
+from hushbell_app.cli.help import CLICK_MESSAGES
 
 ROOT = Path(__file__).parents[1]
 SOURCES = sorted(path for folder in ("core", "plugins", "channels", "app") for path in (ROOT / folder).rglob("*.py"))
 LOCALES = Config({}, ROOT).locales
+FOR_PROGRAMMERS = ("TypeError", "AssertionError", "AttributeError", "RuntimeError", "NotImplementedError")
+# How many errors of a file stay in English.
+PLAIN_ERRORS = {
+    # Never shown, or only in the account of a plugin's mistake.
+    "channels/hushbell_channels/apprise/_wire.py": 1,
+    "core/hushbell/_alerts/context.py": 2,
+    "core/hushbell/_delivery/text.py": 1,
+    "core/hushbell/_enrichment/calls.py": 1,
+    "core/hushbell/_spec/reason.py": 1,
+    "core/hushbell/_state/plugin_state.py": 2,
+    "core/hushbell/_state/storable_events.py": 2,
+    "core/hushbell/_store/reading.py": 2,
+    "core/hushbell/testing.py": 1,
+    # Answers in the format of another product.
+    "plugins/hushbell_plugins/collectors/ping.py": 4,
+    "plugins/hushbell_plugins/inputs/ntfy/_server.py": 1,
+    # Not yet converted.
+    "channels/hushbell_channels/webhook.py": 4,
+}
+# The kinds of pydantic's mistakes that settings and requests can have.
+MISTAKES = """
+    missing extra_forbidden model_type model_attributes_type dict_type list_type tuple_type set_type frozen_set_type
+    string_type string_unicode string_too_short string_too_long string_pattern_mismatch too_short too_long
+    bool_type bool_parsing int_type int_parsing int_parsing_size int_from_float float_type float_parsing finite_number
+    greater_than greater_than_equal less_than less_than_equal literal_error enum
+    date_type date_parsing date_from_datetime_parsing date_from_datetime_inexact
+"""
 
 
 def messages(source):
@@ -34,6 +65,65 @@ def test_every_reason_has_its_chinese():
     assert untranslated([*found, *map(str, Severity)]) == []
 
 
+def help_texts(command):
+    ctx = click.Context(command)
+    paragraphs = (command.help or "").split("\n\n")
+    options = [each.help for each in command.get_params(ctx) if getattr(each, "help", None)]
+    yield from (" ".join(text.split()) for text in (*paragraphs, *options) if text)
+    for name in command.list_commands(ctx) if isinstance(command, click.Group) else ():
+        yield from help_texts(command.get_command(ctx, name))
+
+
+def test_every_help_text_has_its_chinese():
+    found = [*help_texts(hushbell), "Options", "Commands", "required"]
+    assert len(found) > 200
+    assert untranslated([*(text.replace("%", "%%") for text in found), *CLICK_MESSAGES]) == []
+
+
+def is_english(node):
+    if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "Reason":
+        return False
+    if isinstance(node, ast.JoinedStr):
+        return is_english(
+            ast.Constant("".join(each.value if isinstance(each, ast.Constant) else "0" for each in node.values))
+        )
+    if isinstance(node, ast.Constant):
+        return isinstance(node.value, str) and bool(re.search(r"[A-Za-z]{2}[:;,]? \S|\S [a-z]{2}", node.value))
+    return any(map(is_english, ast.iter_child_nodes(node)))
+
+
+def plain_errors(source):
+    """The errors that are raised with English that is not a `Reason`."""
+    for node in ast.walk(ast.parse(source)):
+        error = node.exc if isinstance(node, ast.Raise) else None
+        if isinstance(error, ast.Call) and is_english(error) and not ast.unparse(error.func).endswith(FOR_PROGRAMMERS):
+            yield ast.unparse(error)
+
+
+def test_every_error_is_raised_with_a_reason():
+    found = {
+        path.relative_to(ROOT).as_posix(): errors
+        for path in SOURCES
+        if (errors := list(plain_errors(path.read_text(encoding="utf-8"))))
+    }
+    assert {path: errors for path, errors in found.items() if len(errors) != PLAIN_ERRORS.get(path)} == {}
+    assert PLAIN_ERRORS.keys() <= found.keys()
+
+
+def test_the_states_that_commands_show_have_their_chinese():
+    assert (
+        untranslated(
+            ["active", "pending", "ended", "ok", "quiet", "never", "unwatched", "gap", "backfilled", "unrecoverable"]
+        )
+        == []
+    )
+
+
+def test_pydantics_messages_have_their_chinese():
+    templates = {each["type"]: each["message_template_python"] for each in list_all_errors()}
+    assert untranslated(re.sub(r"{(\w+)}", r"%(\1)s", templates[kind]) for kind in MISTAKES.split()) == []
+
+
 def test_every_text_of_a_notification_has_its_chinese():
     environment = LOCALES.environment("en")
     sources = [environment.loader.get_source(environment, name)[0] for name in environment.list_templates()]
@@ -49,6 +139,9 @@ def test_a_translation_keeps_the_figures():
 
 def test_the_check_finds_what_is_missing():
     assert untranslated(messages('Reason("no channel"); Reason("nobody wrote this")')) == ["nobody wrote this"]
+    assert untranslated(help_texts(click.Command("x", help="Nobody\n  wrote this."))) == ["Nobody wrote this."]
+    source = 'raise Refused(f"no {x}"); raise Refused(Reason("no such thing")); raise TypeError("not a list")'
+    assert list(plain_errors(source)) == ["Refused(f'no {x}')"]
 
 
 @pytest.mark.parametrize(
