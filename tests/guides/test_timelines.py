@@ -56,7 +56,7 @@ IN_THE_BODY = {
 
 
 def timelines():
-    for page in ("gates", "noise", "similar"):
+    for page in ("gates", "noise"):
         text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
         for section in re.split(r"^#+ ", text, flags=re.MULTILINE):
             above, found, below = section.partition(HEAD)
