@@ -91,10 +91,33 @@ def hushbell_routes():
     routes = [Route(["GET"], path, handler, "") for path, handler in paths.items()]
     return [*routes, Route(["GET"], "/x/responder", whoami, "", role="responder")]
 """
-MANUAL = (Path(__file__).parents[2] / "docs/pages.md").read_text(encoding="utf-8")
+MARKS = """
+from pathlib import Path
+
+from hushbell import Reason, WebPage, hookimpl
+
+
+async def marks(visit):
+    return await visit.render("marks", rows=await visit.read(visit.hub.history.feedback, 20))
+
+
+@hookimpl
+def hushbell_pages():
+    return [WebPage("/marks", marks, title=Reason("Marks"), icon="flag")]
+
+
+@hookimpl
+def hushbell_locales():
+    return [Path(__file__).parent]
+"""
+MARKS_PAGE = """\
+{% extends "base.html" %}
+{% block title %}{{ _("Marks") }}{% endblock %}
+{% block content %}{% for row in rows %}<p>{{ row.title }}: {{ row.feedback }}</p>{% endfor %}{% endblock %}
+"""
 FILES = {
-    "marks.py": re.search(r"```python\n(.*?)```", MANUAL, re.S)[1],
-    "pages/marks.html": re.search(r"```jinja\n(.*?)```", MANUAL, re.S)[1],
+    "marks.py": MARKS,
+    "pages/marks.html": MARKS_PAGE,
     "mine.py": PLUGIN,
     "pages/channels.html": '\ufeff{% extends "base.html" %}{% import "parts.html" as ui with context %}{% block content %}'
     'n={{ n }} said={{ said }} who={{ who }} why={{ why }}<form method="post">{{ ui.guard() }}</form>{% endblock %}',
