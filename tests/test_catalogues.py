@@ -33,8 +33,6 @@ PLAIN_ERRORS = {
     # Answers in the format of another product.
     "plugins/hushbell_plugins/collectors/ping.py": 4,
     "plugins/hushbell_plugins/inputs/ntfy/_server.py": 1,
-    # Not yet converted.
-    "channels/hushbell_channels/webhook.py": 4,
 }
 # The kinds of pydantic's mistakes that settings and requests can have.
 MISTAKES = """

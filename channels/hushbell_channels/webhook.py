@@ -43,18 +43,18 @@ def _web_address(url: SecretStr) -> SecretStr:
     except ValueError:
         usable = False
     if not usable or not text.isprintable() or " " in parts.netloc:
-        raise ValueError('expected an address such as "https://example.com/hook"')
+        raise ValueError(Reason('expected an address such as "https://example.com/hook"'))
     return SecretStr(text)
 
 
 def _sendable(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
     for name, value in headers.items():
         if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
-            raise ValueError("a header's name is written in letters, digits and hyphens")
+            raise ValueError(Reason("a header's name is written in letters, digits and hyphens"))
         if name.lower() in _RESERVED:
-            raise ValueError(f"{name} is set by Hushbell")
+            raise ValueError(Reason("%(name)s is set by Hushbell", name=name))
         if not value.get_secret_value().strip().isprintable():
-            raise ValueError(f"the value of {name} must be one line of text")
+            raise ValueError(Reason("the value of %(name)s must be one line of text", name=name))
     return headers
 
 

@@ -15,7 +15,7 @@ import click
 
 from hushbell._config.config import Config
 from hushbell._config.nearby import find_server
-from hushbell._config.speech import Speech, usual_speech, with_speech
+from hushbell._config.speech import Speech, running_speech, with_speech
 from hushbell._spec.collector import Collector
 from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.reason import Reason
@@ -38,6 +38,7 @@ __all__ = [
 ]
 
 Command = Callable[..., Any]
+_NOTHING = Reason("Nothing to show.")
 
 
 def config_option(command: Command) -> Command:
@@ -151,7 +152,7 @@ def with_client(command: Command) -> Command:
                 raise Refused(Reason("--url needs --token, unless it is the server on this machine"))
             raise Unavailable(Reason("no running server was found; start one, or give --url and --token"))
         client = Client(url, token)
-        language = usual_speech(config_path, click.get_current_context().params.get("language")).language
+        language = running_speech().language
         if language and re.fullmatch(r"[\w-]+", language, re.ASCII):
             client._headers["Accept-Language"] = language  # for the server's refusals
         return command(client, **options)
@@ -165,19 +166,21 @@ def print_json(value: Any) -> None:
     click.echo(text if printable(text) == text else json.dumps(value, indent=2))
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing to show.") -> None:
-    """Print a table whose cells are always plain text. Into a pipe, each row is one line."""
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = _NOTHING) -> None:
+    """Print a table whose cells are always plain text, with `Reason`s translated. Into a pipe, each row is one line."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(*columns, box=None, header_style="bold", pad_edge=False)
+    say = running_speech()
+    table = Table(*say.each(*columns), box=None, header_style="bold", pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
     for row in rows:
-        table.add_row(*(Text(" ".join(printable("" if cell is None else str(cell)).split())) for cell in row))
+        texts = (say(cell) if isinstance(cell, Reason) else "" if cell is None else str(cell) for cell in row)
+        table.add_row(*(Text(" ".join(printable(text).split())) for text in texts))
     if not table.row_count:
-        click.echo(empty)
+        click.echo(say(empty))
         return
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     with console.capture() as captured:

@@ -1,14 +1,12 @@
 """Output in the reader's language, for commands that have no `--language`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import click
 
 from hushbell import Reason, printable
-from hushbell.cli import Speech, print_table, with_speech
-
-_NOTHING = Reason("Nothing to show.")
+from hushbell.cli import Speech, with_speech
 
 
 def speech() -> Speech:
@@ -20,12 +18,6 @@ def speech() -> Speech:
 
 def echo(text: str, *, err: bool = False) -> None:
     click.echo(printable(speech()(text)), err=err)
-
-
-def echo_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = _NOTHING) -> None:
-    say = speech()
-    worded = ([say(cell) if isinstance(cell, Reason) else cell for cell in row] for row in rows)
-    print_table(say.each(*columns), worded, empty=say(empty))
 
 
 def term(text: str) -> Reason:

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from hushbell import Reason
-from hushbell.cli import Client, json_option, local_time, print_json, with_client
-from hushbell_app.cli.language import echo, echo_table, term
+from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_app.cli.language import echo, term
 from hushbell_app.cli.options import find_alert, since_option, source_option, until_option
 
 _COUNTS = ("alerts", "false_alarms", "real")
@@ -51,7 +51,7 @@ def rates(client: Client, as_json: bool, **period: Any) -> None:
             totals[row[column]].update({name: row[name] for name in _COUNTS})
         rows = [(name, *(counts[each] for each in _COUNTS), _rate(counts)) for name, counts in sorted(totals.items())]
         columns = heading, Reason("Alerts"), Reason("False"), Reason("Real"), Reason("False-alarm rate")
-        echo_table(columns, rows, empty=Reason("No alerts."))
+        print_table(columns, rows, empty=Reason("No alerts."))
         click.echo()
 
 
@@ -74,4 +74,4 @@ def sample(client: Client, as_json: bool, **filters: Any) -> None:
         for a in listing["items"]
     ]
     columns = (Reason("Id"), Reason("Opened"), Reason("State"), Reason("Rule"), Reason("Source"), Reason("Title"))
-    print_json(listing) if as_json else echo_table(columns, rows)
+    print_json(listing) if as_json else print_table(columns, rows)

@@ -1,16 +1,13 @@
 """The language of the running command, and the API's fixed words as texts that it can translate."""
 
-from collections.abc import Iterable, Sequence
-
 import click
 
 from hushbell import Reason, printable
-from hushbell._config.speech import usual_speech
-from hushbell.cli import Speech, print_table, with_speech
+from hushbell._config.speech import running_speech as speech
+from hushbell.cli import Speech, with_speech
 
-__all__ = ["Speech", "echo", "echo_table", "speech", "term", "with_speech"]
+__all__ = ["Speech", "echo", "speech", "term", "with_speech"]
 
-_NOTHING = Reason("Nothing to show.")
 
 _WORDS = {
     each.message: each
@@ -32,17 +29,5 @@ def term(word: str) -> str:
     return _WORDS.get(word, word)
 
 
-def speech() -> Speech:
-    """For a command that has no `--language`."""
-    context = click.get_current_context(silent=True)
-    return usual_speech(context.params.get("config_path") if context else None)
-
-
 def echo(text: str, *, err: bool = False) -> None:
     click.echo(printable(speech()(text)), err=err)
-
-
-def echo_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = _NOTHING) -> None:
-    say = speech()
-    worded = ([say(cell) if isinstance(cell, Reason) else cell for cell in row] for row in rows)
-    print_table(say.each(*columns), worded, empty=say(empty))

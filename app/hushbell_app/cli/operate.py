@@ -14,8 +14,8 @@ from hushbell import HushbellError, Picture, Reason, Refused, printable
 from hushbell._spec.actor import OPERATOR
 from hushbell._spec.event import MAX_REQUEST
 from hushbell._spec.picture import MAX_PICTURE
-from hushbell.cli import Client, json_option, local_time, print_json, with_client
-from hushbell_app.cli.language import echo, echo_table, speech, term
+from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_app.cli.language import echo, speech, term
 from hushbell_app.cli.options import PAIR, find_alert, source_option
 from hushbell_app.wording import as_worded
 
@@ -133,7 +133,7 @@ def alerts(client: Client, state: str, every: bool, limit: int, as_json: bool, *
         )
         for a in as_worded(items)
     ]
-    echo_table(
+    print_table(
         (
             Reason("Id"),
             Reason("Severity"),
@@ -208,21 +208,25 @@ def note(client: Client, name: str, words: tuple[str, ...], source: str | None) 
 @with_client
 def channels(client: Client, verb: str, names: tuple[str, ...], as_json: bool) -> None:
     """List the channels' health, or send a test to NAMES (by default, to every unpaid one)."""
-    listing = client.call("GET", "/api/v1/channels", language=None if as_json else speech().language)
+    language = None if as_json else speech().language
+    listing = client.call("GET", "/api/v1/channels", language=language)
     if verb == "test":
         wanted = names or [each["name"] for each in listing["items"] if not each["paid"]]
-        results = [client.call("POST", f"/api/v1/channels/{quote(name, safe='')}/test") for name in wanted]
+        results = [
+            as_worded(client.call("POST", f"/api/v1/channels/{quote(name, safe='')}/test", language=language))
+            for name in wanted
+        ]
         rows = [
             (each["channel"], term("sent") if each["sent"] else Reason("FAILED"), each["detail"]) for each in results
         ]
         columns = (Reason("Channel"), Reason("Test"), Reason("Detail"))
-        print_json({"items": results, "next": None}) if as_json else echo_table(columns, rows)
+        print_json({"items": results, "next": None}) if as_json else print_table(columns, rows)
         sys.exit(0 if all(each["sent"] for each in results) else 1)
     if as_json:
         print_json(listing)
         return
     listing = as_worded(listing)
-    echo_table(
+    print_table(
         (
             Reason("Channel"),
             Reason("Type"),

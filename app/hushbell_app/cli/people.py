@@ -3,8 +3,8 @@
 import click
 
 from hushbell import Reason, Refused, printable
-from hushbell.cli import Client, json_option, local_time, print_json, with_client
-from hushbell_app.cli.language import echo, echo_table
+from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_app.cli.language import echo
 
 
 @click.command()
@@ -29,6 +29,6 @@ def people(client: Client, verb: str, name: str | None, as_json: bool) -> None:
         echo(Reason("It signs in %(name)s once, until %(time)s.", name=whom, time=until), err=True)
     else:
         rows = [(each["name"], each["role"], ", ".join(each["channels"])) for each in answer["items"]]
-        echo_table(
+        print_table(
             (Reason("Name"), Reason("Role"), Reason("Channels")), rows, empty=Reason("The settings have no [people].")
         )

@@ -13,8 +13,8 @@ import click
 from hushbell import Notification, Reason, Receipt, format_time, printable
 from hushbell._config.config import Config
 from hushbell._offline.replay import HistoryLine, Replay, Replayed, read_lines
-from hushbell.cli import config_option
-from hushbell_app.cli.language import echo, echo_table, speech
+from hushbell.cli import config_option, print_table
+from hushbell_app.cli.language import echo, speech
 from hushbell_app.cli.options import DURATION
 from hushbell_app.cli.setup import load
 
@@ -78,7 +78,7 @@ def _summarise(summary: Replayed, kinds: dict[str, int]) -> None:
         (by or Reason("(nothing to tell)"), *(summary.verdicts[by, verdict] or "" for verdict in _STOPS))
         for by in names
     ]
-    echo_table((Reason("Processor"), *_STOPS.values()), rows, empty=Reason("No event was held."))
+    print_table((Reason("Processor"), *_STOPS.values()), rows, empty=Reason("No event was held."))
 
 
 def _gist(sent: Notification) -> tuple[Any, ...]:

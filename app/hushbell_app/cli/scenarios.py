@@ -45,7 +45,7 @@ def test(paths: tuple[Path, ...]) -> None:
         else:
             failed += 1
             click.echo(f"{click.style(say(Reason('FAIL')), fg='red')} {file}: {printable(result.scenario.about)}")
-            click.echo(textwrap.indent(result.report(), "  "))
+            click.echo(textwrap.indent(result.report(say), "  "))
     counts = {"passed": passed, "failed": failed}
     if invalid:
         echo(Reason("%(passed)s passed, %(failed)s failed, %(invalid)s not valid", **counts, invalid=invalid))

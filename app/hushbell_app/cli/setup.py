@@ -6,8 +6,8 @@ import click
 
 from hushbell import Processor, Reason
 from hushbell._config.config import Config
-from hushbell.cli import config_option, json_option, print_json
-from hushbell_app.cli.language import echo, echo_table, speech
+from hushbell.cli import config_option, json_option, print_json, print_table
+from hushbell_app.cli.language import echo, speech
 
 
 def load(config_path: Path | None) -> Config:
@@ -85,7 +85,7 @@ def plugins(config_path: Path | None, as_json: bool) -> None:
         (p.name, p.origin, Reason("NOT LOADED: %(cause)s", cause=p.error) if p.error else "; ".join(p.summary()))
         for p in config.registry.plugins
     ]
-    echo_table((Reason("Plugin"), Reason("Origin"), Reason("Provides")), rows)
+    print_table((Reason("Plugin"), Reason("Origin"), Reason("Provides")), rows)
     steps = speech().each(*(name if enabled[name] else Reason("%(name)s (off)", name=name) for name in chain))
     click.echo()
     echo(Reason("Chain: %(processors)s", processors=" -> ".join(steps)))

@@ -193,5 +193,5 @@ async def channels(hub: Hub, worded: Wording) -> Json:
 
 
 @router.post("/channels/{name}/test", summary="Send a test notification")
-async def test_channel(hub: Hub, actor: Admin, name: str) -> Json:
-    return await hub.test_channel(name, by=actor)
+async def test_channel(hub: Hub, actor: Admin, worded: Wording, name: str) -> Json:
+    return worded(await hub.test_channel(name, by=actor))

@@ -17,7 +17,7 @@ from hushbell import HushbellError, Reason, Refused, Route, WebPage
 from hushbell._config.config import Config
 from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
-from hushbell._spec.errors import _reason
+from hushbell._spec.errors import cause_of
 from hushbell._spec.reason import placed
 from hushbell_app import web
 from hushbell_app.http.addresses import claims_of, method_of, settle_addresses
@@ -30,7 +30,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 async def _error(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        causes = (placed(each["loc"][-1], _reason(each)) for each in error.errors())
+        causes = (placed(each["loc"][-1], cause_of(each)) for each in error.errors())
         error = Refused(reduce(lambda first, rest: Reason("%(first)s; %(rest)s", first=first, rest=rest), causes))
     return error_response(request.app.state.service, request, error)
 

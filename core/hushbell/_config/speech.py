@@ -1,4 +1,4 @@
-"""The language of the commands that show reasons."""
+"""The language in which commands answer."""
 
 import functools
 import os
@@ -39,7 +39,7 @@ def _usual_language(config_path: Path | None) -> str | None:
     named = os.environ.get("HUSHBELL_LANGUAGE")
     with suppress(SettingsError):  # a command that was given --url needs no settings
         path = find_settings(config_path)
-        named = named or (read_toml(path).get("language") if path else None)
+        named = named or (read_toml(path).get("language") if path and path.is_file() else None)  # a pipe reads once
     if isinstance(named, str) and named:
         return None if named == "en" else named
     tag = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "C").partition(".")[0]
@@ -51,14 +51,19 @@ def usual_speech(config_path: Path | None, language: str | None = None) -> Speec
     return Speech(language or _usual_language(config_path))
 
 
+def running_speech() -> Speech:
+    """The speech of the command that is running."""
+    context = click.get_current_context(silent=True)
+    flags = context.params if context else {}
+    return usual_speech(flags.get("config_path"), flags.get("language"))
+
+
 def with_speech(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `--language`, and passes a `Speech` as `say`. JSON gains wording only if the flag asks for it."""
 
     @click.option("--language", help="Such as zh-CN.  [default: the settings', or else the environment's]")
     @functools.wraps(command)
     def speaking(*arguments: Any, language: str | None, **options: Any) -> None:
-        config_path = click.get_current_context().params.get("config_path")
-        say = Speech(language) if options.get("as_json") else usual_speech(config_path, language)
-        command(*arguments, say=say, **options)
+        command(*arguments, say=Speech(language) if options.get("as_json") else running_speech(), **options)
 
     return speaking

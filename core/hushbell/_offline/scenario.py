@@ -1,6 +1,6 @@
 """Scenarios: a timeline, settings, and every notification that must come of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -118,26 +118,27 @@ class Result:
     def passed(self) -> bool:
         return len(self.pairs()) == len(self.notifications) == len(self.scenario.expect)
 
-    def report(self) -> str:
-        return printable("\n".join(self._lines()))
+    def report(self, say: Callable[[str], str] = str) -> str:
+        return printable("\n".join(self._lines(say)))
 
-    def _lines(self) -> Iterator[str]:
+    def _lines(self, say: Callable[[str], str]) -> Iterator[str]:
         owner = self.pairs()
-        yield "expected:"
+        found, missing, extra = say(Reason("ok")), say(Reason("MISSING")), say(Reason("EXTRA"))
+        yield say(Reason("expected:"))
         for number, each in enumerate(self.scenario.expect):
             given = each.model_dump(mode="json", exclude={"at"}, exclude_unset=True)
             parts = " ".join(f"{key}={value}" for key, value in given.items())
-            yield f"  {'ok     ' if number in owner.values() else 'MISSING'} {format_duration(each.at):>8}  {parts}"
-        yield "got:"
+            yield f"  {found if number in owner.values() else missing:7} {format_duration(each.at):>8}  {parts}"
+        yield say(Reason("got:"))
         for number, sent in enumerate(self.notifications[:200]):
             keys = f"firing={sent.firing[:10]} resolved={sent.resolved[:10]} escalated={sent.escalated}"
             keys += f" quiet={sent.quiet}"
             when = format_duration(sent.at - self.scenario.start)
-            yield f"  {'ok     ' if number in owner else 'EXTRA  '} {when:>8}  {sent.channel} {sent.severity} {keys}"
+            yield f"  {found if number in owner else extra:7} {when:>8}  {sent.channel} {sent.severity} {keys}"
             yield f"{'':20}{sent.title}"
-        yield "verdicts:"
+        yield say(Reason("verdicts:"))
         for at, text in sorted(self.verdicts, key=lambda verdict: verdict[0])[:200]:
-            yield f"  {format_duration(at - self.scenario.start):>16}  {text}"
+            yield f"  {format_duration(at - self.scenario.start):>16}  {say(text)}"
 
 
 def _config(scenario: Scenario, folder: Path, plugins: Iterable[object]) -> Config:
@@ -166,7 +167,7 @@ def play(scenario: Scenario, folder: Path, plugins: Iterable[object] = (), stora
         scenario.start,
         result.notifications.append,
         on_journal=lambda journal: result.verdicts.extend(
-            (row.at, f"{row.alert_id or '-'} {row.kind} by {row.by}: {row.reason}") for row in journal.audit
+            (row.at, placed(f"{row.alert_id or '-'} {row.kind} by {row.by}", row.reason)) for row in journal.audit
         ),
         storage=storage,
     )
@@ -178,7 +179,7 @@ def play(scenario: Scenario, folder: Path, plugins: Iterable[object] = (), stora
         try:
             result.verdicts.append((simulation.now, _enter(simulation, line)))
         except NotFound as error:
-            result.verdicts.append((simulation.now, f"{line['action']}: {error}"))
+            result.verdicts.append((simulation.now, placed(line["action"], error)))
         except Refused as error:
             raise SettingsError(placed(f"timeline[{number}]", error)) from None
     simulation.run_until(scenario.start + until)
@@ -192,4 +193,4 @@ def _enter(simulation: Simulation, line: dict[str, Any]) -> str:
         return f"action {line['action']}"
     receipt = simulation.submit(line)
     by = f" by {receipt.by}" if receipt.by else ""
-    return f"{receipt.alert_id or '-'} {receipt.dedup_key} {receipt.verdict}{by}: {receipt.reason}"
+    return placed(f"{receipt.alert_id or '-'} {receipt.dedup_key} {receipt.verdict}{by}", receipt.reason)

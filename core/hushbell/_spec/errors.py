@@ -41,7 +41,7 @@ def explain(error: ValidationError, place: str = "") -> str:
     found = []
     for mistake in error.errors(include_input=False, include_url=False):
         path = place + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"])
-        found.append(placed(path.lstrip("."), _reason(mistake)) if path else _reason(mistake))
+        found.append(placed(path.lstrip("."), cause_of(mistake)) if path else cause_of(mistake))
     return lines(found)
 
 
@@ -51,7 +51,8 @@ def _templates() -> dict[str, str]:
     return {each["type"]: re.sub(r"{(\w+)}", r"%(\1)s", each["message_template_python"]) for each in list_all_errors()}
 
 
-def _reason(mistake: ErrorDetails) -> str:
+def cause_of(mistake: ErrorDetails) -> str:
+    """One of pydantic's mistakes, as a `Reason` where it can be one."""
     figures = mistake.get("ctx", {})
     if mistake["type"] == "value_error" and isinstance(figures.get("error"), Exception):
         return reason_of(figures["error"])

@@ -43,7 +43,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return (
         Reason('; did you mean "%(near)s"?', near=near[0])
         if near
-        else Reason("; known: %(names)s", names=", ".join(names) or "none")
+        else Reason("; known: %(names)s", names=", ".join(names) or Reason("none"))
     )
 
 

@@ -16,9 +16,10 @@ from hushbell.cli import (
     load_settings,
     local_time,
     print_json,
+    print_table,
     with_client,
 )
-from hushbell_plugins._speech import echo_table, speech, term
+from hushbell_plugins._speech import speech, term
 from hushbell_plugins.collectors import _calls
 from hushbell_plugins.collectors._settings import KEPT_DAYS, zone_of
 
@@ -65,7 +66,7 @@ def list_sources(client: Client, as_json: bool) -> None:
         Reason("Taken"),
         Reason("Deferred"),
     )
-    echo_table(
+    print_table(
         (*columns, Reason("Already seen"), Reason("Waiting"), Reason("Failing")),
         rows,
         empty=Reason("No source has a collector."),
@@ -95,7 +96,7 @@ def probe(name: str, config_path: Path | None, as_json: bool) -> None:
         print_json({"items": [item | {"source": name} for item in items], "next": None})
         return
     rows = [(local_time(item.get("at")), item.get("id"), term(item["severity"]), item.get("title")) for item in items]
-    echo_table(
+    print_table(
         (Reason("Published"), Reason("Id"), Reason("Severity"), Reason("Title")),
         rows,
         empty=Reason("The source answers, and lists nothing."),
@@ -140,7 +141,7 @@ def _print_health(table: Row, fetched: list[Row]) -> None:
     say = speech()
     rows = [(row["source"], term(row["state"].replace("_", " ")), *map(_cell, row["days"])) for row in table["sources"]]
     columns = Reason("Source"), Reason("State"), *(day[5:] for day in table["days"])
-    echo_table(columns, rows, empty=Reason("No source is known yet."))
+    print_table(columns, rows, empty=Reason("No source is known yet."))
     used = {cell["status"] for row in table["sources"] for cell in row["days"]}
     legend = [f"{sign} {say(meaning)}" for status, (sign, meaning) in _SIGNS.items() if status in used]
     notes = [_fetched(each) for each in fetched]

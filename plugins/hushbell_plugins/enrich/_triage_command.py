@@ -7,8 +7,8 @@ import click
 from pydantic import ValidationError
 
 from hushbell import HushbellError, Reason
-from hushbell.cli import Client, json_option, print_json, with_client
-from hushbell_plugins._speech import cause_of, echo, echo_table
+from hushbell.cli import Client, json_option, print_json, print_table, with_client
+from hushbell_plugins._speech import cause_of, echo
 from hushbell_plugins.enrich._triage_settings import TriageSettings, lacking_libraries
 
 FEEDBACK = "/api/v1/triage/feedback"
@@ -67,7 +67,7 @@ def _report(result: dict[str, Any], mistakes: list[dict[str, Any]]) -> None:
     real, false = result["real"], result["false_alarms"]
     echo(Reason("Real alerts wrongly lowered: %(count)s of %(total)s", count=len(mistakes), total=real))
     click.echo()
-    echo_table(
+    print_table(
         (Reason("Judged by"), Reason("Real alerts lowered"), Reason("False alarms lowered")),
         [
             (name, _share(result[key]["real_lowered"], real), _share(result[key]["false_alarms_lowered"], false))
@@ -77,7 +77,7 @@ def _report(result: dict[str, Any], mistakes: list[dict[str, Any]]) -> None:
     if mistakes:
         click.echo()
         rows = [(each["id"], each["title"], ", ".join(each["relied_on"])) for each in mistakes]
-        echo_table((Reason("Wrongly lowered"), Reason("Title"), Reason("Taken for")), rows)
+        print_table((Reason("Wrongly lowered"), Reason("Title"), Reason("Taken for")), rows)
     if real < _FEW:
         click.echo()
         echo(Reason("With fewer than %(count)s alerts marked real, this says little about the risk.", count=_FEW))

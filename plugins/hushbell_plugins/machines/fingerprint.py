@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from hushbell import Alert, Context, Event, Identity, Reason, Refused, Settings, hookimpl
-from hushbell.cli import config_option, json_option, load_settings, print_json
-from hushbell_plugins._speech import echo, echo_table
+from hushbell.cli import config_option, json_option, load_settings, print_json, print_table
+from hushbell_plugins._speech import echo
 from hushbell_plugins.machines._text import as_state, fingerprint
 from hushbell_plugins.machines.settings import FingerprintSettings, MachineSource, identity_of
 
@@ -99,7 +99,7 @@ def show(texts: tuple[str, ...], source: str | None, config_path: Path | None, a
         print_json({"items": items, "next": None})
         return
     rows = [(each["group"], " | ".join(filter(None, (each["title"], each["body"]))), each["text"]) for each in items]
-    echo_table((Reason("Group"), Reason("Masked"), Reason("Text")), sorted(rows, key=lambda row: row[0]))
+    print_table((Reason("Group"), Reason("Masked"), Reason("Text")), sorted(rows, key=lambda row: row[0]))
     if len(items) > 1:
         click.echo()
         if len(groups) == 1:

@@ -10,8 +10,8 @@ from urllib.parse import quote
 import click
 
 from hushbell import NotFound, Reason, Refused
-from hushbell.cli import Client, json_option, local_time, print_json, with_client
-from hushbell_plugins._speech import echo, echo_table, speech, term
+from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_plugins._speech import echo, speech, term
 
 _FIELDS = ("source", "type", "source_ref", "dedup_key", "title", "min_severity", "max_severity")
 
@@ -146,7 +146,7 @@ def list_(client: Client, every: bool, as_json: bool) -> None:
         for s in listing["items"]
     ]
     columns = (Reason("Id"), Reason("State"), Reason("When"), Reason("Match"), Reason("Comment"))
-    print_json(listing) if as_json else echo_table(columns, rows, empty=Reason("No silences."))
+    print_json(listing) if as_json else print_table(columns, rows, empty=Reason("No silences."))
 
 
 @silence.command()

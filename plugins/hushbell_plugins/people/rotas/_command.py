@@ -6,8 +6,8 @@ from urllib.parse import quote
 import click
 
 from hushbell import Reason, printable
-from hushbell.cli import Client, json_option, local_time, print_json, with_client
-from hushbell_plugins._speech import echo, echo_table, term
+from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
+from hushbell_plugins._speech import echo, term
 
 Row = dict[str, Any]
 
@@ -51,7 +51,7 @@ def show(client: Client, weeks: int, as_json: bool) -> None:
         return
     empty = Reason("No rotas. Add [people.NAME] and [rotas.NAME] to the settings.")
     columns = (Reason("Rota"), Reason("On call"), Reason("Until"), Reason("Next"), Reason("From"))
-    echo_table(columns, map(_summary, listing["items"]), empty=empty)
+    print_table(columns, map(_summary, listing["items"]), empty=empty)
     shifts = [
         (rota["name"], shift["person"], _minute(shift["starts_at"]), _minute(shift["ends_at"]), shift["cover"])
         for rota in listing["items"]
@@ -59,7 +59,7 @@ def show(client: Client, weeks: int, as_json: bool) -> None:
     ]
     if shifts:
         click.echo()
-        echo_table((Reason("Rota"), Reason("Person"), Reason("From"), Reason("Until"), Reason("Cover")), shifts)
+        print_table((Reason("Rota"), Reason("Person"), Reason("From"), Reason("Until"), Reason("Cover")), shifts)
     if listing["my_alerts"] is not None:
         mine = [
             (each["id"], term(each["severity"]), each["title"], each["acknowledged_by"])
@@ -67,7 +67,7 @@ def show(client: Client, weeks: int, as_json: bool) -> None:
         ]
         click.echo()
         columns_of_mine = (Reason("My alert"), Reason("Severity"), Reason("Title"), Reason("Taken by"))
-        echo_table(columns_of_mine, mine, empty=Reason("Nothing is waiting for you."))
+        print_table(columns_of_mine, mine, empty=Reason("Nothing is waiting for you."))
 
 
 @oncall.command()
