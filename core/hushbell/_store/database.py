@@ -45,7 +45,7 @@ class Database:
             self.path = Path(parsed.database)
             self.engine = sa.create_engine(parsed, hide_parameters=True, pool_size=8, max_overflow=40)
             sa.event.listen(self.engine, "connect", partial(_prepare_sqlite, "WAL" if journal else "OFF"))
-            sa.event.listen(self.engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+            sa.event.listen(self.engine, "begin", lambda connection: connection.connection.cursor().execute("BEGIN"))
         elif parsed.get_backend_name() in ("postgresql", "postgres"):
             try:
                 self.engine = sa.create_engine(
@@ -67,11 +67,13 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """Raises `Unavailable`, with the driver's words and none of the data."""
+        driver = self.engine.dialect.loaded_dbapi.Error
         try:
             with self.engine.begin() as connection:
                 yield connection
-        except SQLAlchemyError as error:
-            cause = str(getattr(error, "orig", None) or type(error).__name__).partition("\n")[0]
+        except (SQLAlchemyError, driver) as error:
+            original = error if isinstance(error, driver) else getattr(error, "orig", None)
+            cause = str(original or type(error).__name__).partition("\n")[0]
             hidden = cause.replace(self._password, "***") if self._password else cause
             name = f" {self.path.name}" if self.path else ""
             raise Unavailable(Reason("the store%(name)s cannot be used: %(cause)s", name=name, cause=hidden)) from None

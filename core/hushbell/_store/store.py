@@ -1,7 +1,9 @@
 """The writer's side of the store: loading, committing and pruning."""
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +16,9 @@ from hushbell._store import schema as t
 from hushbell._store.database import Database
 
 PRUNE_STEP = 500
+# SQLite gives up the interpreter for each statement, and must then wait to get it back. So rows share a statement,
+# which must stay under the 999 values that an old SQLite allows.
+_ROWS_AT_ONCE = (64, 16, 4)
 
 
 def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
@@ -49,14 +54,24 @@ def _statements(insert: Callable[[sa.Table], Any]) -> dict[str, Any]:
     }
 
 
+def _for_rows(sql: str, count: int) -> str:
+    """The same INSERT with room for several rows."""
+    return re.sub(r"(?<= VALUES )\([?, ]+\)", lambda row: ", ".join([row[0]] * count), sql)
+
+
 class Store:
-    """Statements are compiled once and given plain tuples, which costs a fraction of binding each row by name."""
+    """Statements are compiled once and go to the driver with plain tuples, at a fraction of SQLAlchemy's cost."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
         statements = _statements(postgresql.insert if database.shared else sqlite.insert)
         dialect = type(database.engine.dialect)(paramstyle="format" if database.shared else "qmark")  # type: ignore[call-arg]
         self._sql = {name: str(statement.compile(dialect=dialect)) for name, statement in statements.items()}
+        self._wide = {
+            name: {count: _for_rows(sql, count) for count in _ROWS_AT_ONCE}
+            for name, sql in self._sql.items()
+            if " VALUES " in sql and not database.shared
+        }
 
     @contextmanager
     def loading(self) -> Iterator[Snapshot]:
@@ -71,9 +86,20 @@ class Store:
             self.write(connection, changes)
 
     def write(self, connection: sa.Connection, changes: Changes) -> None:
-        for name, values in rows.writes(changes):
-            if values:
-                connection.exec_driver_sql(self._sql[name], values)
+        with closing(connection.connection.cursor()) as cursor:
+            for name, values in rows.writes(changes):
+                if values:
+                    for sql, parameters in self._packed(name, values):
+                        cursor.executemany(sql, parameters)
+
+    def _packed(self, name: str, values: list[rows.Values]) -> Iterator[tuple[str, list[rows.Values]]]:
+        """The rows in their order, as many to a statement as fit."""
+        for count, sql in self._wide.get(name, {}).items():
+            if whole := len(values) - len(values) % count:
+                yield sql, [tuple(chain.from_iterable(values[at : at + count])) for at in range(0, whole, count)]
+                values = values[whole:]
+        if values:
+            yield self._sql[name], values
 
     def prune(self, before: float) -> bool:
         """Delete a little of the history from before a time. Returns whether there is more."""
