@@ -1,7 +1,7 @@
 """Templates and translations, read once from the plugins' folders and the operator's."""
 
 from collections.abc import Callable, MutableMapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from io import BytesIO, StringIO
 from pathlib import Path
 from types import CodeType
@@ -11,7 +11,7 @@ from babel.core import UnknownLocaleError
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import PoFileError, read_po
 from babel.support import NullTranslations, Translations
-from jinja2 import BytecodeCache, DictLoader, Environment, TemplateSyntaxError
+from jinja2 import BytecodeCache, DictLoader, Environment, Template, TemplateSyntaxError
 from jinja2.bccache import Bucket
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -149,6 +149,15 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     """Most of a notification's cost is Jinja's look-ups, so the usual ones are direct."""
 
     translate: Callable[[str], str]
+
+    @cached_property
+    def _loaded(self) -> dict[str | Template, Template]:
+        return {}
+
+    def get_template(self, name: str | Template, parent: str | None = None, globals: Any = None) -> Template:
+        if name not in self._loaded:
+            self._loaded[name] = super().get_template(name, parent, globals)
+        return self._loaded[name]
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """A key comes first, so that `tags.items` is the tag of that name."""

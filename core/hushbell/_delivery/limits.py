@@ -62,7 +62,7 @@ class Limiters:
                 pauses.append(Paused(limiter.name, until, self._world.config.redact(pause.reason), pause.alarm))
             elif pause and looks_like_a_duration(pause.until, now):
                 self._world.mistake(limiter.name, duration_for_time(limiter.name, "Pause(until=)", pause.until))
-        return max(pauses, key=lambda paused: paused.until, default=None)
+        return max(pauses, key=lambda paused: paused.until) if pauses else None
 
     def count(self, sends: int, *, editing: bool = False) -> None:
         for limiter in self._limiters:

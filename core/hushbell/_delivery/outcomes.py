@@ -19,7 +19,12 @@ DOWN_AFTER = 5
 EDIT_GIVEN_UP_AFTER = 300  # failures in a row, which take about a day
 
 Word = Literal["sent", "retry", "broken", "rejected"]
-_WORDS: dict[type, Word] = {Sent: "sent", Retry: "retry", Broken: "broken", Rejected: "rejected"}
+
+
+def _word(outcome: Outcome) -> Word:
+    if isinstance(outcome, Sent):
+        return "sent"
+    return "retry" if isinstance(outcome, Retry) else "broken" if isinstance(outcome, Broken) else "rejected"
 
 
 def _backoff(failures: int) -> float:
@@ -38,7 +43,7 @@ class Outcomes:
             return
         queue.lane.sending = False
         detail = self._world.config.redact(outcome.detail) if outcome.detail else ""
-        self._log(queue, flight, next(word for kind, word in _WORDS.items() if isinstance(outcome, kind)), detail)
+        self._log(queue, flight, _word(outcome), detail)
         if isinstance(outcome, ChannelCrashed):
             plugin = self._world.config.settings.channels[channel].type
             self._world.audit("pipeline_degraded", plugin, detail, plugin=plugin, channel=channel)

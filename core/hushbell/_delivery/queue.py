@@ -107,6 +107,8 @@ class Queue:
         """Returns the keys of the items that changed in flight."""
         self.flight, self.flying, self.lane.sending = None, {}, False
         self._memory.delete("_flights", self.name)
+        if self._changed not in self._memory.spaces:
+            return set()
         saved = self._memory.items(self._changed)
         for name, _ in saved:
             self._memory.delete(self._changed, name)

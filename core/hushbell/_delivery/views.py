@@ -1,11 +1,13 @@
 """What templates know about an alert."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
+
+from jinja2.runtime import Context
 
 from hushbell._delivery.heard import LastWords
 from hushbell._delivery.items import Item
@@ -16,6 +18,7 @@ from hushbell._state.world import World
 MOST_NAMED = 10
 _MOST_COMPARED, _MOST_TAGS, _LONGEST_TAG = 20, 3, 80
 _REF = "@source_ref"
+_CLOCK_FACE = [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
 
 View = dict[str, Any]
 
@@ -30,9 +33,9 @@ def runbook_of(alert: Record) -> str:
 
 
 @lru_cache(maxsize=256)
-def _local(minute: float, zone: ZoneInfo) -> tuple[str, str]:
-    local = datetime.fromtimestamp(minute * 60, zone).isoformat()
-    return local[:10], local[11:16]
+def _local(minute: float, zone: ZoneInfo) -> tuple[date, str]:
+    local = datetime.fromtimestamp(minute * 60, zone)
+    return local.date(), _CLOCK_FACE[local.hour * 60 + local.minute]
 
 
 def _value(alert: Record, name: str) -> str:
@@ -65,7 +68,9 @@ class Viewer:
         self._templates = world.config.locales.environment(self.language)
 
     def fill(self, template: str, values: View) -> str:
-        return self._templates.get_template(template).render(values).strip()
+        found = self._templates.get_template(template)
+        context = Context(self._templates, {**found.globals, **values}, template, found.blocks)
+        return "".join(found.root_render_func(context)).strip()
 
     def word(self, text: str) -> str:
         return str(self._world.config.locales.word(text, self.language))
