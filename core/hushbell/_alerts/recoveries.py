@@ -29,7 +29,8 @@ class Recoveries:
             self._world.memory.put("_delayed", join_key(alert.key), alert)
 
     def delayed(self, key: Key) -> Record | None:
-        waiting: Record | None = self._world.memory.get("_delayed", join_key(key))
+        memory = self._world.memory
+        waiting: Record | None = memory.get("_delayed", join_key(key)) if "_delayed" in memory.spaces else None
         return waiting
 
     def delay(self, alert: Record, by: str, channels: Collection[str] | None, until: float) -> None:

@@ -18,7 +18,6 @@ from hushbell._state.world import World
 MOST_NAMED = 10
 _MOST_COMPARED, _MOST_TAGS, _LONGEST_TAG = 20, 3, 80
 _REF = "@source_ref"
-_CLOCK_FACE = [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
 
 View = dict[str, Any]
 
@@ -35,7 +34,7 @@ def runbook_of(alert: Record) -> str:
 @lru_cache(maxsize=256)
 def _local(minute: float, zone: ZoneInfo) -> tuple[date, str]:
     local = datetime.fromtimestamp(minute * 60, zone)
-    return local.date(), _CLOCK_FACE[local.hour * 60 + local.minute]
+    return local.date(), f"{local.hour:02}:{local.minute:02}"
 
 
 def _value(alert: Record, name: str) -> str:

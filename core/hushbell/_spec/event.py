@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from enum import IntEnum
 from typing import Any, Literal, Self, cast, get_args
 
@@ -243,10 +242,12 @@ def _tags(value: object) -> dict[str, str]:
         raise Refused(Reason("tags: expected an object of names and values"))
     if len(value) > MAX_TAGS:
         raise Refused(Reason("tags: over the limit of %(most)s tags", most=MAX_TAGS))
-    with suppress(TypeError):  # nearly always, all are short and plain, which one look at them together shows
+    try:  # nearly always, all are short and plain, which one look at them together shows
         together = "".join([*value, *value.values()])
-        if len(together) <= MAX_NAME and together.isascii() and together.isprintable():
-            return dict(value)
+    except TypeError:
+        together = "\0"
+    if len(together) <= MAX_NAME and together.isascii() and together.isprintable():
+        return dict(value)
     return {
         _name(name, "tags"): _cut(without_colours(_text(text, f"tags.{name!s:.50}")), MAX_VALUE)
         for name, text in value.items()

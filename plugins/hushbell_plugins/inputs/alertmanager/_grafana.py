@@ -29,7 +29,7 @@ _ABOUT_THE_QUERY = ("Error", "datasource_uid", "ref_id")
 
 def _state_reason(annotations: Texts) -> str:
     """With "Keep last state" it is a pair, such as `NoData, KeepLast`, and the alert means what it meant before."""
-    return annotations.get(STATE_REASON, "").replace(" ", "").casefold()
+    return annotations[STATE_REASON].replace(" ", "").casefold() if STATE_REASON in annotations else ""
 
 
 def trouble(labels: Texts, annotations: Texts) -> Trouble | None:

@@ -43,7 +43,7 @@ def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, 
         raise Refused(Reason("labels: at least one label is needed"))
     if len(labels) > _MOST_TAGS:
         raise Refused(Reason("labels: over the limit of %(most)s labels", most=_MOST_TAGS))
-    if not key and sum(map(len, labels)) + sum(map(len, labels.values())) > 65536:
+    if not key and len("".join([*labels, *labels.values()])) > 65536:
         raise Refused(Reason("labels: over the limit of 65,536 characters"))
     key = key or fingerprint(labels)
     image = annotations.get(_grafana.IMAGE, "")
@@ -58,7 +58,7 @@ def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, 
         "kind": "state",
         "severity": labels.get("severity", "")[:_LONGEST_NAME],
         "url": without_credentials(url),
-        "tags": labels | {(_ANNOTATION + name)[:_LONGEST_NAME]: value for name, value in others},
+        "tags": labels | {(_ANNOTATION + name)[:_LONGEST_NAME]: value for name, value in others} if others else labels,
     }
     if runbook := annotations.get("runbook_url") or annotations.get("runbook"):
         fields["runbook"] = runbook.strip()
