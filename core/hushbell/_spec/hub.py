@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from sys import intern
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from hushbell._spec.actor import OPERATOR, Actor, Role
@@ -98,7 +99,8 @@ class Call:
         if not read_only:
             return event
         plain = str.__str__  # the store takes no subclass of text
-        return event.replace(tags=ParsedTags({plain(tag): plain(text) for tag, text in event.tags.items()}))
+        tags = {intern(plain(tag)): intern(plain(text)) for tag, text in event.tags.items()}  # shared with its alert
+        return event.replace(tags=ParsedTags(tags))
 
 
 @dataclass(frozen=True)
