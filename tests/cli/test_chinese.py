@@ -52,7 +52,7 @@ def test_a_bad_setting(tmp_path, settings, expected):
     [
         ('language = "zh-CN"\nrules = 1', {}, "错误：other.toml：rules：每条规则应写作"),
         ('language = "en"\nrules = 1', CHINESE, "Error: other.toml: rules: write each rule"),
-        ('language = "xx"', CHINESE, 'Error: other.toml: language: no translation for "xx"'),
+        ('language = "xx"', CHINESE, "错误：other.toml：language：没有“xx”的翻译"),
         ("language = 1", CHINESE, "错误：other.toml：language：应为文本"),
         ('language = "zh-CN"', {}, "other.toml：设置有效。"),
     ],

@@ -3,11 +3,14 @@
 import json
 import re
 
+import click
 import pytest
+from click.testing import CliRunner
 
+from hushbell.cli import print_table
 from support import eventually
 from support.mock import Mock
-from support.server import Server
+from support.server import Server, run
 
 TITLES = {"title": "Pump down", "translations": {"zh-CN": {"title": "水泵停机"}}}
 
@@ -68,6 +71,64 @@ def test_the_settings_choose_the_language_but_leave_json_alone(server):
     (server.folder / "other.toml").write_text('language = "zh-CN"')
     assert "水泵停机" in server.cli("why", "a1", "--config", "other.toml").stdout
     assert "worded" not in json.loads(server.cli("why", "a1", "--config", "other.toml", "--json").stdout)
+
+
+@pytest.mark.parametrize("command", ["alerts", "channels", "history"])
+@pytest.mark.parametrize("language", ["fr", "C"])
+def test_a_language_without_a_translation_gives_english(server, command, language):
+    result = server.cli(command, env={"HUSHBELL_LANGUAGE": language})
+    assert result.returncode == 0 and re.search("Fan down|ops", result.stdout)
+
+
+def test_the_language_may_come_from_a_variable(tmp_path):
+    (tmp_path / "hushbell.toml").write_text('language = { env = "SPOKEN" }')
+    assert "设置有效" in run(tmp_path, "check", env={"SPOKEN": "zh"}).stdout
+
+
+@pytest.mark.parametrize(
+    ("accepted", "chinese"),
+    [("zh;q=0, en", False), ("zh;q=0.1, en;q=0.9", False), ("en;q=0.5, zh", True), ("en;q=x, zh-CN; q=0.1", True)],
+)
+def test_the_most_wanted_language_wins(server, accepted, chinese):
+    headers = {"Accept-Language": accepted}
+    assert ("没有告警" in server.http.get("/api/v1/alerts/a9", headers=headers).text) == chinese
+
+
+@pytest.fixture
+def broken_catalogue(tmp_path):
+    """The environment in which a plugin is installed whose Chinese cannot be read. It leaves a mark when imported."""
+    site = tmp_path / "site"
+    files = {
+        "odd-1.dist-info/METADATA": "Name: odd\nVersion: 1\n",
+        "odd-1.dist-info/entry_points.txt": "[hushbell]\nodd = odd\n",
+        "odd.py": "from pathlib import Path\nfrom hushbell import hookimpl\nPath('imported').touch()\n"
+        "hushbell_locales = hookimpl(lambda: [Path(__file__).parent])\n",
+        "translations/zh-CN/odd.po": '#, python-format\nmsgid "%(a)s"\nmsgstr "%(b)s"\n',
+    }
+    for name, text in files.items():
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        (site / name).write_text(text)
+    return {"PYTHONPATH": str(site), "LC_ALL": "zh_CN.UTF-8"}
+
+
+def test_a_broken_catalogue_does_not_fail_a_command(server, broken_catalogue):
+    result = server.cli("note", "fan", "seen", env=broken_catalogue)
+    assert result.returncode == 0 and result.stdout.isascii()
+
+
+def test_a_disabled_plugin_has_no_say_in_the_language(tmp_path, broken_catalogue):
+    (tmp_path / "hushbell.toml").write_text('plugins.disabled = ["odd"]')
+    assert "设置有效" in run(tmp_path, "check", env=broken_catalogue).stdout
+    assert not (tmp_path / "imported").exists()
+
+
+def test_a_command_may_mean_something_else_by_language():
+    @click.command()
+    @click.option("--language", multiple=True)
+    def stranger(language):
+        print_table(("A",), [])
+
+    assert CliRunner().invoke(stranger, ["--language", "zh"]).output == "Nothing to show.\n"
 
 
 def test_what_is_only_queued_is_not_called_told(server):

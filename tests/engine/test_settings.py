@@ -43,6 +43,15 @@ def load(tmp_path):
             r'rules\[0\].channels: unknown channel or group "consol"; did you mean "console"',
         ),
         ("[rules]\nname = 'x'", "double brackets"),
+        ("[silences]\ncomment = 'x'", r"silences: expected a list; .* such as \[\[silences\]\]"),
+        (
+            "[summaries]\nat = '08:00'",
+            r"summaries.at: expected a table with a name of its own, such as \[summaries.NAME",
+        ),
+        ("server = 1", "server: expected a table"),
+        ("channels.a.url = { path = 's3cret' }", 'channels.a.url: expected text, { env = "NAME" } or { file'),
+        ("[server]\nlanguage = 'zh'", 'server: unknown key "language"; a setting for the whole file goes at its top'),
+        ("language = 'cn'", 'no translation for "cn"; there are en, zh-CN'),
         ("[[rules]]\nname = 'x'\n[[rules]]\nname = 'x'", "is taken"),
         ("channels.a.type = 'consol'", "channels.a.type: unknown type of channel"),
         ("channels.a = 'https://s3cret'", "channels.a: expected a table"),
@@ -109,3 +118,10 @@ def test_variables_override_the_file(load, monkeypatch):
     assert {name: str(each.min_severity) for name, each in config.settings.channels.items()} == {"on-call": "error"}
     assert (config.settings.language, config.processor_settings["default"]["dedup"].window) == ("zh-CN", 120)
     assert config.settings.server.admin_token.get_secret_value() == "12345"
+
+
+def test_a_token_that_is_the_name_of_a_file_is_pointed_out(load, tmp_path):
+    (tmp_path / "kuma.token").write_text("s3cret-enough")
+    (said,) = load(f"sources.kuma.token = 'kuma.token'\nserver.admin_token = '{'x' * 300}'").advice()
+    assert said.startswith("sources.kuma.token: the token is the name of a file")
+    assert load("sources.kuma.token = { file = 'kuma.token' }").advice() == []

@@ -13,7 +13,7 @@ from unicodedata import east_asian_width
 
 import click
 
-from hushbell import Reason, SettingsError, printable
+from hushbell import Reason, printable
 
 if TYPE_CHECKING:
     from hushbell.cli import Speech
@@ -47,8 +47,8 @@ CLICK_MESSAGES = (
 
 
 def speech_for(arguments: Sequence[str], config_path: Path | None = None) -> "Speech":
-    """The speech that a command line asks for, even one that is wrong. It is English if no catalogue can be read."""
-    from hushbell._config.speech import Speech, usual_speech
+    """The speech that a command line asks for, even one that is wrong."""
+    from hushbell._config.speech import usual_speech
 
     flags = click.Command(
         None, params=[click.Option(["--language"]), click.Option(["--config"])], add_help_option=False
@@ -56,12 +56,7 @@ def speech_for(arguments: Sequence[str], config_path: Path | None = None) -> "Sp
     given = flags.make_context(None, list(arguments), ignore_unknown_options=True, resilient_parsing=True)
     files = [each for each in given.args[1:] if not each.startswith("-")] if given.args[:1] == ["check"] else []
     path = files[0] if files else given.params["config"]
-    try:
-        say = usual_speech(Path(path) if path else config_path, given.params["language"])
-        say(Reason("Options"))
-    except SettingsError:
-        return Speech(None)
-    return say
+    return usual_speech(Path(path) if path else config_path, given.params["language"])
 
 
 def error_line(say: "Speech", cause: object) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -47,10 +48,19 @@ def as_json(value: Any, status: int = 200, headers: Mapping[str, str] | None = N
     return Response(_encode(value), status, headers, "application/json")
 
 
+def accepted_languages(request: Request) -> list[str]:
+    """The tags of `Accept-Language`, the most wanted first."""
+    weights = {}
+    for part in request.headers.get("accept-language", "").split(",")[:20]:
+        tag, _, weight = part.replace(" ", "").lower().partition(";q=")
+        with suppress(ValueError):
+            weights[tag] = float(weight or 1)
+    return sorted((tag for tag in weights if weights[tag] > 0), key=lambda tag: -weights[tag])
+
+
 def in_asked_language(service: Service, request: Request, text: str) -> str:
     """In the language of the query or of `Accept-Language`. The settings' has no say, since scripts read this too."""
-    accepted = request.headers.get("accept-language", "").split(",")[:20]
-    wishes = [request.query_params.get("language", ""), *(part.partition(";")[0].strip() for part in accepted)]
+    wishes = [request.query_params.get("language", ""), *accepted_languages(request)]
     locales = service.config.locales
     language = next(filter(None, map(locales.nearest, filter(None, wishes))), None)
     try:

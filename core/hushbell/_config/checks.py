@@ -1,14 +1,16 @@
 """Checks that span several tables of the settings."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations
+from pathlib import Path
 
 from hushbell._spec.actor import OPERATOR, Actor
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.options import suggest
-from hushbell._spec.reason import Reason, lines
+from hushbell._spec.reason import Reason, lines, placed
 from hushbell._spec.settings import Settings, split_address
 
 Names = Mapping[str, Sequence[str]]
@@ -33,6 +35,17 @@ def addressees(settings: Settings, standing: Names, names: Sequence[str], place:
                 hint=suggest(name, known),
             )
         )
+
+
+def tokens_that_name_files(settings: Settings, actors: Iterable[Actor], folder: Path) -> Iterator[str]:
+    """With `{ file = ... }` forgotten, the name of the file is the token, and easy to guess."""
+    advice = Reason('the token is the name of a file; to read it from there, write { file = "PATH" }')
+    tokens = {"server.admin_token": settings.server.admin_token}
+    tokens |= {f"sources.{name}.token": source.token for name, source in settings.sources.items()}
+    for place, token in (tokens | {actor.name: actor.token for actor in actors}).items():
+        with suppress(OSError):  # too long for a name
+            if token and (folder / token.get_secret_value()).is_file():
+                yield placed(place, advice)
 
 
 def _references(settings: Settings) -> Iterator[tuple[str, Sequence[str]]]:

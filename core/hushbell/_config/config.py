@@ -7,12 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, SecretStr, ValidationError, create_model
+from pydantic import BaseModel, SecretStr, create_model
 
 from hushbell._config import checks, claims, secret_tags
 from hushbell._config.files import find_settings, overlay, read_toml, with_environment
 from hushbell._config.fingerprints import fingerprints
 from hushbell._config.locales import Locales
+from hushbell._config.validation import validate
 from hushbell._plugins import order
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._plugins.registry import Registry
@@ -20,7 +21,7 @@ from hushbell._spec.actor import Directory
 from hushbell._spec.channel import Abilities, Channel, ChannelSettings, Limiter, Limits
 from hushbell._spec.collector import Collector
 from hushbell._spec.enricher import Enricher
-from hushbell._spec.errors import SettingsError, explain
+from hushbell._spec.errors import SettingsError
 from hushbell._spec.frozen import freeze
 from hushbell._spec.options import Origin, reading, suggest
 from hushbell._spec.processor import Identity, ProcessorSettings
@@ -29,13 +30,6 @@ from hushbell._spec.settings import PluginSettings, Rule, Settings, SourceSettin
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
-
-
-def validate(model: type[M], data: object, place: str) -> M:
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        raise SettingsError(explain(error, place)) from None
 
 
 @cache
@@ -145,6 +139,7 @@ class Config:
         for name, channel in self.channels.items():
             for text in _declared(name, channel, "advice", list):
                 said.append(placed(f"channels.{name}", text))
+        said += checks.tokens_that_name_files(self.settings, self.actors.values(), self.folder)
         for processor in self.processors:
             if processor.phase is not None and processor.phase != order.phase_of(processor):
                 hint = suggest(str(processor.phase), order.PHASES)

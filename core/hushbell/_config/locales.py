@@ -19,7 +19,6 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from hushbell._config.files import read_text
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import Event
-from hushbell._spec.options import suggest
 from hushbell._spec.reason import Reason, worded
 from hushbell._spec.settings import Settings
 
@@ -65,10 +64,10 @@ class Locales:
                 if self.nearest(language) is None:
                     raise SettingsError(
                         Reason(
-                            '%(place)s: no translation for "%(language)s"%(hint)s',
+                            '%(place)s: no translation for "%(language)s"; there are %(languages)s',
                             place=place,
                             language=language,
-                            hint=suggest(language, self.languages),
+                            languages=", ".join(self.languages),
                         )
                     )
                 self.environment(language)

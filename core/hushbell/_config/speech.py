@@ -5,20 +5,34 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
+from pydantic import Field, ValidationError
 
 from hushbell._config.files import find_settings, read_toml
 from hushbell._config.locales import Locales
-from hushbell._plugins.registry import Registry
+from hushbell._plugins.registry import Registry, installed
 from hushbell._spec.errors import SettingsError
-from hushbell._spec.settings import Settings
+from hushbell._spec.options import Options, Origin, reading
+from hushbell._spec.settings import PluginSettings, Settings
+
+M = TypeVar("M", bound=Options)
+_FLAG = "hushbell.language"
+
+
+class _Language(Options):
+    language: str = ""
+    locales: str = ""
+
+
+class _Plugins(Options):
+    plugins: PluginSettings = Field(default_factory=PluginSettings)
 
 
 @functools.cache
-def _locales() -> Locales:
-    return Locales([*Registry().all("locales")], Settings())
+def _locales(disabled: tuple[str, ...]) -> Locales:
+    return Locales([*Registry(disabled=installed(disabled)).all("locales")], Settings())
 
 
 class Speech:
@@ -26,44 +40,75 @@ class Speech:
 
     def __init__(self, language: str | None) -> None:
         self.language = language
+        self._disabled: tuple[str, ...] = ()
+        self._broken = False
 
     def __call__(self, text: str) -> str:
-        return _locales().word(text, self.language) if self.language else text
+        if self.language and not self._broken:
+            try:
+                return _locales(self._disabled).word(text, self.language)
+            except SettingsError:  # a broken catalogue must not hide what the command has done
+                self._broken = True
+        return text
 
     def each(self, *texts: str) -> list[str]:
         return [self(text) for text in texts]
 
 
-def _usual_language(config_path: Path | None) -> str | None:
-    """The settings' if they name one, or else the environment's if there is a translation for it."""
-    named = os.environ.get("HUSHBELL_LANGUAGE")
-    with suppress(SettingsError):  # a command that was given --url needs no settings
-        path = find_settings(config_path)
-        named = named or (read_toml(path).get("language") if path and path.is_file() else None)  # a pipe reads once
-    if isinstance(named, str) and named:
-        return None if named == "en" else named
-    tag = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "C").partition(".")[0]
-    return None if tag in ("C", "POSIX") or tag.startswith("en") else _locales().nearest(tag)
+def _written(model: type[M], config_path: Path | None) -> M:
+    """A few keys of the settings. If they cannot be read, it is for the command to say so, if it needs them."""
+    path = find_settings(config_path)
+    if path and path.is_file():  # a pipe reads once
+        with suppress(SettingsError, ValidationError), reading(Origin(path.parent)):
+            return model.model_validate({k: v for k, v in read_toml(path).items() if k in model.model_fields})
+    return model()
+
+
+def _usual_language(written: _Language, disabled: tuple[str, ...]) -> str | None:
+    """The settings' or else the locale's, if there is a translation for it."""
+    named = os.environ.get("HUSHBELL_LANGUAGE") or written.language
+    if named and named != "en" and written.locales:
+        return named  # the server may have it from the operator's own catalogues
+    locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "C").partition(".")[0]
+    for tag in filter(None, (named, locale)):
+        if tag in ("C", "POSIX") or tag.startswith("en"):
+            return None
+        with suppress(SettingsError):
+            if language := _locales(disabled).nearest(tag):
+                return language
+    return None
 
 
 def usual_speech(config_path: Path | None, language: str | None = None) -> Speech:
     """The speech of a command that was given these flags."""
-    return Speech(language or _usual_language(config_path))
+    disabled = tuple(_written(_Plugins, config_path).plugins.disabled)
+    say = Speech(language or _usual_language(_written(_Language, config_path), disabled))
+    say._disabled = disabled
+    return say
 
 
-def running_speech() -> Speech:
+def running_speech(language: str | None = None) -> Speech:
     """The speech of the command that is running."""
     context = click.get_current_context(silent=True)
-    flags = context.params if context else {}
-    return usual_speech(flags.get("config_path"), flags.get("language"))
+    if context is None:
+        return usual_speech(None, language)
+    path = context.params.get("config_path")
+    return usual_speech(path if isinstance(path, Path) else None, language or context.meta.get(_FLAG))
 
 
 def with_speech(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `--language`, and passes a `Speech` as `say`. JSON gains wording only if the flag asks for it."""
 
-    @click.option("--language", help="Such as zh-CN.  [default: the settings', or else the environment's]")
+    def remember(context: click.Context, _: click.Parameter, language: str | None) -> str | None:
+        context.meta[_FLAG] = language
+        return language
+
+    text = "Such as zh-CN.  [default: the settings', or else the environment's]"
+
+    @click.option("--language", callback=remember, help=text)
     @functools.wraps(command)
     def speaking(*arguments: Any, language: str | None, **options: Any) -> None:
-        command(*arguments, say=Speech(language) if options.get("as_json") else running_speech(), **options)
+        english = options.get("as_json") and not language
+        command(*arguments, say=Speech(None) if english else running_speech(language), **options)
 
     return speaking

@@ -10,7 +10,8 @@ from typing import IO, Any
 
 from pydantic import Field
 
-from hushbell._config.config import Config, validate
+from hushbell._config.config import Config
+from hushbell._config.validation import validate
 from hushbell._offline.simulation import Simulation
 from hushbell._spec.alert import Alert
 from hushbell._spec.errors import NotFound, Refused, SettingsError

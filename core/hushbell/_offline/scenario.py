@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
-from hushbell._config.config import Config, validate
+from hushbell._config.config import Config
 from hushbell._config.files import read_toml
+from hushbell._config.validation import validate
 from hushbell._offline.simulation import Simulation, Storage
 from hushbell._spec.errors import NotFound, Refused, SettingsError
 from hushbell._spec.event import Severity

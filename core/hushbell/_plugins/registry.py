@@ -53,6 +53,11 @@ def _entry_points() -> list[tuple[EntryPoint, str]]:
     return sorted(found, key=lambda each: (not each[1].startswith("hushbell "), each[0].name))
 
 
+def installed(names: Collection[str]) -> list[str]:
+    """Those of the names that belong to installed plugins."""
+    return [point.name for point, _ in _entry_points() if point.name in names]
+
+
 def _load_file(path: Path) -> object:
     name = f"hushbell_local_{path.stem}"
     module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))

@@ -1,6 +1,7 @@
 """Errors whose text is meant for the person who caused them."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
@@ -36,12 +37,13 @@ class Unavailable(HushbellError):
     """Nothing can be stored just now; the sender should try again."""
 
 
-def explain(error: ValidationError, place: str = "") -> str:
+def explain(error: ValidationError, place: str = "", hint: Callable[[ErrorDetails], str | None] | None = None) -> str:
     """One line per mistake, each naming its place. Values are left out, as they may be secrets."""
     found = []
-    for mistake in error.errors(include_input=False, include_url=False):
+    for mistake in error.errors(include_url=False):
         path = place + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"])
-        found.append(placed(path.lstrip("."), cause_of(mistake)) if path else cause_of(mistake))
+        cause = (hint and hint(mistake)) or cause_of(mistake)
+        found.append(placed(path.lstrip("."), cause) if path else cause)
     return lines(found)
 
 
@@ -56,6 +58,9 @@ def cause_of(mistake: ErrorDetails) -> str:
     figures = mistake.get("ctx", {})
     if mistake["type"] == "value_error" and isinstance(figures.get("error"), Exception):
         return reason_of(figures["error"])
+    if mistake["type"] in ("literal_error", "enum") and " or " in figures["expected"]:
+        others, _, last = figures["expected"].rpartition(" or ")
+        figures = {"expected": Reason("%(others)s or %(last)s", others=others, last=last)}
     with suppress(KeyError):
         counted = figures.get("min_length", figures.get("max_length"))
         reason = Reason(_templates()[mistake["type"]], expected_plural="" if counted == 1 else "s", **figures)

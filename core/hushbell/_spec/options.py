@@ -24,6 +24,8 @@ class Origin:
 
 
 _origin: ContextVar[Origin | None] = ContextVar("origin", default=None)
+_BEFORE_TABLES = ("language", "timezone", "locales")  # added at the end of a file, they fall into its last table
+_MOVE_IT_UP = Reason("; a setting for the whole file goes at its top, above the first [table]")
 
 
 @contextmanager
@@ -63,10 +65,11 @@ class Options(BaseModel):
         if not isinstance(data, dict):
             return data
         fields = {info.alias or name: info for name, info in cls.model_fields.items()}
+        origin = _origin.get()
         for key in data:
             if key not in fields:
-                raise ValueError(Reason('unknown key "%(key)s"%(hint)s', key=key, hint=suggest(str(key), fields)))
-        origin = _origin.get()
+                hint = _MOVE_IT_UP if origin and key in _BEFORE_TABLES else suggest(str(key), fields)
+                raise ValueError(Reason('unknown key "%(key)s"%(hint)s', key=key, hint=hint))
         if origin is None:
             return data
         return {key: _look_up(value, fields[key].annotation, key, origin) for key, value in data.items()}
