@@ -109,12 +109,8 @@ def test_every_error_is_raised_with_a_reason():
 
 
 def test_the_states_that_commands_show_have_their_chinese():
-    assert (
-        untranslated(
-            ["active", "pending", "ended", "ok", "quiet", "never", "unwatched", "gap", "backfilled", "unrecoverable"]
-        )
-        == []
-    )
+    of_sources = ["ok", "quiet", "never", "unwatched", "failing", "calendar out of date"]
+    assert untranslated(["active", "pending", "ended", *of_sources, "gap", "backfilled", "unrecoverable"]) == []
 
 
 def test_pydantics_messages_have_their_chinese():

@@ -2,11 +2,18 @@
 
 from typing import Any
 
-from hushbell import Context, Event, Severity
+from hushbell import Context, Event, Reason, Severity
 from hushbell_plugins.collectors._settings import expectation
 
 OWN = "hushbell"
 QUIET, STUCK, JOB_FAILED = "source_quiet", "job_stuck", "job_failed"
+
+
+def job_title(type: str, source: str) -> str:
+    """Of `job_stuck` or `job_failed`."""
+    if type == STUCK:
+        return Reason("Job %(name)s has not finished", name=source)
+    return Reason("Job %(name)s failed", name=source)
 
 
 def raise_alarm(type: str, source: str, title: str, body: str, ctx: Context[Any]) -> None:

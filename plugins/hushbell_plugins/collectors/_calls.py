@@ -11,9 +11,11 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, SecretStr
 
 from hushbell import Collector, CollectorSettings, Event, Hub, HushbellError, Reason, format_duration, printable
+from hushbell_plugins._reasons import cleaned, packed, restored
 from hushbell_plugins.collectors._calendar import ONE_DAY
 
 MOST_ITEMS = 10_000
+PACKED = "packed"
 
 C = TypeVar("C", bound=CollectorSettings)
 
@@ -53,17 +55,26 @@ def check_count(count: int) -> None:
 def as_listing(failure: HushbellError, hub: Hub) -> dict[str, Any]:
     """A failure as the action `collected` takes it."""
     wait = failure.retry_after if isinstance(failure, CallFailed) else 0
-    return {"error": _cleaned(failure.reason, hub.redact(str(failure))), "retry_after": wait}
+    cause = cleaned(failure.reason, hub.redact)
+    return {"error": cause, "packed_error": packed(cause), "retry_after": wait}
 
 
-def _cleaned(cause: str, clean: str) -> str:
-    """A cause that needed no cleaning stays a `Reason`."""
-    return cause if clean == cause else clean
+def item_as_json(item: Event) -> dict[str, Any]:
+    """Its fields, and under `PACKED` the reasons among them, which the note of an unreadable item has."""
+    forms = {name: form for name in ("title", "body") if (form := packed(getattr(item, name)))}
+    return item.to_json() | ({PACKED: forms} if forms else {})
+
+
+def item_from_json(fields: dict[str, Any]) -> Event:
+    item = Event.parse(fields)
+    if not isinstance(forms := fields.get(PACKED), dict):
+        return item
+    return item.replace(title=restored(item.title, forms.get("title")), body=restored(item.body, forms.get("body")))
 
 
 def _plain(items: Sequence[Event]) -> list[dict[str, Any]]:
     check_count(len(items))
-    return [Event.parse(item.to_json()).to_json() for item in items]
+    return [item_as_json(item_from_json(item_as_json(item))) for item in items]
 
 
 @asynccontextmanager
@@ -77,12 +88,16 @@ async def _guarded(collector: Collector[Any], zone: tzinfo) -> AsyncIterator[Non
         timeout = format_duration(collector.settings.timeout)
         raise CallFailed(Reason("no answer within %(timeout)s (timeout)", timeout=timeout)) from None
     except Exception as error:
-        cause = given = error.reason if isinstance(error, HushbellError) else f"{type(error).__name__}: {error}"
-        for secret in sorted(_secrets(collector.settings), key=len, reverse=True):
-            cause = cause.replace(secret, "***") if len(secret) >= 4 else cause
-        cause = re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", cause)
-        cause = printable(cause[:1000]).encode(errors="replace").decode()
-        raise CallFailed(_cleaned(given, cause), error.retry_after if isinstance(error, CallFailed) else 0) from None
+        given = error.reason if isinstance(error, HushbellError) else f"{type(error).__name__}: {error}"
+        cause = cleaned(given, lambda text: _without_secrets(text, collector.settings))
+        raise CallFailed(cause, error.retry_after if isinstance(error, CallFailed) else 0) from None
+
+
+def _without_secrets(text: str, settings: CollectorSettings) -> str:
+    for secret in sorted(_secrets(settings), key=len, reverse=True):
+        text = text.replace(secret, "***") if len(secret) >= 4 else text
+    text = re.sub(r"(?<=://)[^/\s@]{1,300}@", "***@", text)
+    return printable(text[:1000]).encode(errors="replace").decode()
 
 
 def _secrets(value: object) -> Iterator[str]:

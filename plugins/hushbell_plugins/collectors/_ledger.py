@@ -11,6 +11,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from hushbell import NEVER, Context, Event, format_time
+from hushbell_plugins._reasons import restored
+from hushbell_plugins.collectors._calls import item_as_json, item_from_json
 from hushbell_plugins.collectors._items import UNREADABLE_TITLE
 from hushbell_plugins.collectors._settings import KEPT_FOR, SourcesSettings
 
@@ -40,13 +42,13 @@ class ItemQueue:
 
     def push(self, item: Event) -> None:
         """Raises `Refused` for an item that could not be read back, and so would stop every round."""
-        Event.parse(fields := item.to_json())
+        Event.parse(fields := item_as_json(item))
         self._items.set(str(self._tail), fields, ttl=NEVER)
         self._tail += 1
         self._save()
 
     def pop(self) -> Event:
-        item = Event.parse(self._items.get(str(self._head)))
+        item = item_from_json(self._items.get(str(self._head)))
         self._items.delete(str(self._head))
         self._head += 1
         self._save()
@@ -133,7 +135,7 @@ class Ledger:
         mark = mark_of(item.id)
         self._mark(mark, self._queued.get(mark, True))
         self._queued.delete(mark)
-        # Its title was stored as plain text while it waited.
+        # An earlier release stored its title as plain text while it waited.
         title = UNREADABLE_TITLE if item.title == UNREADABLE_TITLE else item.title
         self._ctx.submit(item.replace(title=title, belated=belated))
         self.tally(taken=1)
@@ -158,7 +160,7 @@ class Ledger:
             "source": self.source,
             "collector": table.collector.type if table and table.collector else None,
             **{name: None if moment is None else format_time(moment) for name, moment in times.items()},
-            "last_error": self.get("last_error"),
+            "last_error": restored(self.get("last_error"), self.get("packed_error")),
             **{name: self.get(name, 0) for name in ("failures", *FIGURES)},
             "waiting": self.waiting,
         }

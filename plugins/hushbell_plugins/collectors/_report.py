@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from hushbell import Context, Reason, Refused, format_time
+from hushbell_plugins._reasons import packed, restored
 from hushbell_plugins.collectors import _downtime
-from hushbell_plugins.collectors._alarms import JOB_FAILED, OWN, STUCK
+from hushbell_plugins.collectors._alarms import JOB_FAILED, OWN, STUCK, job_title
 from hushbell_plugins.collectors._calendar import day_of, start_of
 from hushbell_plugins.collectors._judge import Day, Judge, Status
 from hushbell_plugins.collectors._ledger import Ledger
@@ -56,6 +57,7 @@ class Report:
 
     def mark(self, source: str, day: date, status: Status, note: str) -> None:
         self._ctx.state.part(f"gaps/{source}").set(day.isoformat(), [status, str(note)], ttl=KEPT_FOR)
+        self._ctx.state.part(f"packed_notes/{source}").set(day.isoformat(), packed(note), ttl=KEPT_FOR)
         reason = Reason("%(name)s, %(day)s: %(note)s", name=source, day=day, note=note)
         self._ctx.audit(f"gap_{status}", reason, source=source, day=day.isoformat())
 
@@ -108,15 +110,22 @@ class Report:
     @cached_property
     def _failing_jobs(self) -> dict[str, str]:
         """By source, the title of its open `job_failed` or `job_stuck`."""
-        alerts = (alert for alert in self._ctx.alerts if alert.type in (JOB_FAILED, STUCK))
-        return {alert.source_ref if alert.source == OWN else alert.source: alert.title for alert in alerts}
+        titles = {}
+        for alert in self._ctx.alerts:
+            if alert.type in (JOB_FAILED, STUCK):
+                source = alert.source_ref if alert.source == OWN else alert.source
+                own = job_title(alert.type, source)  # a sender may use these types with words of its own
+                titles[source] = own if own == alert.title else alert.title
+        return titles
 
     def _cell(self, source: str, day: Day) -> Row:
         if day.status in ("ok", "off", "pending", "unknown") and self._watch.counts.ended_in_failure(source, day.day):
             day = day._replace(status="failed")
         cell = {"day": day.day.isoformat(), "count": day.events, "status": day.status}
         if day.status in ("backfilled", "unrecoverable", "accepted"):
-            cell["note"] = self._ctx.state.part(f"gaps/{source}").get(day.day.isoformat())[1]
+            state, key = self._ctx.state, day.day.isoformat()
+            note = state.part(f"gaps/{source}").get(key)[1]
+            cell["note"] = restored(note, state.part(f"packed_notes/{source}").get(key))
         return cell
 
     def _state(self, source: str, *, failing: bool) -> str:

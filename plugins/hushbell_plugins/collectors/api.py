@@ -6,6 +6,8 @@ from datetime import date
 from typing import Any
 
 from hushbell import Call, Hub, Reason, Refused, Route, format_duration, hookimpl
+from hushbell_plugins._reasons import cleaned
+from hushbell_plugins._speech import with_wording
 from hushbell_plugins.collectors import _calls
 from hushbell_plugins.collectors._report import OPEN
 from hushbell_plugins.collectors._settings import zone_of
@@ -24,12 +26,13 @@ def _object(call: Call) -> Answer:
 
 
 async def sources(call: Call) -> Answer:
-    return await call.hub.act("sources", {})
+    return with_wording(await call.hub.act("sources", {}), call)
 
 
 async def health(call: Call) -> Answer:
     query = call.request.query_params
-    return await call.hub.act("health", {name: query[name] for name in ("days", "source") if name in query})
+    window = {name: query[name] for name in ("days", "source") if name in query}
+    return with_wording(await call.hub.act("health", window), call)
 
 
 async def accept(call: Call) -> Answer:
@@ -39,7 +42,7 @@ async def accept(call: Call) -> Answer:
 async def backfill(call: Call) -> Answer:
     table = await call.hub.act("health", _object(call))
     results = await asyncio.gather(*(_backfill_source(call.hub, row) for row in table["sources"]))
-    return {"items": [item for items in results for item in items], "next": None}
+    return with_wording({"items": [item for items in results for item in items], "next": None}, call)
 
 
 async def _backfill_source(hub: Hub, row: Answer) -> list[Answer]:
@@ -53,7 +56,8 @@ async def _backfill_source(hub: Hub, row: Answer) -> list[Answer]:
                 answer = await hub.act("backfilled", gap | {"items": await _fetch(hub, source, cell["day"])})
                 results.append(gap | {"status": answer["status"], "taken": answer["taken"], "error": None})
             except (_calls.CallFailed, Refused) as failure:
-                results.append(gap | {"status": cell["status"], "taken": 0, "error": hub.redact(str(failure))})
+                cause = cleaned(failure.reason, hub.redact)
+                results.append(gap | {"status": cell["status"], "taken": 0, "error": cause})
     return results
 
 

@@ -19,7 +19,7 @@ from hushbell.cli import (
     print_table,
     with_client,
 )
-from hushbell_plugins._speech import speech, term
+from hushbell_plugins._speech import as_worded, speech, term
 from hushbell_plugins.collectors import _calls
 from hushbell_plugins.collectors._settings import KEPT_DAYS, zone_of
 
@@ -43,7 +43,7 @@ _SIGNS = {
 @with_client
 def list_sources(client: Client, as_json: bool) -> None:
     """Each collected source's last success, and what became of its items. This is the default."""
-    items = list(client.listing("/api/v1/sources"))
+    items = list(client.listing("/api/v1/sources", language=None if as_json else speech().language))
     if as_json:
         print_json({"items": items, "next": None})
         return
@@ -56,7 +56,7 @@ def list_sources(client: Client, as_json: bool) -> None:
             *(item[name] for name in figures),
             item["last_error"] if item["failures"] else "",
         )
-        for item in items
+        for item in map(as_worded, items)
     ]
     columns = (
         Reason("Source"),
@@ -93,9 +93,13 @@ def probe(name: str, config_path: Path | None, as_json: bool) -> None:
     except _calls.CallFailed as failure:
         raise click.ClickException(Reason("%(place)s: %(cause)s", place=name, cause=failure)) from None
     if as_json:
-        print_json({"items": [item | {"source": name} for item in items], "next": None})
+        plain = [{key: value for key, value in item.items() if key != _calls.PACKED} for item in items]
+        print_json({"items": [item | {"source": name} for item in plain], "next": None})
         return
-    rows = [(local_time(item.get("at")), item.get("id"), term(item["severity"]), item.get("title")) for item in items]
+    rows = [
+        (local_time(item.get("at")), item.get("id"), term(item["severity"]), _calls.item_from_json(item).title)
+        for item in items
+    ]
     print_table(
         (Reason("Published"), Reason("Id"), Reason("Severity"), Reason("Title")),
         rows,
@@ -124,12 +128,13 @@ def health(
     client: Client, backfill: bool, accept: list[tuple[str, str]], comment: str, as_json: bool, **window: Any
 ) -> None:
     """Show events by source and day. Exits with 1 on an open gap, a failing or overdue source, or an old calendar."""
-    fetched = []
+    fetched, language = [], None if as_json else speech().language
     if backfill:
-        fetched = client.call("POST", "/api/v1/health/backfill", window, timeout=BACKFILL_TIMEOUT)["items"]
+        answer = client.call("POST", "/api/v1/health/backfill", window, timeout=BACKFILL_TIMEOUT, language=language)
+        fetched = answer["items"]
     for source, day in accept:
         client.call("POST", "/api/v1/health/accept", {"source": source, "day": day, "comment": comment})
-    table = client.call("GET", "/api/v1/health", **window)
+    table = client.call("GET", "/api/v1/health", language=language, **window)
     if as_json:
         print_json(table | {"backfill": fetched} if backfill else table)
     else:
@@ -144,8 +149,8 @@ def _print_health(table: Row, fetched: list[Row]) -> None:
     print_table(columns, rows, empty=Reason("No source is known yet."))
     used = {cell["status"] for row in table["sources"] for cell in row["days"]}
     legend = [f"{sign} {say(meaning)}" for status, (sign, meaning) in _SIGNS.items() if status in used]
-    notes = [_fetched(each) for each in fetched]
-    for row in table["sources"]:
+    notes = [_fetched(as_worded(each)) for each in fetched]
+    for row in map(as_worded, table["sources"]):
         notes += [Reason("%(place)s: %(note)s", place=row["source"], note=finding) for finding in _findings(row)]
     if table["partial_days"]:
         notes.append(Reason("Only some sources delivered on %(days)s.", days=", ".join(table["partial_days"])))

@@ -25,7 +25,7 @@ from hushbell import (
     format_duration,
     hookimpl,
 )
-from hushbell_plugins.collectors._alarms import JOB_FAILED, STUCK, clear_alarm, raise_alarm
+from hushbell_plugins.collectors._alarms import JOB_FAILED, STUCK, clear_alarm, job_title, raise_alarm
 from hushbell_plugins.collectors._settings import expectation
 from hushbell_plugins.collectors._text import decode, uncoloured
 
@@ -79,7 +79,7 @@ class Jobs(Processor):
         ctx.state.set(name, {**run, "deadline": None}, ttl=NEVER)
         length = format_duration(round(ctx.now - run["started"]))
         body = Reason("It started %(length)s ago (expect.grace).", length=length)
-        raise_alarm(STUCK, name, Reason("Job %(name)s has not finished", name=name), body, ctx)
+        raise_alarm(STUCK, name, job_title(STUCK, name), body, ctx)
 
     @action("ping", Ping)
     def ping(self, ping: Ping, ctx: Context[Any]) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def _outcome(ping: Ping, took: float | None) -> Event:
     fields: dict[str, Any] = {"source": ping.source, "type": JOB_FAILED, "kind": "state"}
     if ping.signal == "success" and not ping.status:
         return Event.parse(fields | {"resolved": True})
-    title = Reason("Job %(name)s failed", name=ping.source)
+    title = job_title(JOB_FAILED, ping.source)
     facts = _facts(ping.status, took)
     body = facts or ping.body.strip()
     if facts and ping.body:

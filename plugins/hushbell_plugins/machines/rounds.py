@@ -9,7 +9,7 @@ import click
 
 from hushbell import Call, Reason, Refused, Route, Severity, charset_of, hookimpl, printable
 from hushbell.cli import Client, json_option, local_time, print_json, with_client
-from hushbell_plugins._speech import echo, speech, term
+from hushbell_plugins._speech import as_worded, echo, speech, term, with_wording
 
 if TYPE_CHECKING:
     from starlette.responses import Response
@@ -50,7 +50,7 @@ async def post_round(call: Call) -> "Response":
     for receipt in answer["events"]:
         if receipt["verdict"] == "refused":
             raise Refused(receipt["reason"])
-    return JSONResponse(answer, 202)
+    return JSONResponse(with_wording(answer, call), 202)
 
 
 def read_round(data: bytes, source: str) -> dict[str, Any]:
@@ -91,12 +91,12 @@ def report(client: Client, source: str, severity: str | None, as_json: bool) -> 
     body = read_round(sys.stdin.buffer.read(_MOST_BYTES + 1), source)
     if default and isinstance(conditions := body.get("conditions"), list):
         body["conditions"] = [{"severity": default} | each if isinstance(each, dict) else each for each in conditions]
-    answer = client.call("POST", PATH, body)
+    say = speech()
+    answer = client.call("POST", PATH, body, language=None if as_json else say.language)
     if as_json:
         print_json(answer)
         return
-    say = speech()
-    lines = [(each, term(each["verdict"]), each["reason"]) for each in answer["events"]]
+    lines = [(each, term(each["verdict"]), each["reason"]) for each in map(as_worded, answer["events"])]
     lines += [
         (each, Reason("missing"), Reason("closes at %(time)s", time=local_time(each["closes_at"])))
         for each in answer["missing"]
@@ -106,7 +106,7 @@ def report(client: Client, source: str, severity: str | None, as_json: bool) -> 
     for each, head, text in lines:
         outcome = say(Reason("%(head)s: %(text)s", head=head, text=text))
         click.echo(printable(f"{each['alert_id']} {each['dedup_key']} {outcome}"))
-    for warning in answer["warnings"]:
+    for warning in as_worded(answer)["warnings"]:
         echo(Reason("Warning: %(text)s", text=warning), err=True)
 
 
