@@ -1,5 +1,6 @@
 """What `hushbell init` writes, and that its gates keep the deadline together."""
 
+import re
 import tomllib
 
 import pytest
@@ -85,3 +86,14 @@ def test_a_sample_that_goes_on_rings_daily_unless_it_is_critical(hushbell_router
         router.send(title="Disk full", severity=severity)
         router.clock.advance("5m")
     assert [(sent.at - start) // 3600 for sent in router.channel.sent] == hours
+
+
+@pytest.mark.parametrize("flags", [[], ["--quiet"]])
+def test_its_comments_follow_the_shells_language(flags):
+    shell = {"LANG": "zh_CN.UTF-8", "LC_ALL": "", "LC_MESSAGES": ""}
+    chinese = CliRunner().invoke(hushbell, ["init", "-", *flags], env=shell).stdout
+    assert tomllib.loads(chinese) == written(*flags)
+    for english, line in zip(init(*flags).stdout.splitlines(), chinese.splitlines(), strict=True):
+        start, _, comment = english.rpartition("# ")
+        is_prose = bool(start or english.startswith("# ")) and not re.match(r"\[|[\w.]+ = ", comment)
+        assert line.startswith(start) and (not line.isascii() if is_prose else line == english), line

@@ -36,3 +36,23 @@ def test_the_demo_tells_its_day_and_leaves_nothing_behind(tmp_path, ending):
     assert "made up" in greeting and "/noise" in greeting
     assert demo.returncode == 0
     assert list(scratch.iterdir()) == []
+
+
+def test_the_demo_follows_the_shells_language(tmp_path):
+    env = environment(tmp_path, {"LANG": "zh_CN.UTF-8", "LC_ALL": "", "LC_MESSAGES": ""})
+    command = [*HUSHBELL, "demo", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            greeting = "".join(takewhile(lambda line: "Ctrl-C" not in line, demo.stdout))
+            link = re.search(r"\S+/sign-in\?key=\S+", greeting)[0]
+            with httpx.Client(base_url=link.partition("/sign-in")[0], trust_env=False, timeout=60) as browser:
+                alerts = browser.get(link, follow_redirects=True).text
+                silences = browser.get("/silences").text
+                sent = browser.get("/history?view=notifications&q=院子").text
+        finally:
+            demo.send_signal(signal.SIGINT)
+            demo.communicate(timeout=60)
+    for part in ("车库交换机无法访问", "files-1 的 /srv 已用 91%", "机房"):
+        assert part in alerts
+    assert "夜班要使用装卸门" in silences and "电池测试" in silences
+    assert "时好时坏：院子摄像头离线" in sent

@@ -14,7 +14,7 @@ import click
 
 from hushbell import Reason, format_time
 from hushbell._config.config import Config
-from hushbell_app.cli.language import echo
+from hushbell_app.cli.language import Speech, echo, speech
 
 if TYPE_CHECKING:
     from hushbell._runtime.service import Service
@@ -80,7 +80,6 @@ expire_after = "10m"
 [[silences]]
 match = { source = "sensors", type = "door" }
 daily = "23:00-06:00"
-comment = "The night shift uses the loading door"
 """
 
 
@@ -102,30 +101,50 @@ def _operator(ago: float, action: str, event: dict[str, Any], **body: str) -> Li
 
 
 def _switch_outage() -> Iterator[Line]:
-    switch = _problem("network", "down", "sw-garage", "error", "Garage switch is unreachable")
-    yield from _lasting(switch | {"body": "No reply to 5 pings; the uplink on core port 7 is down."}, 545, 0, 45)
-    for number, place in enumerate(("Ramp", "Bay 1", "Bay 2", "Gate", "Stairwell", "Lift lobby")):
-        camera = _problem("nvr", "offline", f"cam-garage-{number + 1}", "error", f"{place} camera offline")
+    switch = _problem("network", "down", "sw-garage", "error", Reason("Garage switch is unreachable"))
+    yield from _lasting(
+        switch | {"body": Reason("No reply to 5 pings; the uplink on core port 7 is down.")}, 545, 0, 45
+    )
+    titles = (
+        Reason("Ramp camera offline"),
+        Reason("Bay 1 camera offline"),
+        Reason("Bay 2 camera offline"),
+        Reason("Gate camera offline"),
+        Reason("Stairwell camera offline"),
+        Reason("Lift lobby camera offline"),
+    )
+    for number, title in enumerate(titles):
+        camera = _problem("nvr", "offline", f"cam-garage-{number + 1}", "error", title)
         yield from _lasting(camera | {"tags": {"depends_on": "sw-garage"}}, 549 - number, 0, 30)
 
 
 def _flapping_camera(chance: random.Random) -> Iterator[Line]:
-    camera = _problem("nvr", "offline", "cam-yard", "error", "Yard camera offline", body="No frames for 30 s")
+    camera = _problem(
+        "nvr", "offline", "cam-yard", "error", Reason("Yard camera offline"), body=Reason("No frames for 30 s")
+    )
     for start in range(7 * HOUR, 5 * HOUR, -4 * MINUTE):
         yield from _lasting(camera, start, start - chance.randint(40, 150), 20)
-    frames = _problem("nvr", "frame_loss", "cam-yard", "warning", "Yard camera is dropping frames")
+    frames = _problem("nvr", "frame_loss", "cam-yard", "warning", Reason("Yard camera is dropping frames"))
     yield from ((chance.triangular(10, 70 * MINUTE, 10 * MINUTE), frames) for _ in range(46))
 
 
 def _escalation() -> Iterator[Line]:
-    lag = _problem("prometheus", "ReplicationLag", "db-2", "error", "Replica db-2 is falling behind", kind="state")
-    yield from _lasting(lag | {"body": "Replay lag is above 5 minutes.", "tags": {"team": "data"}}, 38 * MINUTE, 0, 60)
-    disk = _problem("prometheus", "DiskFilling", "files-1", "warning", "/srv on files-1 is 91% full", kind="state")
+    lag = _problem(
+        "prometheus", "ReplicationLag", "db-2", "error", Reason("Replica db-2 is falling behind"), kind="state"
+    )
+    yield from _lasting(
+        lag | {"body": Reason("Replay lag is above 5 minutes."), "tags": {"team": "data"}}, 38 * MINUTE, 0, 60
+    )
+    disk = _problem(
+        "prometheus", "DiskFilling", "files-1", "warning", Reason("/srv on files-1 is 91%% full"), kind="state"
+    )
     yield from _lasting(disk, 9 * HOUR + 12 * MINUTE, 0, 60)
-    yield _operator(8 * HOUR, "ack", disk, by="ana", comment="A larger disk arrives tomorrow")
-    yield _operator(2 * HOUR, "note", disk, by="bo", text="Old exports are moved to files-2 meanwhile")
+    yield _operator(8 * HOUR, "ack", disk, by="ana", comment=Reason("A larger disk arrives tomorrow"))
+    yield _operator(2 * HOUR, "note", disk, by="bo", text=Reason("Old exports are moved to files-2 meanwhile"))
     yield 3 * HOUR, {"action": "cover", "rota": "secondary", "person": "cy", "by": "cy", "for": "2h"}
-    backup = _problem("backups", "failed", "nightly", "error", "Nightly backup failed", body="The target is locked.")
+    backup = _problem(
+        "backups", "failed", "nightly", "error", Reason("Nightly backup failed"), body=Reason("The target is locked.")
+    )
     yield 14 * HOUR + 30, {"action": "outage", "channel": "chat", "for": "4m"}
     yield 14 * HOUR, backup
     yield _operator(14 * HOUR - 8 * MINUTE, "ack", backup, by="bo")
@@ -135,20 +154,21 @@ def _escalation() -> Iterator[Line]:
 
 def _warm_room() -> Iterator[Line]:
     for number, rack in enumerate("ABCD"):
-        warm = _problem("sensors", "temperature", f"rack-{rack.lower()}", "warning", f"Rack {rack} is above 30 °C")
-        yield from _lasting(warm | {"tags": {"zone": "server room"}}, 27 * MINUTE - 2 * number, 0, 120)
-    battery = _problem("sensors", "battery", "ups-2", "warning", "UPS 2 is running on its battery")
+        title = Reason("Rack %(rack)s is above 30 °C", rack=rack)
+        warm = _problem("sensors", "temperature", f"rack-{rack.lower()}", "warning", title)
+        yield from _lasting(warm | {"tags": {"zone": Reason("server room")}}, 27 * MINUTE - 2 * number, 0, 120)
+    battery = _problem("sensors", "battery", "ups-2", "warning", Reason("UPS 2 is running on its battery"))
     yield from _lasting(battery, 24 * MINUTE, 0, 5 * MINUTE)
-    yield _operator(25 * MINUTE, "silence", battery, by="ana", comment="Battery test", **{"for": "3h"})
+    yield _operator(25 * MINUTE, "silence", battery, by="ana", comment=Reason("Battery test"), **{"for": "3h"})
 
 
 def _everyday_noise(chance: random.Random) -> Iterator[Line]:
     for number in range(250):
         host, start = f"web-{chance.randint(1, 12)}", chance.uniform(HOUR, DAY if number < 150 else 14 * DAY)
-        slow = _problem("uptime", "slow", host, "warning", f"{host} answers slowly")
+        slow = _problem("uptime", "slow", host, "warning", Reason("%(host)s answers slowly", host=host))
         yield from _lasting(slow, start, start - chance.choice((30, 70)), 45)
     for hours in (21, 17, 11, 3):
-        door = _problem("sensors", "door", "loading-door", "warning", "Loading door left open")
+        door = _problem("sensors", "door", "loading-door", "warning", Reason("Loading door left open"))
         yield from _lasting(door, hours * HOUR, hours * HOUR - 12 * MINUTE, 20)
         yield _operator(hours * HOUR - 5 * MINUTE, "feedback", door, label="false_alarm" if hours > 3 else "real")
 
@@ -157,15 +177,34 @@ def _two_weeks(chance: random.Random) -> Iterator[Line]:
     """One backup was missed, and the advisories stopped three days ago."""
     for day in range(14):
         if day != 8:
-            yield day * DAY + 2 * HOUR, _problem("backups", "finished", "offsite", "info", "Offsite copy finished")
+            yield (
+                day * DAY + 2 * HOUR,
+                _problem("backups", "finished", "offsite", "info", Reason("Offsite copy finished")),
+            )
         for hour in range(1, 24, 6):
-            yield day * DAY + hour * HOUR, _problem("invoices", "imported", "erp", "info", "Invoices imported")
+            yield day * DAY + hour * HOUR, _problem("invoices", "imported", "erp", "info", Reason("Invoices imported"))
         for _ in range(chance.randint(3, 9) if day > 2 else 0):
-            title = f"Security advisory {chance.randint(1000, 9999)}"
+            title = Reason("Security advisory %(number)s", number=chance.randint(1000, 9999))
             yield day * DAY + chance.uniform(0, DAY), {"source": "advisories", "severity": "info", "title": title}
 
 
-def play(config: Config, data_dir: Path, now: float) -> None:
+def _worded(value: Any, say: Speech) -> Any:
+    """With plain text in the place of each reason, as a sender would have written it."""
+    if isinstance(value, dict):
+        return {name: _worded(each, say) for name, each in value.items()}
+    return str(say(value)) if isinstance(value, Reason) else value
+
+
+def _config(folder: Path, say: Speech) -> Config:
+    starts = f"{format_time(time.time() - 23 * DAY)[:10]}T09:00"  # so that ana's week is two days old
+    tables = tomllib.loads(SETTINGS % {"starts": starts})
+    tables["silences"][0]["comment"] = _worded(Reason("The night shift uses the loading door"), say)
+    if say.language and (language := Config({}, folder).locales.nearest(say.language)):
+        tables["language"] = language
+    return Config(tables, folder)
+
+
+def play(config: Config, data_dir: Path, now: float, say: Speech) -> None:
     from hushbell._offline.simulation import Simulation
     from hushbell._runtime.service import open_database
     from hushbell._store.store import Store
@@ -177,7 +216,8 @@ def play(config: Config, data_dir: Path, now: float) -> None:
     database.migrate()
     run = Simulation(config, now - lines[0][0], lambda sent: None, storage=Store(database))
     alerts: dict[str | None, str | None] = {}
-    for ago, line in lines:
+    for ago, written in lines:
+        line = _worded(written, say)
         run.run_until(now - ago)
         if "action" not in line:
             receipt = run.submit(line)
@@ -217,7 +257,7 @@ def demo(listen: str) -> None:
     for ending in (signal.SIGHUP, signal.SIGTERM):  # until the server takes over, so that the folder goes then too
         signal.signal(ending, lambda *_: sys.exit())
     with TemporaryDirectory(prefix="hushbell-demo-") as folder:
-        starts = f"{format_time(time.time() - 23 * DAY)[:10]}T09:00"  # so that ana's week is two days old
-        config = Config(tomllib.loads(SETTINGS % {"starts": starts}), Path(folder))
-        play(config, Path(folder), time.time())
+        say = speech()
+        config = _config(Path(folder), say)
+        play(config, Path(folder), time.time(), say)
         server.serve(lambda: config, listen, Path(folder), _greet, reloads=False)

@@ -1,6 +1,7 @@
 """`hushbell init`, which writes the settings that we recommend."""
 
 import json
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import click
 
 from hushbell import HushbellError, Reason, Refused, hookimpl, parse_duration
 from hushbell_plugins._deadline import Processors, settings_paced, settings_within
-from hushbell_plugins._speech import echo
+from hushbell_plugins._speech import echo, speech, term
 
 USUAL_PACE = {"info": 1800.0, "warning": 900.0, "error": 120.0}
 QUIET = 600.0
@@ -27,14 +28,20 @@ _ABOUT = {
 }
 
 
-def starter_settings(within: float | None = None) -> str:
-    """The commented file, for a deadline in seconds or with the usual pace."""
+def starter_settings(within: float | None = None, say: Callable[[str], str] = str) -> str:
+    """The commented file, for a deadline in seconds or with the usual pace. `say` words its comments."""
     processors: Processors = settings_paced(USUAL_PACE) if within is None else settings_within(within)
     lines = files(__package__).joinpath("starter.toml").read_text(encoding="utf-8").splitlines()
     for name, table in processors.items():
         lines += ["", *(f"# {line}" for line in _ABOUT[name].splitlines()), f"[processors.{name}]"]
         lines += _pairs(table)
-    return "\n".join(lines) + "\n"
+    return "".join(f"{_worded(line, say)}\n" for line in lines)
+
+
+def _worded(line: str, say: Callable[[str], str]) -> str:
+    """What follows a line's last `# ` is looked up in the catalogue, which has no entry for an example setting."""
+    start, mark, comment = line.rpartition("# ")
+    return start + mark + say(term(comment)) if mark and comment else line
 
 
 def _pairs(table: dict[str, Any]) -> list[str]:
@@ -71,7 +78,7 @@ def init(file: Path | None, config_path: Path | None, within: float | None, quie
     """Write commented settings to FILE (hushbell.toml, or - to print them)."""
     if quiet and within not in (None, QUIET):
         raise click.UsageError(Reason("--quiet means --within 10m; give only one of them"))
-    path, text = file or config_path or Path("hushbell.toml"), starter_settings(QUIET if quiet else within)
+    path, text = file or config_path or Path("hushbell.toml"), starter_settings(QUIET if quiet else within, speech())
     if str(path) == "-":
         click.echo(text, nl=False)
         return
