@@ -151,3 +151,10 @@ def test_a_plugins_command_needs_only_a_catalogue(hushbell_server, monkeypatch):
     monkeypatch.setenv("HUSHBELL_LANGUAGE", "zh-CN")
     assert re.search("列出静默。.*Nobody translated this, 100%", server.command("stranger", "--help").stdout, re.S)
     assert server.command("ack", "nothing").stderr.startswith("错误：没有")
+
+
+def test_a_receipt_is_worded_for_a_token_that_may_only_send(hushbell_server, monkeypatch):
+    server = hushbell_server({"sources": {"nvr": {"token": SECRET * 2}}})
+    monkeypatch.setenv("HUSHBELL_LANGUAGE", "zh-CN")
+    assert re.match(r"a\d+ [^a-z]*：[^a-z]", server.command("send", "Fan", "--token", SECRET * 2).stdout)
+    assert "worded" not in server.command("send", "Fan", "--json").stdout

@@ -3,14 +3,13 @@
 import base64
 import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import click
 
-from hushbell import HushbellError, Picture, Reason, Refused, printable
+from hushbell import Picture, Reason, Refused, printable
 from hushbell._spec.actor import OPERATOR
 from hushbell._spec.event import MAX_REQUEST
 from hushbell._spec.picture import MAX_PICTURE
@@ -32,13 +31,8 @@ def _image(given: str) -> str:
     return f"data:{picture.content_type};base64,{base64.b64encode(picture.data).decode()}"
 
 
-def _show_receipt(client: Client, receipt: dict[str, Any]) -> None:
-    """A receipt is in English. The stored event has its reason in any language, for a token that may read it."""
+def _show_receipt(receipt: dict[str, Any]) -> None:
     say, verdict, reason = speech(), term(receipt["verdict"]), receipt["reason"]
-    if say.language and receipt["alert_id"]:
-        with suppress(HushbellError):
-            stored = client.listing("/api/v1/events", 5, alert_id=receipt["alert_id"], language=say.language)
-            reason = next((as_worded(each)["reason"] for each in stored if each["reason"] == reason), reason)
     if receipt["by"]:
         verdict = Reason("%(verdict)s by %(by)s", verdict=verdict, by=receipt["by"])
     outcome = say(Reason("%(head)s: %(text)s", head=verdict, text=reason))
@@ -77,8 +71,9 @@ def send(
         fields["image"] = fields["image"] and _image(fields["image"])
     except Refused as refusal:  # the text matters more than its picture
         fields["image"], trouble = None, refusal
-    answer = client.call("POST", "/api/v1/events", fields | {"tags": dict(tags), "url": link})
-    print_json(answer) if as_json else _show_receipt(client, answer["events"][0])
+    language = None if as_json else speech().language
+    answer = client.call("POST", "/api/v1/events", fields | {"tags": dict(tags), "url": link}, language=language)
+    print_json(answer) if as_json else _show_receipt(as_worded(answer["events"][0]))
     if trouble:
         raise Refused(Reason("--image: %(cause)s; the event was sent without it", cause=trouble))
 

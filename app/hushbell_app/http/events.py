@@ -73,6 +73,11 @@ def _parse(call: Call, entry: Any, defaults: dict[str, str]) -> Event | Receipt:
         )
 
 
+def _with_wording(receipt: Receipt, call: Call) -> dict[str, Any]:
+    reason = in_asked_language(cast(Service, call.hub), call.request, receipt.reason)
+    return receipt.to_json() | {"worded": {"reason": reason}}
+
+
 async def post_events(call: Call) -> Response:
     entries = _entries(call)
     if len(entries) > MAX_EVENTS:
@@ -84,16 +89,17 @@ async def post_events(call: Call) -> Response:
     taken = iter(await call.hub.submit(events) if events else ())
     receipts = [next(taken) if isinstance(each, Event) else each for each in parsed]
     refused = {n: each.reason for n, each in enumerate(receipts) if each.verdict == "refused"}
+    shown = [_with_wording(each, call) for each in receipts] if "language" in query else receipts
     if not refused:
-        return as_json({"events": receipts}, 202)
+        return as_json({"events": shown}, 202)
     word = partial(in_asked_language, cast(Service, call.hub), call.request)
     errors = [{"index": n, "error": word(reason)} for n, reason in refused.items()]
     if len(errors) < len(receipts):
-        return as_json({"events": receipts, "errors": errors}, 202)
+        return as_json({"events": shown, "errors": errors}, 202)
     cause = (
         refused[0] if len(receipts) == 1 else Reason("every event was refused; at index 0: %(cause)s", cause=refused[0])
     )
-    return as_json({"error": word(cause), "events": receipts, "errors": errors}, 422)
+    return as_json({"error": word(cause), "events": shown, "errors": errors}, 422)
 
 
 _TEXT = {"type": "string"}
