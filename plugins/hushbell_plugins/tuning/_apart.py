@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hushbell import HushbellError
+from hushbell_plugins._reasons import packed
 from hushbell_plugins.tuning._changes import Tables
 from hushbell_plugins.tuning._study import present_tables, study
 from hushbell_plugins.tuning._trial import Trial, run_trial
@@ -30,8 +31,9 @@ def main(server: int, config_path: Path | None) -> None:
     try:
         lines = read_history(sys.stdin.buffer)
         found = study(run, present_tables(config_path), details=False)
+        found["packed_warnings"] = [packed(each) for each in found["warnings"]]
     except HushbellError as error:
-        found = {"error": str(error)}
+        found = {"error": error.reason, "packed_error": packed(error.reason)}
     print("\n" + json.dumps(found))  # on a line of its own, whatever a plugin has printed
 
 

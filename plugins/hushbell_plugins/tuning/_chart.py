@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import IO, TYPE_CHECKING, Any
 
 from hushbell import Alert, Hub, HushbellError, PagePart, Reason, Settings, Visit, WebPage, parse_duration
+from hushbell_plugins._reasons import cleaned, restored
 from hushbell_plugins.tuning import _report
 from hushbell_plugins.tuning._study import DEADLINES, Findings
 from hushbell_plugins.tuning._times import length
@@ -41,7 +42,9 @@ async def _replayed_apart(hub: Hub, since: float) -> Findings:
     if child.returncode:
         return {"error": Reason("a replay was ended from outside, perhaps for lack of memory")}
     findings: Findings = json.loads(output.splitlines()[-1])
-    return findings
+    if "error" in findings:
+        return {"error": restored(findings["error"], findings["packed_error"])}
+    return findings | {"warnings": list(map(restored, findings["warnings"], findings["packed_warnings"]))}
 
 
 def _deadline_as_set(settings: Settings) -> float:
@@ -96,10 +99,12 @@ class Chart:
             findings = await _replayed_apart(hub, now - _PERIOD)
         except TimeoutError:
             findings = {"error": Reason("the replays took too long; run hushbell tune with a shorter --since")}
-        except (HushbellError, OSError) as error:
+        except HushbellError as error:
+            findings = {"error": error.reason}
+        except OSError as error:
             findings = {"error": str(error)}
         if "error" in findings:
-            self._values = {"error": hub.redact(findings["error"])}
+            self._values = {"error": cleaned(findings["error"], hub.redact)}
             return
         self._values = {"at": now, "extent": _report.extent(findings), "sentence": _report.sentence(findings)}
         if findings["enough_history"]:
