@@ -158,3 +158,31 @@ def test_a_receipt_is_worded_for_a_token_that_may_only_send(hushbell_server, mon
     monkeypatch.setenv("HUSHBELL_LANGUAGE", "zh-CN")
     assert re.match(r"a\d+ [^a-z]*：[^a-z]", server.command("send", "Fan", "--token", SECRET * 2).stdout)
     assert "worded" not in server.command("send", "Fan", "--json").stdout
+
+
+@pytest.mark.parametrize(
+    ("language", "title"), [("zh-CN", "风扇停转"), ("zh", "风扇停转"), ("en", "Fan"), ("xx", "Fan")]
+)
+def test_a_command_names_an_alert_by_its_translated_title(hushbell_server, monkeypatch, language, title):
+    server = hushbell_server()
+    server.send(title="Fan", dedup_key="fan", kind="state", translations={"zh-CN": {"title": "风扇停转"}})
+    monkeypatch.setenv("HUSHBELL_LANGUAGE", language)
+    for command in ("unack fan", "ack fan", "resolve fan", "feedback sample", "feedback real fan"):
+        assert title in server.command(*command.split()).stdout, command
+
+
+def test_roles_limits_timers_and_kinds_of_entries(hushbell_server, monkeypatch):
+    channels = {"sms": {"type": "console", "paid": True, "daily_budget": 5}}
+    channels["chat"] = {"type": "console", "rate_limit": "9/1m"}
+    rules = [{"channels": ["chat"], "escalate_to": ["sms"], "processors": {"escalation": {"after": "1h"}}}]
+    server = hushbell_server({"channels": channels, "rules": rules, "people": {"ana": {}}})
+    server.send(title="Fan", dedup_key="fan", kind="state", severity="error")
+    server.send(title="Door", dedup_key="door", image="data:image/png;base64,AAAA")
+    monkeypatch.setenv("HUSHBELL_LANGUAGE", "zh-CN")
+    assert "响应者" in server.command("people").stdout
+    assert all(word in server.command("channels").stdout for word in ("令牌 ", "今日额度 "))
+    assert "escalation 将再次检查" in server.command("why", "fan").stdout
+    assert "picture failed" not in server.command("why", "door").stdout
+    monkeypatch.setenv("HUSHBELL_LANGUAGE", "en")
+    assert "picture failed" in server.command("why", "door").stdout
+    assert "escalation (due)" in server.command("why", "fan").stdout

@@ -93,8 +93,8 @@ def test_a_failed_backfill(hushbell_server, mock, monkeypatch):
     server = hushbell_server({"sources": {"s": {"collector": {"type": "http", "url": url}}}})
     gap = {"day": "2026-01-06", "count": 0, "status": "gap"}
     monkeypatch.setattr("hushbell_plugins.collectors._report.Report._cell", lambda *_: gap)
-    first = server.command("health", "--backfill", "--days", "1").stdout
-    assert "服务器返回 500" in next(line for line in first.splitlines() if "补采" in line)
+    shown = server.command("health", "--backfill", "--days", "1").stdout
+    assert "服务器返回 500" in next(line for line in shown.splitlines() if "补采" in line)
     listed = json.loads(server.command("health", "--backfill", "--days", "1", "--json").stdout)
     assert listed["backfill"][0]["error"] == "the server answered 500 Internal Server Error"
 
@@ -123,3 +123,15 @@ def test_a_reason_comes_through_json_and_cleaning():
     assert "key" not in str(packed(cleaned(back, lambda text: text.replace("key", "***"))))
     across = cleaned(back, lambda text: text.replace("3: a", "***"))
     assert (across, packed(across)) == ("line *** key", None)
+
+
+def test_the_story_of_a_failed_job_and_the_audit(hushbell_server):
+    server = hushbell_server({"sources": {"backup": {}}})
+    server.act("ping", source="backup", status=3)
+    server.act("ping", source="backup", signal="log", body="halfway")
+    story, audit = (
+        server.http.get(path, headers={"Accept-Language": "zh-CN"}).text
+        for path in ("/alerts/a1", "/history?view=audit")
+    )
+    assert '<p class="quiet body">退出状态 3。' in story
+    assert "任务日志" in audit

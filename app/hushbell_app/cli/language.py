@@ -1,12 +1,14 @@
 """The language of the running command, and the API's fixed words as texts that it can translate."""
 
+from typing import Any
+
 import click
 
 from hushbell import Reason, printable
 from hushbell._config.speech import running_speech as speech
 from hushbell.cli import Speech, with_speech
 
-__all__ = ["Speech", "echo", "speech", "term", "with_speech"]
+__all__ = ["Speech", "echo", "speech", "term", "title_of", "with_speech"]
 
 
 _WORDS = {
@@ -20,6 +22,7 @@ _WORDS = {
         *(Reason("asked"), Reason("answered"), Reason("summaries"), Reason("marked"), Reason("note")),
         *(Reason("unacknowledged"), Reason("enriched"), Reason("open")),
         *(Reason("ok"), Reason("down"), Reason("limited")),
+        *(Reason("viewer"), Reason("responder"), Reason("admin"), Reason("tokens"), Reason("budget")),
     )
 }
 
@@ -27,6 +30,14 @@ _WORDS = {
 def term(word: str) -> str:
     """One of the API's fixed words, such as a verdict, as a `Reason` if it is a known one."""
     return _WORDS.get(word, word)
+
+
+def title_of(alert: dict[str, Any]) -> str:
+    """In the command's language, if the alert has it: `zh` and `zh-CN` serve each other."""
+    wanted = (speech().language or "").lower().replace("_", "-")
+    titles = {tag.lower(): texts.get("title") for tag, texts in alert.get("translations", {}).items()}
+    related = (title for tag, title in titles.items() if tag.partition("-")[0] == wanted.partition("-")[0])
+    return str(titles.get(wanted) or next(related, None) or alert["title"])
 
 
 def echo(text: str, *, err: bool = False) -> None:

@@ -14,7 +14,7 @@ from hushbell._spec.actor import OPERATOR
 from hushbell._spec.event import MAX_REQUEST
 from hushbell._spec.picture import MAX_PICTURE
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
-from hushbell_app.cli.language import echo, speech, term
+from hushbell_app.cli.language import echo, speech, term, title_of
 from hushbell_app.cli.options import PAIR, find_alert, source_option
 from hushbell_app.wording import as_worded
 
@@ -161,10 +161,10 @@ def _done(action: str, **alert: str) -> str:
 def _act(client: Client, action: str, names: tuple[str, ...], source: str | None, body: object) -> None:
     for alert in [find_alert(client, each, source, state="open") for each in names]:
         if action == "unack" and not alert["acknowledged"]:
-            echo(Reason("%(id)s is not acknowledged: %(title)s", id=alert["id"], title=alert["title"]))
+            echo(Reason("%(id)s is not acknowledged: %(title)s", id=alert["id"], title=title_of(alert)))
             continue
         client.call("POST", f"/api/v1/alerts/{alert['id']}/{action}", body)
-        echo(_done(action, id=alert["id"], title=alert["title"]))
+        echo(_done(action, id=alert["id"], title=title_of(alert)))
 
 
 def _action(name: str, text: str) -> click.Command:
@@ -237,7 +237,7 @@ def channels(client: Client, verb: str, names: tuple[str, ...], as_json: bool) -
                 c["type"],
                 term(c["state"]),
                 c["queued"],
-                ", ".join(f"{k} {n}" for k, n in c["limits"].items()),
+                ", ".join(f"{speech()(term(k))} {n}" for k, n in c["limits"].items()),
                 local_time(c["last_sent"]),
                 c["last_error"],
             )

@@ -4,7 +4,7 @@ import click
 
 from hushbell import Reason, Refused, printable
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
-from hushbell_app.cli.language import echo
+from hushbell_app.cli.language import echo, term
 
 
 @click.command()
@@ -28,7 +28,7 @@ def people(client: Client, verb: str, name: str | None, as_json: bool) -> None:
         whom, until = name or Reason("the administrator"), local_time(answer["expires_at"])
         echo(Reason("It signs in %(name)s once, until %(time)s.", name=whom, time=until), err=True)
     else:
-        rows = [(each["name"], each["role"], ", ".join(each["channels"])) for each in answer["items"]]
+        rows = [(each["name"], term(each["role"]), ", ".join(each["channels"])) for each in answer["items"]]
         print_table(
             (Reason("Name"), Reason("Role"), Reason("Channels")), rows, empty=Reason("The settings have no [people].")
         )

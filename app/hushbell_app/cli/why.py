@@ -38,6 +38,11 @@ def _headed(head: str, text: str) -> str:
     return Reason("%(head)s: %(text)s", head=head, text=text)
 
 
+def _kind(kind: str) -> str:
+    """Plugins have kinds of their own, so any is looked up in the catalogue."""
+    return Reason(kind.replace("_", " ").replace("%", "%%"))
+
+
 def _steps(story: dict[str, Any]) -> Iterator[Step]:
     for event in story["events"]:
         yield from _event_steps(event)
@@ -47,7 +52,7 @@ def _steps(story: dict[str, Any]) -> Iterator[Step]:
             yield entry["at"], _GATE, line
         actor = detail.get("actor")  # whose action a processor carried out
         by = f"{actor} ({entry['by']})" if actor and actor != entry["by"] else entry["by"]
-        yield entry["at"], term(entry["kind"].replace("_", " ")), _headed(by, entry["reason"])
+        yield entry["at"], _kind(entry["kind"]), _headed(by, entry["reason"])
         for name in ("asked", "answered", "summaries", "refused"):
             if value := detail.get(name):
                 yield (
@@ -75,7 +80,8 @@ def _pending(story: dict[str, Any]) -> Iterator[str]:
             )
         yield _headed(waiting, each["reason"])
     for timer in pending_timers(story):
-        what = _TIMERS.get((timer["by"], timer["name"]), f"{timer['by']} ({timer['name']})")
+        by, name = timer["by"], timer["name"]
+        what = _TIMERS.get((by, name)) or Reason("%(by)s (%(timer)s)", by=by, timer=name)
         yield _headed(Reason("At %(time)s", time=local_time(timer["at"])), what)
 
 

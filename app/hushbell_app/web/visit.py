@@ -188,6 +188,9 @@ class PageVisit:
     def title_of(self, event: Mapping[str, Any]) -> str:
         return str(translated(event, self.language, self.config.locales).get("title") or event["title"])
 
+    def body_of(self, event: Mapping[str, Any]) -> str:
+        return str(translated(event, self.language, self.config.locales).get("body") or event["body"])
+
     def words(self, processor: str | None) -> Mapping[str, Any]:
         return words_of(self.config, self.language).get(processor or "", {})
 
