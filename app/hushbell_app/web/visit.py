@@ -22,7 +22,7 @@ from hushbell import Actor, HushbellError, PagePart, Reason, Refused, Role, WebP
 from hushbell._plugins.clashes import Claim
 from hushbell._runtime.service import Service
 from hushbell_app import APP, failures
-from hushbell_app.http.requests import BODIES
+from hushbell_app.http.requests import BODIES, accepted_languages
 from hushbell_app.web import signing
 from hushbell_app.web.buttons import PluginButton, plugin_buttons
 from hushbell_app.web.templating import OF_PLUGIN, environment, words_of
@@ -264,6 +264,6 @@ class PageVisit:
         return response
 
     def _language(self) -> str:
-        accepted = [part.partition(";")[0] for part in self.request.headers.get("accept-language", "").split(",")[:20]]
+        accepted = accepted_languages(self.request)
         wishes = [self.request.cookies.get(LANGUAGE_COOKIE, ""), *accepted, self.config.settings.language]
         return next(filter(None, (self.config.locales.nearest(wish.strip()) for wish in wishes)), "en")

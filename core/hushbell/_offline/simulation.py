@@ -152,7 +152,7 @@ class Simulation:
         while departures := self.engine.dispatch():
             for sent, attempt in departures:
                 out = self._outages.get(sent.channel, 0) > self.now
-                outcome = Retry("simulated outage") if out else self._send(sent)
+                outcome = Retry(Reason("simulated outage")) if out else self._send(sent)
                 if isinstance(outcome, Sent):
                     self._on_notification(sent)
                 self.engine.finish(sent.channel, sent.id, attempt, outcome)
