@@ -5,7 +5,7 @@ import pytest
 from hushbell import format_duration
 from hushbell._store.database import Database
 from hushbell._store.history import SqlHistory
-from support.frozen_store import FOLDER, SETTINGS, START, STOPPED, TEAM_SETTINGS, simulate
+from support.frozen_store import ARTICLE, FOLDER, SETTINGS, START, STOPPED, TEAM_SETTINGS, simulate
 from support.old_store import thaw
 from support.senders import PNG
 from support.timelines import fire, recover
@@ -37,6 +37,8 @@ def test_a_released_format_opens_whole(format_, database):
     simulation = simulate(database, SETTINGS if format_ == 1 else TEAM_SETTINGS, STOPPED, sent)
     assert simulation.submit(fire("pump")).by == "cooldown"
     assert "a retry" in simulation.submit(fire("blip", "warning", id="once")).reason
+    if format_ > 1:
+        check_the_collector(simulation)
     simulation.run_until(START + 600)
     assert simulation.submit(fire("acknowledged")).by == "ack"
     for key in ("nvr", "motion-1"):
@@ -57,7 +59,19 @@ def test_a_released_format_opens_whole(format_, database):
         ("1h", "chat", ["silenced", "blip"], []),
     ]
     if format_ > 1:
+        assert (news(simulation)["taken"], news(simulation)["waiting"]) == (2, 0)  # the first only once
         check_the_teams_work(history, [each for each in sent if each.channel not in SETTINGS["channels"]])
+
+
+def news(simulation):
+    return next(each for each in simulation.act("sources", {})["items"] if each["source"] == "news")
+
+
+def check_the_collector(simulation):
+    row = news(simulation)
+    assert (row["last_error"].message, row["failures"], row["waiting"]) == ("no %(what)s", 1, 1)
+    assert simulation.act("collected", {"source": "news", "unchanged": True})["cursor"] == {"etag": "one"}
+    simulation.act("collected", {"source": "news", "items": [ARTICLE, ARTICLE | {"id": "second"}]})
 
 
 def check_the_teams_work(history, sent):

@@ -23,6 +23,7 @@ from support.timelines import consoles, fire, recover
 FOLDER = Path(__file__).parents[1] / "store" / "formats"
 START = 1_767_614_400.0
 STOPPED = START + 200
+ARTICLE = {"id": "first", "title": "News"}
 SETTINGS = {
     "timezone": "UTC",
     "channels": consoles("chat", slow={"rate_limit": "1/20m"}, sms={"paid": True, "daily_budget": 5}),
@@ -40,6 +41,8 @@ TEAM_SETTINGS = SETTINGS | {
     | {"room": {"type": "spy", "can": ["edit", "picture"]}},
     "people": {name: {"channels": [f"{name}-phone"]} for name in ("ana", "bo", "cy")},
     "rotas": {"primary": {"people": ["ana"], "starts": "2026-01-05T09:00"}},
+    "sources": SETTINGS["sources"] | {"news": {"collector": {"type": "feed", "url": "http://127.0.0.1:1/"}}},
+    "collection": {"alert_after": 2},
     "summaries": {"lunch": {"at": "13:30", "channels": ["mail"], "match": {"source": "team"}}},
     "rules": [
         {
@@ -52,6 +55,7 @@ TEAM_SETTINGS = SETTINGS | {
             "channels": ["room"],
             "processors": {"pace": {"within": {"error": "8m"}}, "escalation": {"enabled": False}},
         },
+        {"match": {"source": "news"}, "channels": []},
         *SETTINGS["rules"],
     ],
 }
@@ -98,6 +102,10 @@ def play(simulation):
     simulation.run_until(STOPPED)
     simulation.act("round", {"source": "system-watch", "conditions": []})
     simulation.submit(recover("zone-1"))
+    simulation.act("collected", {"source": "news", "items": [ARTICLE], "cursor": {"etag": "one"}})
+    simulation.act(
+        "collected", {"source": "news", "error": "no items", "packed_error": ["no %(what)s", {"what": "items"}]}
+    )
     simulation.commit()
 
 
