@@ -8,7 +8,7 @@ import click
 
 from hushbell import Reason
 from hushbell.cli import Client, json_option, local_time, print_json, print_table, with_client
-from hushbell_app.cli.language import echo, term, title_of
+from hushbell_app.cli.language import echo, speech, term, title_of
 from hushbell_app.cli.options import find_alert, since_option, source_option, until_option
 
 _COUNTS = ("alerts", "false_alarms", "real")
@@ -25,9 +25,10 @@ def _marking(label: str, words: str, done: Callable[..., str]) -> None:
     @click.option("--source", help="The source, if several use the key.")
     @with_client
     def mark(client: Client, names: tuple[str, ...], source: str | None) -> None:
+        say = speech()
         for alert in [find_alert(client, name, source) for name in names]:
             client.call("POST", f"/api/v1/alerts/{alert['id']}/feedback", {"label": label})
-            echo(done(id=alert["id"], title=title_of(alert)))
+            echo(done(id=alert["id"], title=title_of(alert, say)))
 
 
 _marking("false_alarm", "a false alarm", lambda **alert: Reason("Marked %(id)s as a false alarm: %(title)s", **alert))
@@ -68,9 +69,9 @@ def _rate(counts: Counter[str]) -> str:
 @with_client
 def sample(client: Client, as_json: bool, **filters: Any) -> None:
     """List a random sample of a RULE's past alerts that nobody has marked, to review."""
-    listing = client.call("GET", "/api/v1/feedback/sample", **filters)
+    listing, say = client.call("GET", "/api/v1/feedback/sample", **filters), speech()
     rows = [
-        (a["id"], local_time(a["opened_at"]), term(a["state"]), a["rule"], a["source"], title_of(a))
+        (a["id"], local_time(a["opened_at"]), term(a["state"]), a["rule"], a["source"], title_of(a, say))
         for a in listing["items"]
     ]
     columns = (Reason("Id"), Reason("Opened"), Reason("State"), Reason("Rule"), Reason("Source"), Reason("Title"))

@@ -32,9 +32,9 @@ def term(word: str) -> str:
     return _WORDS.get(word, word)
 
 
-def title_of(alert: dict[str, Any]) -> str:
+def title_of(alert: dict[str, Any], say: Speech) -> str:
     """In the command's language, if the alert has it: `zh` and `zh-CN` serve each other."""
-    wanted = (speech().language or "").lower().replace("_", "-")
+    wanted = (say.language or "").lower().replace("_", "-")
     titles = {tag.lower(): texts.get("title") for tag, texts in alert.get("translations", {}).items()}
     related = (title for tag, title in titles.items() if tag.partition("-")[0] == wanted.partition("-")[0])
     return str(titles.get(wanted) or next(related, None) or alert["title"])

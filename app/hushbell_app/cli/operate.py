@@ -159,12 +159,14 @@ def _done(action: str, **alert: str) -> str:
 
 
 def _act(client: Client, action: str, names: tuple[str, ...], source: str | None, body: object) -> None:
+    say = speech()
     for alert in [find_alert(client, each, source, state="open") for each in names]:
+        title = title_of(alert, say)
         if action == "unack" and not alert["acknowledged"]:
-            echo(Reason("%(id)s is not acknowledged: %(title)s", id=alert["id"], title=title_of(alert)))
+            echo(Reason("%(id)s is not acknowledged: %(title)s", id=alert["id"], title=title))
             continue
         client.call("POST", f"/api/v1/alerts/{alert['id']}/{action}", body)
-        echo(_done(action, id=alert["id"], title=title_of(alert)))
+        echo(_done(action, id=alert["id"], title=title))
 
 
 def _action(name: str, text: str) -> click.Command:
@@ -203,7 +205,8 @@ def note(client: Client, name: str, words: tuple[str, ...], source: str | None) 
 @with_client
 def channels(client: Client, verb: str, names: tuple[str, ...], as_json: bool) -> None:
     """List the channels' health, or send a test to NAMES (by default, to every unpaid one)."""
-    language = None if as_json else speech().language
+    say = speech()
+    language = None if as_json else say.language
     listing = client.call("GET", "/api/v1/channels", language=language)
     if verb == "test":
         wanted = names or [each["name"] for each in listing["items"] if not each["paid"]]
@@ -237,7 +240,7 @@ def channels(client: Client, verb: str, names: tuple[str, ...], as_json: bool) -
                 c["type"],
                 term(c["state"]),
                 c["queued"],
-                ", ".join(f"{speech()(term(k))} {n}" for k, n in c["limits"].items()),
+                ", ".join(f"{say(term(k))} {n}" for k, n in c["limits"].items()),
                 local_time(c["last_sent"]),
                 c["last_error"],
             )

@@ -55,13 +55,22 @@ class Speech:
         return [self(text) for text in texts]
 
 
-def _written(model: type[M], config_path: Path | None) -> M:
+def _written(config_path: Path | None) -> tuple[_Language, _Plugins]:
     """A few keys of the settings. If they cannot be read, it is for the command to say so, if it needs them."""
     path = find_settings(config_path)
     if path and path.is_file():  # a pipe reads once
-        with suppress(SettingsError, ValidationError), reading(Origin(path.parent)):
-            return model.model_validate({k: v for k, v in read_toml(path).items() if k in model.model_fields})
-    return model()
+        with suppress(SettingsError), reading(Origin(path.parent)):
+            data = read_toml(path)
+            return _part(_Language, data), _part(_Plugins, data)
+    return _Language(), _Plugins()
+
+
+def _part(model: type[M], data: dict[str, Any]) -> M:
+    """A mistake in one part leaves the other usable."""
+    try:
+        return model.model_validate({key: value for key, value in data.items() if key in model.model_fields})
+    except ValidationError:
+        return model()
 
 
 def _usual_language(written: _Language, disabled: tuple[str, ...]) -> str | None:
@@ -81,8 +90,9 @@ def _usual_language(written: _Language, disabled: tuple[str, ...]) -> str | None
 
 def usual_speech(config_path: Path | None, language: str | None = None) -> Speech:
     """The speech of a command that was given these flags."""
-    disabled = tuple(_written(_Plugins, config_path).plugins.disabled)
-    say = Speech(language or _usual_language(_written(_Language, config_path), disabled))
+    written, chosen = _written(config_path)
+    disabled = tuple(chosen.plugins.disabled)
+    say = Speech(language or _usual_language(written, disabled))
     say._disabled = disabled
     return say
 
