@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import islice
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import ConfigDict, Field, JsonValue, WrapValidator
+from pydantic import ConfigDict, Field, JsonValue
 
 from hushbell import Context, Event, Options, Reason, Refused
 from hushbell_plugins._reasons import packed, restored
@@ -22,8 +22,6 @@ from hushbell_plugins.collectors.backlog import HELD, TAG
 
 BACKFILL_GATHER = 10.0
 
-_keeping_reasons = WrapValidator(lambda value, check: value if isinstance(value, Reason) else check(value))
-
 
 class Turn(Options):
     source: str
@@ -35,7 +33,7 @@ class Listing(Turn):
     items: list[dict[str, Any]] = Field(default_factory=list, max_length=MOST_ITEMS)
     cursor: dict[str, JsonValue] = Field(default_factory=dict)
     unchanged: bool = False
-    error: Annotated[str, Field(max_length=4000), _keeping_reasons] | None = None
+    error: str | None = Field(default=None, max_length=4000)
     packed_error: list[Any] | None = None
     retry_after: float = Field(default=0, ge=0, le=LONGEST_PAUSE)
 
