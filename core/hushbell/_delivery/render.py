@@ -135,9 +135,8 @@ class Renderer:
     def _with_lead(self, sent: Notification, lead: Record, entries: list[Entry], viewer: Viewer) -> Notification:
         """The links are those of an alert that stands alone or is the only one due. The picture is the first's."""
         leads = len(entries) == 1 or sum(not item.rider for item, _ in entries) == 1
-        url, runbook = (
-            (lead.url if lead.url and is_web_address(lead.url) else "", runbook_of(lead)) if leads else ("", "")
-        )
+        url = lead.url if leads and lead.url and is_web_address(lead.url) else ""
+        runbook = runbook_of(lead) if leads else ""
         if not (url or runbook or lead.image or lead.picture):
             return sent
         references = (Link(viewer.word(Reason("Open")), url), Link(viewer.word(Reason("Runbook")), runbook))

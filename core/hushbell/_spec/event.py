@@ -245,9 +245,10 @@ def _tags(value: object) -> dict[str, str]:
     try:  # nearly always, all are short and plain, which one look at them together shows
         together = "".join([*value, *value.values()])
     except TypeError:
-        together = "\0"
-    if len(together) <= MAX_NAME and together.isascii() and together.isprintable():
-        return dict(value)
+        pass
+    else:
+        if len(together) <= MAX_NAME and together.isascii() and together.isprintable():
+            return dict(value)
     return {
         _name(name, "tags"): _cut(without_colours(_text(text, f"tags.{name!s:.50}")), MAX_VALUE)
         for name, text in value.items()
