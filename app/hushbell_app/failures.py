@@ -7,7 +7,7 @@ import structlog
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from hushbell import HushbellError, Reason
+from hushbell import HushbellError
 from hushbell._plugins.guard import Check, PluginFailed, guarded, guarded_coroutine
 
 log = structlog.get_logger()
@@ -70,4 +70,4 @@ def _for_client(failure: PluginFailed) -> BaseException:
 
 def _logged(failure: PluginFailed) -> Crashed:
     log.error("a plugin failed", cause=str(failure.cause))
-    return Crashed(Reason('the plugin "%(plugin)s" failed; the server\'s log says where', plugin=failure.plugin))
+    return Crashed('the plugin "%(plugin)s" failed; the server\'s log says where', plugin=failure.plugin)

@@ -34,7 +34,7 @@ def _listen_on(address: str, place: str) -> socket.socket:
     except (OSError, ValueError) as error:
         cause = error.strerror.partition(" (while")[0] if isinstance(error, OSError) and error.strerror else error
         raise HushbellError(
-            Reason("%(place)s: cannot listen on %(address)s: %(cause)s", place=place, address=address, cause=cause)
+            "%(place)s: cannot listen on %(address)s: %(cause)s", place=place, address=address, cause=cause
         ) from None
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listening
@@ -94,7 +94,7 @@ class Ports:
         """Return whether these settings name other ports. Raises if the next start could not have them."""
         (old, place), new = self._given, {"": config.settings.server.listen, **input_ports(config.settings)}
         if old[""] != new[""] and place != "server.listen":
-            raise Refused(Reason("The option %(name)s sets this. Change it where Hushbell starts.", name=place))
+            raise Refused("The option %(name)s sets this. Change it where Hushbell starts.", name=place)
         ours = {each.getsockname()[1] for each in (self._main, *self._inputs.values())}
         for name, address in new.items() - old.items():
             host, port = split_address(address)

@@ -100,7 +100,7 @@ class SignIns(Processor):
 def _standing(name: str, ctx: Context[Any]) -> dict[str, Any]:
     """Return what a new link or session of a person must carry."""
     if not ctx.state.part("people").get(name):
-        raise NotFound(Reason('there is no person "%(name)s" in the settings', name=name[:64]))
+        raise NotFound('there is no person "%(name)s" in the settings', name=name[:64])
     return {"removed_at": ctx.state.part("removed").get(name)}
 
 

@@ -18,14 +18,14 @@ _part = partial(quote, safe="")
 def _server(text: str) -> SplitResult:
     typed = text if "://" in text else f"https://{text}"
     if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", typed, re.ASCII):
-        raise Refused(Reason("Server: write its address, such as https://chat.example."))
+        raise Refused("Server: write its address, such as https://chat.example.")
     return urlsplit(typed.rstrip("/"))
 
 
 def _ntfy(visit: Visit) -> Keys:
     server, topic, token = _server(visit.field("server")), visit.field("topic"), visit.field("token")
     if not re.fullmatch(r"[\w-]{1,64}", topic, re.ASCII):
-        raise Refused(Reason("Topic: use up to 64 letters, digits, - and _."))
+        raise Refused("Topic: use up to 64 letters, digits, - and _.")
     query = urlencode({"mode": "private"} | ({"auth": "token", "token": token} if token else {}))
     url = f"ntfy{server.scheme[4:]}://{server.netloc}/{topic}?{query}"
     return {"url": url, "api_url": server.geturl() if server.path else None}
@@ -39,20 +39,20 @@ def _subscription(answers: Mapping[str, str]) -> str:
 
 def _telegram(visit: Visit) -> Keys:
     if not re.fullmatch(r"\d+:[\w-]+", token := visit.field("token").removeprefix("bot"), re.ASCII):
-        raise Refused(Reason("Bot token: copy all of it from BotFather, such as 123456:ABC-DEF."))
+        raise Refused("Bot token: copy all of it from BotFather, such as 123456:ABC-DEF.")
     return {"url": f"tgram://{token}/{quote(visit.field('chat'), safe=':@')}"}
 
 
 def _slack(visit: Visit) -> Keys:
     if not visit.field("token").startswith("xoxb-"):
-        raise Refused(Reason("Bot token: copy the one that starts with xoxb-."))
+        raise Refused("Bot token: copy the one that starts with xoxb-.")
     url = f"slack://{_part(visit.field('token'))}/#{_part(visit.field('channel').lstrip('#'))}"
     return {"type": "slack", "url": url, "app_token": (visit.field("app") and SecretStr(visit.field("app"))) or None}
 
 
 def _discord(visit: Visit) -> Keys:
     if not re.fullmatch(r"https://[\w.]+/api(/v\d+)?/webhooks/\d+/[\w-]+(\?thread_id=\d+)?", visit.field("webhook")):
-        raise Refused(Reason("Webhook URL: use Copy Webhook URL in the channel's Integrations."))
+        raise Refused("Webhook URL: use Copy Webhook URL in the channel's Integrations.")
     return {"url": visit.field("webhook")}
 
 
@@ -68,7 +68,7 @@ def _matrix(visit: Visit) -> Keys:
 def _mail(visit: Visit) -> Keys:
     host, _, port = visit.field("smtp").partition(":")
     if not re.fullmatch(r"[\w.-]+", host, re.ASCII) or not re.fullmatch(r"\d{0,5}", port, re.ASCII):
-        raise Refused(Reason("Mail server: write its name and port, such as smtp.example.com:587."))
+        raise Refused("Mail server: write its name and port, such as smtp.example.com:587.")
     mode = {"STARTTLS": "starttls", "TLS": "ssl"}.get(visit.field("encryption"), "insecure")
     login = {"user": visit.field("user"), "pass": visit.field("password")} if visit.field("user") else {}
     options = {"smtp": host, "mode": mode, "from": visit.field("from"), "to": visit.field("to"), **login}

@@ -26,7 +26,7 @@ def _image(given: str) -> str:
         with Path(given).open("rb") as file:
             picture = Picture.read(file.read(MAX_PICTURE + 1))
     except OSError as error:
-        raise Refused(Reason("cannot read %(path)s: %(cause)s", path=given, cause=error.strerror)) from None
+        raise Refused("cannot read %(path)s: %(cause)s", path=given, cause=error.strerror) from None
     return f"data:{picture.content_type};base64,{base64.b64encode(picture.data).decode()}"
 
 
@@ -62,7 +62,7 @@ def send(
 ) -> None:
     """Send one event. A BODY of - is read from standard input."""
     if len(words) > 2:
-        raise Refused(Reason("put the title in quotes; only a title and a body are expected"))
+        raise Refused("put the title in quotes; only a title and a body are expected")
     fields |= dict(zip(("title", "body"), words, strict=False))
     if fields["body"] == "-":
         fields["body"] = sys.stdin.buffer.read(MAX_REQUEST // 8).decode("utf-8-sig", errors="replace")
@@ -75,7 +75,7 @@ def send(
     answer = client.call("POST", "/api/v1/events", fields | {"tags": dict(tags), "url": link}, language=language)
     print_json(answer) if as_json else _show_receipt(as_worded(answer["events"][0]))
     if trouble:
-        raise Refused(Reason("--image: %(cause)s; the event was sent without it", cause=trouble))
+        raise Refused("--image: %(cause)s; the event was sent without it", cause=trouble)
 
 
 def status_of(alert: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from hushbell import NotFound, Reason, Refused, format_time, parse_duration, parse_time
+from hushbell import NotFound, Refused, format_time, parse_duration, parse_time
 from hushbell.cli import Client
 
 
@@ -30,7 +30,7 @@ def _moment(text: str) -> str:
 def _pair(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
-        raise Refused(Reason("expected NAME=VALUE"))
+        raise Refused("expected NAME=VALUE")
     return name, value
 
 
@@ -59,14 +59,12 @@ def find_alerts(
             pass
     found = list(client.listing("/api/v1/alerts", most, dedup_key=name, source=source, state=state))
     if not found and state:
-        raise NotFound(Reason('no open alert has the id or the dedup_key "%(name)s"', name=name))
+        raise NotFound('no open alert has the id or the dedup_key "%(name)s"', name=name)
     if not found:
-        raise NotFound(Reason('no alert has the id or the dedup_key "%(name)s"', name=name))
+        raise NotFound('no alert has the id or the dedup_key "%(name)s"', name=name)
     sources = sorted({alert["source"] for alert in found})
     if len(sources) > 1:
         raise Refused(
-            Reason(
-                "this key is used by several sources (%(sources)s); name one with --source", sources=", ".join(sources)
-            )
+            "this key is used by several sources (%(sources)s); name one with --source", sources=", ".join(sources)
         )
     return found

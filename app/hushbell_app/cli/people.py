@@ -15,7 +15,7 @@ from hushbell_app.cli.language import term
 def people(client: Client, verb: str, name: str | None, as_json: bool) -> None:
     """List the people, or print a link that signs NAME in once (by default, the administrator)."""
     if verb == "list" and name is not None:
-        raise Refused(Reason("a NAME goes with `hushbell people link`"))
+        raise Refused("a NAME goes with `hushbell people link`")
     answer = (
         client.call("POST", "/api/v1/sign-in-links", {"person": name})
         if verb == "link"

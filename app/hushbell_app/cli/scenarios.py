@@ -14,7 +14,7 @@ from hushbell_app.offline.scenario import run_scenario
 def _files(path: Path) -> list[Path]:
     found = sorted(p for p in path.rglob("*") if p.suffix.lower() == ".toml") if path.is_dir() else [path]
     if not found:
-        raise HushbellError(Reason("%(path)s holds no .toml file", path=path))
+        raise HushbellError("%(path)s holds no .toml file", path=path)
     return found
 
 

@@ -28,16 +28,16 @@ def backup(file: Path, config_path: Path | None, data_dir: Path | None) -> None:
 
     config = load(config_path)
     if file.exists():
-        raise HushbellError(Reason("%(path)s exists; a backup replaces nothing", path=file))
+        raise HushbellError("%(path)s exists; a backup replaces nothing", path=file)
     with closing(open_database(config, data_dir or config.data_dir)) as source:
         if source.path and not source.path.exists():
-            raise HushbellError(Reason("there is no store at %(path)s", path=source.path))
+            raise HushbellError("there is no store at %(path)s", path=source.path)
         try:
             counts = write_file(source, file)
         except Unavailable as error:
-            raise HushbellError(Reason("cannot write %(path)s: %(cause)s", path=file, cause=error)) from None
+            raise HushbellError("cannot write %(path)s: %(cause)s", path=file, cause=error) from None
         except OSError as error:
-            raise HushbellError(Reason("cannot write %(path)s: %(cause)s", path=file, cause=error.strerror)) from None
+            raise HushbellError("cannot write %(path)s: %(cause)s", path=file, cause=error.strerror) from None
     echo(Reason("Wrote %(path)s: %(contents)s.", path=file, contents=_copied(counts)))
 
 
@@ -62,7 +62,7 @@ def restore(file: Path, config_path: Path | None, data_dir: Path | None, replace
             counts = restore_file(file, target, data_dir, replace=replace)
     except OSError as error:
         raise HushbellError(
-            Reason("cannot use %(path)s: %(cause)s", path=error.filename or data_dir, cause=error.strerror)
+            "cannot use %(path)s: %(cause)s", path=error.filename or data_dir, cause=error.strerror
         ) from None
     echo(Reason("Restored %(contents)s.", contents=_copied(counts)))
     echo(Reason("Every browser is signed out. Earlier sign-in links and calendar addresses no longer work."), err=True)

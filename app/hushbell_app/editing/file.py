@@ -80,7 +80,7 @@ class Editor:
         """Put back the text from before a change, if that is the last. Return what it was, and the settings."""
         with self._locked():
             if not (last := self.last) or last[0] != id:
-                raise Refused(Reason("The settings have changed since, so this cannot be undone."))
+                raise Refused("The settings have changed since, so this cannot be undone.")
             before = json.loads((self._secrets / _UNDO).read_bytes())["before"]
             config = self._check(tomllib.loads(before.removeprefix(_BOM)))
             undone = self._read() or ""
@@ -95,7 +95,7 @@ class Editor:
         try:
             folder = os.open(self.path.resolve().parent, os.O_RDONLY)
         except OSError as error:
-            raise Refused(Reason("cannot write %(path)s: %(cause)s", path=self.path, cause=error.strerror)) from None
+            raise Refused("cannot write %(path)s: %(cause)s", path=self.path, cause=error.strerror) from None
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
             yield

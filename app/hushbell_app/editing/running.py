@@ -48,7 +48,7 @@ class RunningSettings:
     async def reload(self, *, by: str | None = None) -> list[str]:
         """Read the file again, and return the places that differ. If it is wrong, raise and keep the old settings."""
         if self.load is None:
-            raise Refused(Reason("this server reads no settings file"))
+            raise Refused("this server reads no settings file")
         async with self._turn:
             try:
                 config = await asyncio.to_thread(self.load, None)
@@ -81,7 +81,7 @@ class RunningSettings:
     def _editor(self) -> Editor:
         def check(tables: Tables) -> Config:
             if self.load is None:
-                raise Refused(Reason("this server reads no settings file"))
+                raise Refused("this server reads no settings file")
             config = self.load(tables)
             config.path = self.path
             self.restart_for(config)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from hushbell._spec.errors import Refused
-from hushbell._spec.reason import Reason
 from hushbell_app.editing.text import Place, Tables, differences
 
 
@@ -22,7 +21,7 @@ def refuse_overridden(old: Tables, new: Tables) -> None:
             value = json.loads(text)
         for fixed in _leaves((first.removeprefix("hushbell_"), *rest), value):
             if any(all(map(str.__eq__, fixed, leaf)) for leaf in changed):
-                raise Refused(Reason("The variable %(name)s sets this. Change it where Hushbell starts.", name=name))
+                raise Refused("The variable %(name)s sets this. Change it where Hushbell starts.", name=name)
 
 
 def _leaves(place: Place, value: Any) -> Iterator[list[str]]:

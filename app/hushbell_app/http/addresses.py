@@ -8,7 +8,7 @@ from typing import Any
 
 from starlette.routing import compile_path
 
-from hushbell import Reason, SettingsError, WebPage
+from hushbell import SettingsError, WebPage
 from hushbell._plugins.clashes import Claim, by_name
 from hushbell._plugins.registry import Registry
 from hushbell_app import APP
@@ -19,9 +19,7 @@ from hushbell_app.web import site
 def claims_of(plugin: str, thing: Any) -> list[Claim]:
     """List a route's or a page's claim for each of its methods. The names of its parameters make no difference."""
     if not _is_path(thing.path or "/"):
-        raise SettingsError(
-            Reason('the plugin "%(name)s" has the bad address "%(path)s"', name=plugin, path=thing.path)
-        )
+        raise SettingsError('the plugin "%(name)s" has the bad address "%(path)s"', name=plugin, path=thing.path)
     methods = [thing.method] if isinstance(thing, WebPage) else thing.methods
     path = re.sub(r"{[^}]*}", "{}", thing.path or "/")
     return [Claim(f"{method.upper()} {path}", plugin, thing) for method in methods]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, WithJsonSchema
 
-from hushbell import Call, NotFound, Page, Reason, Route, Severity, Time
+from hushbell import Call, NotFound, Page, Route, Severity, Time
 from hushbell_app.http import discards
 from hushbell_app.http.own import Json, Query, Worded, actor, example, json_body, own
 
@@ -74,7 +74,7 @@ def _listing(page: Page[Any]) -> Json:
 
 
 def _no_alert(alert_id: str) -> NotFound:
-    return NotFound(Reason('no alert "%(id)s"', id=alert_id[:64]))
+    return NotFound('no alert "%(id)s"', id=alert_id[:64])
 
 
 @own("GET /api/v1/alerts", "List alerts", query=_Alerts)

@@ -28,7 +28,7 @@ def _json(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        return Refused(Reason("not valid JSON: %(error)s", error=error))
+        return Refused("not valid JSON: %(error)s", error=error)
 
 
 def _plain(text: str, call: Call) -> dict[str, str]:

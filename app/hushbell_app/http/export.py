@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from starlette.responses import StreamingResponse
 
-from hushbell import Call, Reason, Refused
+from hushbell import Call, Refused
 from hushbell_app.http.api import Period
 from hushbell_app.http.own import own
 
@@ -31,7 +31,7 @@ async def _pieces(piece: bytes, lines: Iterator[dict[str, Any]]) -> AsyncIterato
 @own("GET /api/v1/export", "All that came in, as JSON Lines for a replay", query=Period)
 def export(hub: "Service", call: Call, since: float | None, until: float | None) -> StreamingResponse:
     if since is not None and until is not None and until <= since:
-        raise Refused(Reason("until must be later than since"))
+        raise Refused("until must be later than since")
     lines = hub.history.export(since, until)
     first = _piece(lines)  # so that a store that cannot be read gives an error, and not an empty file
     return StreamingResponse(_pieces(first, lines), media_type="application/x-ndjson")

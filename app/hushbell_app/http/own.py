@@ -69,7 +69,7 @@ def json_body(call: Call) -> Json:
     except (ValueError, RecursionError) as error:
         raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
     if not isinstance(value, dict):
-        raise Refused(Reason("the body must be a JSON object"))
+        raise Refused("the body must be a JSON object")
     return value
 
 
@@ -100,5 +100,5 @@ def _known(hub: "Service", language: str | None) -> str | None:
     locales = hub.config.locales
     if language is not None and locales.nearest(language) is None:
         figures = {"language": language[:40], "languages": ", ".join(locales.languages)}
-        raise Refused(Reason('language: no translation for "%(language)s"; there are %(languages)s', **figures))
+        raise Refused('language: no translation for "%(language)s"; there are %(languages)s', **figures)
     return language

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from starlette.responses import Response
 
-from hushbell import Call, Reason, Refused, format_time
+from hushbell import Call, Refused, format_time
 from hushbell_app.http.answers import as_json
 from hushbell_app.http.own import Json, actor, example, json_body, own
 from hushbell_app.web.credentials import LINK, issue_link
@@ -30,7 +30,7 @@ async def people(hub: "Service", call: Call) -> Json:
 async def sign_in_links(hub: "Service", call: Call) -> Response:
     body = json_body(call)
     if body.keys() - {"person"}:  # a misspelt key must not give the administrator's link
-        raise Refused(Reason('the body takes only "person"'))
+        raise Refused('the body takes only "person"')
     person = body.get("person")
     url = await issue_link(hub, call.request, person, actor(call))
     link = {"person": person, "url": url, "expires_at": format_time(int(time.time()) + LINK.lifetime(person))}

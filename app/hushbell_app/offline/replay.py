@@ -38,33 +38,31 @@ def read_lines(stream: IO[bytes]) -> Iterator[HistoryLine]:
     for number, raw in enumerate(iter(lambda: lines.readline(MAX_REQUEST + 1), ""), 1):
         try:
             if len(raw) > MAX_REQUEST:
-                raise Refused(Reason("over the limit of 4 MiB"))
+                raise Refused("over the limit of 4 MiB")
             text = (raw if raw.isascii() else raw.encode().decode("utf-8-sig")).strip()
             if text:
                 yield number, *_timed(json.loads(text))
         except UnicodeError:
             raise Refused(
-                Reason("line %(number)s: not UTF-8 text; unpack the file, or save it as UTF-8", number=number)
+                "line %(number)s: not UTF-8 text; unpack the file, or save it as UTF-8", number=number
             ) from None
         except json.JSONDecodeError as error:
             raise Refused(
-                Reason(
-                    "line %(number)s: not valid JSON: %(cause)s at column %(colno)s; %(shape)s",
-                    number=number,
-                    cause=error.msg,
-                    colno=error.colno,
-                    shape=_SHAPE,
-                )
+                "line %(number)s: not valid JSON: %(cause)s at column %(colno)s; %(shape)s",
+                number=number,
+                cause=error.msg,
+                colno=error.colno,
+                shape=_SHAPE,
             ) from None
         except (ValueError, RecursionError) as error:
-            raise Refused(Reason("line %(number)s: %(cause)s", number=number, cause=error)) from None
+            raise Refused("line %(number)s: %(cause)s", number=number, cause=error) from None
 
 
 def _timed(fields: object) -> tuple[float, dict[str, Any]]:
     if not isinstance(fields, dict):
         raise Refused(_SHAPE)
     if fields.get("at") is None:
-        raise Refused(Reason("at: every line needs a time"))
+        raise Refused("at: every line needs a time")
     try:
         return parse_time(fields["at"]), fields
     except Refused as error:
@@ -143,7 +141,7 @@ class Replay:
             self.summary.warnings.append(Reason("line %(number)s: %(cause)s", number=number, cause=error))
         except (Refused, SettingsError) as error:
             if not (self._exported and "action" in fields):
-                raise Refused(Reason("line %(number)s: %(cause)s", number=number, cause=error)) from None
+                raise Refused("line %(number)s: %(cause)s", number=number, cause=error) from None
             self.summary.warnings.append(
                 Reason("line %(number)s: %(cause)s", number=number, cause=error)
             )  # it was taken under other settings

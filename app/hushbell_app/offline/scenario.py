@@ -74,9 +74,7 @@ class Scenario(Options):
             timing = {key: value for key, value in entry.items() if key in Repetition.model_fields}
             repeat = validate(Repetition, timing, f"timeline[{number}]")
             if len(entries) + repeat.times > MOST_ENTRIES:
-                raise SettingsError(
-                    Reason("timeline: over the limit of %(most_entries)s entries", most_entries=MOST_ENTRIES)
-                )
+                raise SettingsError("timeline: over the limit of %(most_entries)s entries", most_entries=MOST_ENTRIES)
             line = {key: value for key, value in entry.items() if key not in timing}
             entries += [(repeat.at + n * repeat.every, number, _numbered(line, n + 1)) for n in range(repeat.times)]
         return sorted(entries, key=lambda entry: entry[:2])

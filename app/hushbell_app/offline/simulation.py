@@ -140,11 +140,9 @@ class Simulation:
         channel = str(body.get("channel", ""))
         if channel not in self._config.channels:
             raise Refused(
-                Reason(
-                    'channel: unknown channel "%(channel)s"%(hint)s',
-                    channel=f"{channel:.64}",
-                    hint=suggest(channel, self._config.channels),
-                )
+                'channel: unknown channel "%(channel)s"%(hint)s',
+                channel=f"{channel:.64}",
+                hint=suggest(channel, self._config.channels),
             )
         self._outages[channel] = max(self._outages.get(channel, 0), self.now + _length(body))
 

@@ -101,7 +101,7 @@ class RunningHub:
 
     async def submit(self, events: Sequence[Event]) -> list[Receipt]:
         if len(events) > MAX_EVENTS:
-            raise Refused(Reason("over the limit of %(most)s events a request", most=MAX_EVENTS))
+            raise Refused("over the limit of %(most)s events a request", most=MAX_EVENTS)
         locales = self.config.locales
         try:
             events = [storable_event(event, locales) for event in events]
@@ -118,7 +118,7 @@ class RunningHub:
         try:
             name, plain, by, once = _read_action(encode_json([name, {**body}, by, once]))
         except (TypeError, ValueError, RecursionError, OverflowError):
-            raise Refused(Reason("the action must be JSON in valid Unicode")) from None
+            raise Refused("the action must be JSON in valid Unicode") from None
         marks = self._marks([str(plain.get("source"))])
         result: dict[str, Any] | int = await self._ask(
             Submission(action=name, body=plain, by=by, once=once, marks=marks)
@@ -189,4 +189,4 @@ class RunningHub:
                     raise NotFound(cause)
                 case {"refused": cause}:
                     raise Refused(cause)
-        raise Unavailable(Reason("no replica is the writer just now"))
+        raise Unavailable("no replica is the writer just now")

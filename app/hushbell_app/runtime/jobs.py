@@ -10,7 +10,6 @@ from typing import Any
 from hushbell._engine.engine import Engine
 from hushbell._engine.renames import local_names
 from hushbell._spec.errors import Unavailable
-from hushbell._spec.reason import Reason
 from hushbell._state.plugin_state import copy_of
 from hushbell_app.store.inbox import Submission
 
@@ -55,7 +54,7 @@ class JobQueue:
     def put(self, job: Job) -> None:
         with self._ready:
             if job.future is not None and self.weight > MOST_WAITING:
-                raise Unavailable(Reason("overloaded: too many events are waiting to be stored"))
+                raise Unavailable("overloaded: too many events are waiting to be stored")
             if job.future is None:
                 self._jobs.appendleft(job)
             else:

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from hushbell import Errand, HushbellError, Link, Notification, Outcome, Reason, Sent, Unavailable
+from hushbell import Errand, HushbellError, Link, Notification, Outcome, Sent, Unavailable
 from hushbell._config.config import Config
 from hushbell._state.journal import Journal
 from hushbell_app.editing.running import RunningSettings
@@ -36,7 +36,7 @@ class Service(RunningHub):
             self._lease, tokens = lease_for(database), Tokens(config, data_dir)
         except OSError as error:
             raise HushbellError(
-                Reason("cannot use %(data_dir)s: %(cause)s", data_dir=error.filename or data_dir, cause=error.strerror)
+                "cannot use %(data_dir)s: %(cause)s", data_dir=error.filename or data_dir, cause=error.strerror
             ) from None
         database.migrate()
         self.observer = Observer()

@@ -172,7 +172,7 @@ class Writer(threading.Thread):
 
     def _run(self, engine: Engine, job: Job) -> None:
         if job.inbox_id in self._poisoned:
-            job.result = Refused(Reason("Hushbell failed on this input; see the writer's log"))
+            job.result = Refused("Hushbell failed on this input; see the writer's log")
             return
         try:
             job.result = job.run(engine)
@@ -198,7 +198,7 @@ class Writer(threading.Thread):
         posted = [job for job in jobs if isinstance(job.work, Submission)]
         numbers = inbox.post([job.work for job in posted if isinstance(job.work, Submission)]) if posted else []
         for job in jobs:
-            job.result = Unavailable(Reason("this replica is not the writer"))
+            job.result = Unavailable("this replica is not the writer")
         for job, number in zip(posted, numbers, strict=True):
             job.result = number
         answer(jobs)
@@ -209,7 +209,7 @@ class Writer(threading.Thread):
         self._kept = [job for job in self._kept if job is not crash.job]
         if crash.job.inbox_id is not None:
             self._poisoned.add(crash.job.inbox_id)
-        crash.job.result = Unavailable(Reason("Hushbell failed on this input; see its log"))
+        crash.job.result = Unavailable("Hushbell failed on this input; see its log")
         answer([crash.job])
         self.jobs.put_back([job for job in jobs if job is not crash.job])
 

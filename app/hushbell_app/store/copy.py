@@ -26,7 +26,7 @@ def copy_store(source: Database, target: Database, *, replace: bool = False) -> 
     with source.snapshot() as reading:
         revision = source.revision(reading)
         if revision is None:
-            raise HushbellError(Reason("the source is not a Hushbell store"))
+            raise HushbellError("the source is not a Hushbell store")
         tables = _tables(reading, revision)
         target.migrate(revision)
         with target.transaction() as writing:
@@ -49,9 +49,7 @@ def write_file(source: Database, file: Path) -> Counts:
         with closing(Database(sqlite_url(draft), journal=False)) as copy, copy.transaction() as connection:
             found = {name: connection.scalar(sa.select(sa.func.count()).select_from(sa.table(name))) for name in counts}
             if connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok" or found != counts:
-                raise HushbellError(
-                    Reason("the copy for %(file)s does not read back whole; is the disk full?", file=file)
-                )
+                raise HushbellError("the copy for %(file)s does not read back whole; is the disk full?", file=file)
         for suffix in ("-wal", "-shm"):
             file.with_name(file.name + suffix).unlink(missing_ok=True)
         draft.replace(file)
@@ -69,7 +67,7 @@ def restore_file(file: Path, target: Database, scratch: Path, *, replace: bool) 
             _mend(target)
         target.migrate()
         if not lease.acquire():
-            raise HushbellError(Reason("a server is using this store; stop every replica first"))
+            raise HushbellError("a server is using this store; stop every replica first")
         try:
             with lease.kept():
                 return copy_store(source, target, replace=replace)
@@ -87,7 +85,7 @@ def _mend(target: Database) -> None:
             return
         now = sa.extract("epoch", sa.func.clock_timestamp())
         if "lease" in found and connection.execute(t.lease.select().where(t.lease.c.expires_at > now)).first():
-            raise HushbellError(Reason("a server is using this store; stop every replica first"))
+            raise HushbellError("a server is using this store; stop every replica first")
         t.metadata.drop_all(connection)
         connection.exec_driver_sql("DROP TABLE IF EXISTS alembic_version")
 
@@ -101,15 +99,15 @@ def _upgraded(file: Path, folder: Path) -> Database:
     try:
         with source.transaction() as connection:
             if source.revision(connection) is None:
-                raise HushbellError(Reason("%(file)s is not a Hushbell backup", file=file))
+                raise HushbellError("%(file)s is not a Hushbell backup", file=file)
             if connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
-                raise HushbellError(Reason("%(file)s is damaged", file=file))
+                raise HushbellError("%(file)s is damaged", file=file)
         source.migrate()
         with source.transaction() as connection:
             connection.execute(t.state.delete().filter_by(**t.RESTORED))
             connection.execute(t.state.insert().values(**t.RESTORED, doc=repr(time.time())))
     except Unavailable as error:
-        raise HushbellError(Reason("%(file)s is not a Hushbell backup: %(cause)s", file=file, cause=error)) from None
+        raise HushbellError("%(file)s is not a Hushbell backup: %(cause)s", file=file, cause=error) from None
     return source
 
 

@@ -14,7 +14,6 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from hushbell._config.config import Config
 from hushbell._spec.errors import HushbellError, SettingsError, Unavailable
-from hushbell._spec.reason import Reason
 from hushbell_app.store import schema
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
@@ -47,7 +46,7 @@ class Database:
         try:
             parsed = sa.make_url(url)
         except (ArgumentError, ValueError):
-            raise SettingsError(Reason('storage.url: expected "postgresql://..." or "sqlite:///PATH"')) from None
+            raise SettingsError('storage.url: expected "postgresql://..." or "sqlite:///PATH"') from None
         self.path: Path | None = None
         self._password = str(parsed.password or "")
         if parsed.get_backend_name() == "sqlite" and parsed.database and parsed.database != ":memory:":
@@ -62,12 +61,10 @@ class Database:
                     parsed.set(drivername="postgresql+psycopg"), hide_parameters=True, connect_args=_POSTGRESQL | named
                 )
             except ImportError:
-                raise SettingsError(
-                    Reason("storage.url: PostgreSQL needs the extra: pip install '.[postgresql]'")
-                ) from None
+                raise SettingsError("storage.url: PostgreSQL needs the extra: pip install '.[postgresql]'") from None
             sa.event.listen(self.engine, "connect", _prepare_postgresql)
         else:
-            raise SettingsError(Reason('storage.url: expected "postgresql://..." or "sqlite:///PATH"'))
+            raise SettingsError('storage.url: expected "postgresql://..." or "sqlite:///PATH"')
 
     @property
     def shared(self) -> bool:
@@ -92,7 +89,7 @@ class Database:
             cause = str(original or type(error).__name__).partition("\n")[0]
             hidden = cause.replace(self._password, "***") if self._password else cause
             name = f" {self.path.name}" if self.path else ""
-            raise Unavailable(Reason("the store%(name)s cannot be used: %(cause)s", name=name, cause=hidden)) from None
+            raise Unavailable("the store%(name)s cannot be used: %(cause)s", name=name, cause=hidden) from None
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:
@@ -109,12 +106,10 @@ class Database:
         found: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
         if found and not (found.isdigit() and int(found) <= int(schema.REVISION)):
             raise HushbellError(
-                Reason(
-                    "the store has format %(found)s, made by a newer Hushbell; this one reads up to format "
-                    "%(revision)s. Upgrade Hushbell, or restore a backup",
-                    found=found,
-                    revision=schema.REVISION,
-                )
+                "the store has format %(found)s, made by a newer Hushbell; this one reads up to format "
+                "%(revision)s. Upgrade Hushbell, or restore a backup",
+                found=found,
+                revision=schema.REVISION,
             )
         return found
 
@@ -161,10 +156,7 @@ def _prepare_postgresql(connection: Any, _: object) -> None:
     if encoding != "UTF8":
         connection.close()
         raise SettingsError(
-            Reason(
-                "storage.url: the database's encoding is %(encoding)s; create it with ENCODING 'UTF8'",
-                encoding=encoding,
-            )
+            "storage.url: the database's encoding is %(encoding)s; create it with ENCODING 'UTF8'", encoding=encoding
         )
     connection.execute("SET idle_in_transaction_session_timeout = 4000")
     connection.commit()

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from hushbell._spec.errors import Refused
 from hushbell._spec.event import Severity
 from hushbell._spec.options import suggest
-from hushbell._spec.reason import Reason
 from hushbell_app.store import rows
 from hushbell_app.store import schema as t
 from hushbell_app.store.filters import A, conditions, time_column
@@ -41,21 +40,17 @@ def _group(table: sa.Table, name: str) -> Any:
     known = extra | groups
     if name not in known:
         raise Refused(
-            Reason(
-                'by: %(table)s cannot be counted by "%(name)s"%(hint)s',
-                table=table.name,
-                name=f"{name:.50}",
-                hint=suggest(name, known),
-            )
+            'by: %(table)s cannot be counted by "%(name)s"%(hint)s',
+            table=table.name,
+            name=f"{name:.50}",
+            hint=suggest(name, known),
         )
     return known[name].label(f"by_{name}")
 
 
 def counts(connection: sa.Connection, of: str, by: Sequence[str], filters: Mapping[str, Any]) -> dict[Any, int]:
     if of not in _COUNTED:
-        raise Refused(
-            Reason('nothing called "%(of)s" can be counted%(hint)s', of=f"{of:.50}", hint=suggest(of, _COUNTED))
-        )
+        raise Refused('nothing called "%(of)s" can be counted%(hint)s', of=f"{of:.50}", hint=suggest(of, _COUNTED))
     table, figure = _COUNTED[of]
     by = [by] if isinstance(by, str) else by
     groups = [_group(table, name) for name in by]

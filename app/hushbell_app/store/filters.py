@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from hushbell._spec.errors import NotFound, Refused
 from hushbell._spec.event import Severity
 from hushbell._spec.options import suggest
-from hushbell._spec.reason import Reason
 from hushbell._spec.times import parse_time
 from hushbell_app.store import rows
 from hushbell_app.store import schema as t
@@ -45,12 +44,10 @@ def conditions(table: sa.Table, filters: Mapping[str, Any]) -> list[Any]:
     known = {*_COMMON, *_OWN.get(table.name, ()), *table.c.keys()} - {"doc", "search", "why"}
     for name in filters.keys() - (known - {"q", "alert_id"} if table is t.tallies else known):
         raise Refused(
-            Reason(
-                'unknown filter "%(name)s" for %(table)s%(hint)s',
-                name=f"{name:.50}",
-                table=table.name,
-                hint=suggest(name, known),
-            )
+            'unknown filter "%(name)s" for %(table)s%(hint)s',
+            name=f"{name:.50}",
+            table=table.name,
+            hint=suggest(name, known),
         )
     found, labels = [], given.pop("labels", {})
     if "q" in given:
@@ -99,7 +96,7 @@ def _of_alerts(name: str, value: Any, values: list[Any]) -> Any:
         return A.state != "open"
     if name == "status":
         if value not in STATUSES:
-            raise Refused(Reason("%(field)s: expected one of %(names)s", field="status", names=", ".join(STATUSES)))
+            raise Refused("%(field)s: expected one of %(names)s", field="status", names=", ".join(STATUSES))
         return STATUSES[value]
     if name == "alone":
         return sa.and_(A.held_on.is_(None), A.gathering.is_(None)) if value else sa.true()
@@ -131,7 +128,7 @@ def _period(table: sa.Table, name: str, seconds: float) -> Any:
 def _seconds(name: str, value: object) -> float:
     try:
         if isinstance(value, datetime) and value.tzinfo is None:
-            raise Refused(Reason("a datetime needs a time zone"))
+            raise Refused("a datetime needs a time zone")
         return value if isinstance(value, int | float) else parse_time(value)
     except Refused as error:
-        raise Refused(Reason("%(place)s: %(cause)s", place=name, cause=error.reason)) from None
+        raise Refused("%(place)s: %(cause)s", place=name, cause=error.reason) from None

@@ -36,13 +36,13 @@ def _readable(read: Callable[[Any], T], found: Iterable[Any]) -> Iterator[T]:
 
 def _position(cursor: object) -> int:
     if not (isinstance(cursor, str) and cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
-        raise Refused(Reason("cursor: expected the `next` of an earlier answer"))
+        raise Refused("cursor: expected the `next` of an earlier answer")
     return int(cursor)
 
 
 def _limit(limit: object) -> int:
     if not isinstance(limit, int) or limit < 1:
-        raise Refused(Reason("limit: expected a whole number above 0"))
+        raise Refused("limit: expected a whole number above 0")
     return min(limit, MOST)
 
 
@@ -226,7 +226,7 @@ class SqlHistory:
         wanted = conditions(table, {name: value for name, value in filters.items() if name not in paging})
         limit, order = _limit(paging.get("limit", 100)), paging.get("order", "newest")
         if order not in ("newest", "oldest"):
-            raise Refused(Reason("order: expected newest or oldest"))
+            raise Refused("order: expected newest or oldest")
         (position,) = table.primary_key
         start, beyond = _position(paging["cursor"]) if "cursor" in paging else None, None
         if start is not None:

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from hushbell._spec.errors import Unavailable
 from hushbell._spec.event import Event
-from hushbell._spec.reason import Reason
 from hushbell._state.codec import decode_json, encode, encode_json
 from hushbell_app.store import schema as t
 from hushbell_app.store.database import Database
@@ -41,7 +40,7 @@ class Inbox:
         values = [{"at": time.time(), "doc": encode(submission).decode()} for submission in submissions]
         with self._database.transaction() as connection:
             if connection.execute(self._depth).scalar_one() > MOST_WAITING:
-                raise Unavailable(Reason("overloaded: the writer is behind"))
+                raise Unavailable("overloaded: the writer is behind")
             insert = t.inbox.insert().returning(t.inbox.c.id, sort_by_parameter_order=True)
             return list(connection.execute(insert, values).scalars())
 

@@ -12,7 +12,6 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
 from hushbell._spec.errors import HushbellError, Unavailable
-from hushbell._spec.reason import Reason
 from hushbell_app.store import schema as t
 from hushbell_app.store.database import Database
 
@@ -42,7 +41,7 @@ class Lease:
             except BlockingIOError:
                 self._lock.close()
                 raise HushbellError(
-                    Reason("another Hushbell is using %(path)s; for replicas, use PostgreSQL", path=path)
+                    "another Hushbell is using %(path)s; for replicas, use PostgreSQL", path=path
                 ) from None
 
     def acquire(self) -> bool:
@@ -115,7 +114,7 @@ class SharedLease(Lease):
         started = time.monotonic()
         if connection.execute(self._renewal).rowcount != 1:
             self.valid_until = 0
-            raise Unavailable(Reason("another replica has become the writer"))
+            raise Unavailable("another replica has become the writer")
         return started + TERM
 
     def release(self) -> None:

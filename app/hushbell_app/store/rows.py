@@ -33,7 +33,7 @@ _LONGEST_NAME = 300
 
 def alert_number(alert_id: str) -> int:
     if not re.fullmatch(r"a[1-9]\d{0,17}", alert_id, re.ASCII):
-        raise NotFound(Reason('no alert "%(id)s"', id=alert_id[:64]))
+        raise NotFound('no alert "%(id)s"', id=alert_id[:64])
     return int(alert_id[1:])
 
 

@@ -14,7 +14,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import click
 
-from hushbell import HushbellError, NotFound, Reason, Refused, Unavailable
+from hushbell import HushbellError, NotFound, Refused, Unavailable
 from hushbell_app.loopback import is_loopback
 from hushbell_app.terminal.nearby import find_server
 from hushbell_app.terminal.options import Command, config_option
@@ -46,7 +46,7 @@ class Client:
     @contextmanager
     def _open(self, method: str, path: str, body: Any, timeout: float, query: dict[str, Any]) -> Iterator[HTTPResponse]:
         if not (self._token.isascii() and self._token.isprintable()):
-            raise Refused(Reason("a token is written in ASCII"))
+            raise Refused("a token is written in ASCII")
         asked = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
         content = None if body is None else json.dumps(body).encode()
         try:
@@ -63,14 +63,14 @@ class Client:
         except (OSError, HTTPException, ValueError) as error:
             cause = type(error.__context__ or error).__name__
             raise Unavailable(
-                Reason("cannot reach Hushbell at %(shown)s (%(cause)s); is it running?", shown=self._shown, cause=cause)
+                "cannot reach Hushbell at %(shown)s (%(cause)s); is it running?", shown=self._shown, cause=cause
             ) from None
 
     def _json(self, response: HTTPResponse) -> Any:
         try:
             return json.loads(response.read())
         except ValueError:
-            raise Unavailable(Reason("%(shown)s does not answer as Hushbell does", shown=self._shown)) from None
+            raise Unavailable("%(shown)s does not answer as Hushbell does", shown=self._shown) from None
 
     def listing(self, path: str, limit: int | None = None, **query: Any) -> Iterator[dict[str, Any]]:
         """The items of a listing, page after page, up to `limit`."""
@@ -110,8 +110,8 @@ def with_client(command: Command) -> Command:
                 token = local_token
         if not token:
             if named:
-                raise Refused(Reason("--url needs --token, unless it is the server on this machine"))
-            raise Unavailable(Reason("no running server was found; start one, or give --url and --token"))
+                raise Refused("--url needs --token, unless it is the server on this machine")
+            raise Unavailable("no running server was found; start one, or give --url and --token")
         client = Client(url, token)
         language = speech().language
         if language and re.fullmatch(r"[\w-]+", language, re.ASCII):

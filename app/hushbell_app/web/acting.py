@@ -28,7 +28,7 @@ def _chosen(visit: PageVisit) -> list[Alert]:
 async def act(visit: PageVisit) -> Response:
     action, buttons = visit.field("do"), plugin_buttons(visit.config)
     if action not in (known := (*_ACTIONS, *buttons, *_MARKS, "unmark")):
-        raise Refused(Reason("%(field)s: expected one of %(names)s", field="do", names=", ".join(known)))
+        raise Refused("%(field)s: expected one of %(names)s", field="do", names=", ".join(known))
     alerts = await visit.read(_chosen, visit)
     if action in (*_MARKS, "unmark"):
         return await _mark(visit, action, [alert.id for alert in alerts])
@@ -63,7 +63,7 @@ def _not_heard_from(history: History, alerts: list[Alert]) -> list[str]:
 async def _add_note(visit: PageVisit, ids: list[str]) -> Response:
     """Add a note, even if its alert has closed while it was typed."""
     if not 0 < len(text := visit.field("text").replace("\r\n", "\n")) <= _LONGEST_NOTE:
-        raise Refused(Reason("A note needs some text, of at most %(count)s characters.", count=_LONGEST_NOTE))
+        raise Refused("A note needs some text, of at most %(count)s characters.", count=_LONGEST_NOTE)
     noted = (await visit.act("note", {"alert_ids": ids, "text": text}))["items"]
     if closed := sorted(set(ids) - set(noted)):
         await visit.act("_note_closed", {"alert_ids": closed, "text": text})

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import groupby
 
-from hushbell import Reason, Refused
+from hushbell import Refused
 
 MOST = 10_000
 TOO_MANY = "*"
@@ -27,5 +27,5 @@ def unpack(values: Iterable[str]) -> list[str]:
         if run := _RUN.fullmatch(part):
             numbers.update(range(int(run[1]), int(run[2] or run[1]) + 1)[: MOST + 1])
         if part == TOO_MANY or len(numbers) > MOST:
-            raise Refused(Reason("That is too much at once: the limit is %(count)s alerts.", count=f"{MOST:,}"))
+            raise Refused("That is too much at once: the limit is %(count)s alerts.", count=f"{MOST:,}")
     return [f"a{number}" for number in sorted(numbers)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from starlette.requests import Request
 
-from hushbell import Actor, Reason, Refused
+from hushbell import Actor, Refused
 from hushbell_app import sign_ins
 from hushbell_app.runtime.tokens import ADMINISTRATOR
 from hushbell_app.web import signing
@@ -92,5 +92,5 @@ async def issue_link(service: "Service", request: Request, person: str | None, b
         made = await asyncio.to_thread(Credential.new, service, person, answer["removed_at"])
         return sign_in_link(service, url, replace(made, id=secret or made.id), answer["at"])
     if by != ADMINISTRATOR.name:
-        raise Refused(Reason("name a person; only the admin token gets a link for the administrator"))
+        raise Refused("name a person; only the admin token gets a link for the administrator")
     return await asyncio.to_thread(sign_in_link, service, url)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from starlette.datastructures import QueryParams
 
-from hushbell import HushbellError, Reason, Refused
+from hushbell import HushbellError, Refused
 
 _MOST_FIELDS = 1100
 _LONGEST_TAGS, _MOST_TAGS = 5000, 100
@@ -55,15 +55,15 @@ class Fields:
         """A comma starts the next tag only before `NAME=`, and never within quotes."""
         text, found = self.field(name), {}
         if len(text) > _LONGEST_TAGS:
-            raise Refused(Reason("Tags: that is over the limit of %(count)s characters.", count=_LONGEST_TAGS))
+            raise Refused("Tags: that is over the limit of %(count)s characters.", count=_LONGEST_TAGS)
         while text := text.lstrip(",， "):
             if not (tag := _TAG.match(text)):
-                raise Refused(Reason("Tags: write NAME=VALUE, with commas between several."))
+                raise Refused("Tags: write NAME=VALUE, with commas between several.")
             found[tag["name"].strip()] = tag["quoted"] or tag["plain"].rstrip(",， ").strip()
             text = text[tag.end() :]
         if len(found) > _MOST_TAGS or any(len(each) > LONGEST_NAME for pair in found.items() for each in pair):
             limits = {"most": _MOST_TAGS, "count": LONGEST_NAME}
-            raise Refused(Reason("Tags: write at most %(most)s, each of at most %(count)s characters.", **limits))
+            raise Refused("Tags: write at most %(most)s, each of at most %(count)s characters.", **limits)
         return found
 
     def moment(self, name: str, label: str) -> float | None:
@@ -76,4 +76,4 @@ class Fields:
                 return moment
         except (ValueError, OverflowError):
             pass
-        raise Refused(Reason("%(field)s: choose a date and a time.", field=label))
+        raise Refused("%(field)s: choose a date and a time.", field=label)

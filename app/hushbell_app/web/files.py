@@ -6,7 +6,7 @@ from pathlib import Path
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
-from hushbell import NotFound, Reason
+from hushbell import NotFound
 from hushbell._config.locales import Locales
 from hushbell_app.web.visit import PageVisit
 
@@ -31,7 +31,7 @@ async def picture(visit: PageVisit) -> Response:
     """A sender's bytes. Their type was read from them, and the sandbox keeps a browser from running any."""
     found = await visit.read(visit.hub.history.picture, visit.request.path_params["id"])
     if found is None:
-        raise NotFound(Reason("There is no such picture. It may have left the history."))
+        raise NotFound("There is no such picture. It may have left the history.")
     headers = {
         "Content-Security-Policy": "default-src 'none'; sandbox",
         "Content-Disposition": f'inline; filename="{found.filename}"',

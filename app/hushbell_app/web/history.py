@@ -34,7 +34,7 @@ def _applying(visit: PageVisit, view: str) -> list[str]:
 def _period(visit: PageVisit) -> dict[str, float | None]:
     since, until = visit.moment("since", Reason("Start")), visit.moment("until", Reason("End"))
     if since and until and until <= since:
-        raise Refused(Reason("End: it must be later than the start."))
+        raise Refused("End: it must be later than the start.")
     return {"since": since, "until": until}
 
 

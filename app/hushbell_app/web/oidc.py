@@ -16,7 +16,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import KeySet, KeySetSerialization
 from joserfc.jws import JWSRegistry
 
-from hushbell import HushbellError, Reason
+from hushbell import HushbellError
 from hushbell_app.sign_ins import OidcSettings, is_safe_address
 from hushbell_app.webclient import WebClient
 
@@ -55,16 +55,16 @@ class Provider:
             return claims
         more = await self._call("GET", metadata["userinfo_endpoint"], token=str(tokens.get("access_token")))
         if more.get("sub") != claims["sub"]:
-            raise HushbellError(Reason("its user info is signed, or is about somebody else"))
+            raise HushbellError("its user info is signed, or is about somebody else")
         return more
 
     async def _discover(self) -> dict[str, Any]:
         issuer = self._settings.issuer.rstrip("/")
         metadata = await self._call("GET", f"{issuer}/.well-known/openid-configuration")
         if not all(is_safe_address(metadata.get(name)) for name in _ENDPOINTS):
-            raise HushbellError(Reason("sign_in.oidc.issuer does not lead to a provider with https addresses"))
+            raise HushbellError("sign_in.oidc.issuer does not lead to a provider with https addresses")
         if (named := str(metadata.get("issuer"))).rstrip("/") != issuer:
-            raise HushbellError(Reason('it calls itself "%(name)s", unlike sign_in.oidc.issuer', name=named[:200]))
+            raise HushbellError('it calls itself "%(name)s", unlike sign_in.oidc.issuer', name=named[:200])
         return metadata
 
     async def _redeem(self, metadata: Mapping[str, Any], code: str, verifier: str) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class Provider:
             CodeIDToken(token.claims, token.header, options, expected).validate(leeway=_LEEWAY)
         except (JoseError, AuthlibBaseError, ValueError, LookupError, TypeError, AttributeError) as error:
             cause = getattr(error, "error", None) or type(error).__name__
-            raise HushbellError(Reason("its ID token is not valid (%(cause)s)", cause=cause)) from None
+            raise HushbellError("its ID token is not valid (%(cause)s)", cause=cause) from None
         return token.claims
 
     async def _call(self, method: str, url: str, **request: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import structlog
 from starlette.datastructures import QueryParams
 from starlette.responses import RedirectResponse, Response
 
-from hushbell import HushbellError, NotFound, Reason, Refused
+from hushbell import HushbellError, NotFound, Refused
 from hushbell_app.sign_ins import oidc_in
 from hushbell_app.web import sign_in, signing
 from hushbell_app.web.credentials import Credential
@@ -40,7 +40,7 @@ def _cookie(visit: PageVisit) -> str:
 
 async def _provider(visit: PageVisit, web: WebClient) -> "Provider":
     if (settings := oidc_in(visit.hub.settings)) is None:
-        raise NotFound(Reason("the settings have no [sign_in.oidc]"))
+        raise NotFound("the settings have no [sign_in.oidc]")
     oidc = await asyncio.to_thread(importlib.import_module, "hushbell_app.web.oidc")
     provider: Provider = oidc.Provider(settings, f"{visit.hub.settings.server.public_url}/sso-callback", web)
     return provider
@@ -71,12 +71,12 @@ async def begin(visit: PageVisit) -> Response:
 async def finish(visit: PageVisit) -> Response:
     kept = _ATTEMPT.read(visit.secret, visit.request.cookies.get(_cookie(visit), ""))
     if not (kept and hmac.compare_digest(Attempt(*kept).state.encode(), visit.field("state").encode())):
-        return await _failed(visit, Refused(Reason("it began in another browser or tab, or too long ago; try again")))
+        return await _failed(visit, Refused("it began in another browser or tab, or too long ago; try again"))
     attempt, code, refusal = Attempt(*kept), visit.field("code"), visit.field("error")
     visit.fields = QueryParams(back=attempt.back)
     try:
         if not code:
-            raise Refused(Reason("the provider did not let you in (%(cause)s)", cause=refusal[:60]))
+            raise Refused("the provider did not let you in (%(cause)s)", cause=refusal[:60])
         person = await _person(visit, attempt, code)
         answer = await visit.hub.act("sign_in_sso", {"person": person}, by=person)
         response = sign_in.admit(visit, await visit.read(Credential.new, visit.hub, person, answer["removed_at"]))
@@ -91,10 +91,10 @@ async def _person(visit: PageVisit, attempt: Attempt, code: str) -> str:
         claims = await (await _provider(visit, web)).claims(code, attempt.nonce, attempt.verifier)
     email, verified = claims.get("email"), claims.get("email_verified")
     if not (email and isinstance(email, str) and email.isprintable()):
-        raise Refused(Reason("the provider gave no email address; allow this client the scope email"))
+        raise Refused("the provider gave no email address; allow this client the scope email")
     if verified is not True and verified != "true":
-        raise Refused(Reason("the provider has not verified %(email)s", email=email[:100]))
+        raise Refused("the provider has not verified %(email)s", email=email[:100])
     for person in people_of(visit.hub):
         if person.accounts.get("email") == email.encode().lower().decode():  # only ASCII letters lose their case
             return person.name
-    raise Refused(Reason("nobody in the settings has the email %(email)s", email=email[:100]))
+    raise Refused("nobody in the settings has the email %(email)s", email=email[:100])

@@ -73,12 +73,12 @@ def failing_channels(visit: PageVisit) -> dict[str, str]:
 def _event(visit: PageVisit) -> dict[str, Any]:
     fields = {name: visit.field(name) for name in FIELDS if visit.field(name)}
     if not fields.keys() & {"title", "type"}:
-        raise Refused(Reason("Give the event a title or a type."))
+        raise Refused("Give the event a title or a type.")
     for name, label in _NAMES.items():
         if len(visit.field(name)) > LONGEST_NAME:
-            raise Refused(Reason("%(field)s: write at most %(count)s characters.", field=label, count=LONGEST_NAME))
+            raise Refused("%(field)s: write at most %(count)s characters.", field=label, count=LONGEST_NAME)
     if fields.get("kind") not in (None, "sample", "state", "message"):
-        raise Refused(Reason("Kind: choose one from the list."))
+        raise Refused("Kind: choose one from the list.")
     return fields | {"tags": visit.tags("tags")}
 
 

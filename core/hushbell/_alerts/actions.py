@@ -119,17 +119,17 @@ class Actions:
             return dict(copy_of(earlier))
         if name not in self._known:
             raise Refused(
-                Reason('action: unknown action "%(name)s"%(hint)s', name=f"{name:.50}", hint=suggest(name, self._known))
+                'action: unknown action "%(name)s"%(hint)s', name=f"{name:.50}", hint=suggest(name, self._known)
             )
         model, handler = self._known[name]
         try:
             if b"\\u0000" in encode([body, cause.actor, once]).replace(b"\\\\", b""):
-                raise Refused(Reason("text cannot hold a NUL character"))
+                raise Refused("text cannot hold a NUL character")
             request = model.model_validate(dict(body))
         except ValidationError as error:
             raise Refused(explain(error)) from None
         except (TypeError, UnicodeError, RecursionError, OverflowError):
-            raise Refused(Reason("the action must be JSON in valid Unicode")) from None
+            raise Refused("the action must be JSON in valid Unicode") from None
         answer = handler(request, cause)
         if mark:
             memory.put("_once", mark, encode_json(answer), self._world.now + ONCE_FOR)
@@ -142,7 +142,7 @@ class Actions:
 
     def _by_plugin(self, name: str, slot: Slot, method: str, request: Options, cause: Cause) -> Answer:
         if slot.off_everywhere:
-            raise Refused(Reason("the processor %(name)s is switched off", name=slot.name))
+            raise Refused("the processor %(name)s is switched off", name=slot.name)
         try:
             answer: Answer = self._runner.call(slot, method, None, cause, request, check=_checked_answer)
         except PluginFailed as failure:
@@ -165,7 +165,7 @@ class Actions:
         if target.alert_ids is not None:
             return {"items": changed, "text": _done(name, len(changed))}
         if name == "release" and not changed:
-            raise Refused(Reason("alert %(id)s is not held", id=alerts[-1].id))
+            raise Refused("alert %(id)s is not held", id=alerts[-1].id)
         return alerts[-1].to_json()
 
     def _record(self, name: str, target: AlertTarget, alert: Record, cause: Cause) -> None:
@@ -189,14 +189,14 @@ class Actions:
         elif target.dedup_key:
             found = alerts.in_any_source(target.dedup_key)
         else:
-            raise Refused(Reason("give an alert_id or a dedup_key"))
+            raise Refused("give an alert_id or a dedup_key")
         if (at := target.opened_at) is not None:
             found = [alert for alert in found if alert.opened_at - _JITTER <= at <= alert.last_seen + _JITTER]
         if len(sources := sorted({alert.source for alert in found})) > 1:
             names = ", ".join(sources)[:200]
-            raise Refused(Reason("source: this key is open in several sources (%(names)s); name one", names=names))
+            raise Refused("source: this key is open in several sources (%(names)s); name one", names=names)
         if not found:
-            raise NotFound(Reason('no open alert "%(name)s"', name=f"{target.alert_id or target.dedup_key:.100}"))
+            raise NotFound('no open alert "%(name)s"', name=f"{target.alert_id or target.dedup_key:.100}")
         return found
 
     def _acknowledge(self, alert: Record, request: Acknowledgement, cause: Cause) -> bool:

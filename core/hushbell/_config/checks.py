@@ -29,12 +29,7 @@ def addressees(settings: Settings, standing: Names, names: Sequence[str], place:
     known = {*settings.channels, *settings.groups, "default", *standing}
     for name in (each for each in names if each not in known):
         raise SettingsError(
-            Reason(
-                '%(place)s: unknown channel or group "%(name)s"%(hint)s',
-                place=place,
-                name=name,
-                hint=suggest(name, known),
-            )
+            '%(place)s: unknown channel or group "%(name)s"%(hint)s', place=place, name=name, hint=suggest(name, known)
         )
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from pydantic import create_model
 
 from hushbell._spec.errors import SettingsError
-from hushbell._spec.reason import Reason
 from hushbell._spec.settings import Settings
 
 
@@ -30,7 +29,7 @@ def with_environment(data: dict[str, Any], model: type[Settings]) -> dict[str, A
     try:
         return overlay(data, source())
     except ValueError as error:
-        raise SettingsError(Reason("a HUSHBELL_ variable is not valid JSON: %(cause)s", cause=error)) from None
+        raise SettingsError("a HUSHBELL_ variable is not valid JSON: %(cause)s", cause=error) from None
 
 
 def overlay(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:

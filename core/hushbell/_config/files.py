@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from hushbell._spec.errors import SettingsError
-from hushbell._spec.reason import Reason
 
 MAX_FILE = 16 * 2**20
 
@@ -16,19 +15,19 @@ def read_text(path: Path) -> str:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_FILE + 1)
         if len(text) > MAX_FILE:
-            raise SettingsError(Reason("%(path)s: over the limit of 16 MiB", path=path))
+            raise SettingsError("%(path)s: over the limit of 16 MiB", path=path)
         return text
     except OSError as error:
-        raise SettingsError(Reason("cannot read %(path)s: %(cause)s", path=path, cause=error.strerror)) from None
+        raise SettingsError("cannot read %(path)s: %(cause)s", path=path, cause=error.strerror) from None
     except UnicodeError:
-        raise SettingsError(Reason("%(path)s is not UTF-8 text; save it as UTF-8", path=path)) from None
+        raise SettingsError("%(path)s is not UTF-8 text; save it as UTF-8", path=path) from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SettingsError(Reason("%(path)s is not valid TOML: %(cause)s", path=path, cause=error)) from None
+        raise SettingsError("%(path)s is not valid TOML: %(cause)s", path=path, cause=error) from None
 
 
 def find_settings(given: Path | None) -> Path | None:

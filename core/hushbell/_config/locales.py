@@ -58,7 +58,7 @@ class Locales:
         if settings.locales is not None:
             if not any((settings.locales / part).is_dir() for part in ("templates", "translations")):
                 raise SettingsError(
-                    Reason("locales: %(locales)s has neither templates/ nor translations/", locales=settings.locales)
+                    "locales: %(locales)s has neither templates/ nor translations/", locales=settings.locales
                 )
             self._read(settings.locales, check=True)
         wanted = {f"channels.{name}.language": channel.language for name, channel in settings.channels.items()}
@@ -66,12 +66,10 @@ class Locales:
             if language is not None:
                 if self.nearest(language) is None:
                     raise SettingsError(
-                        Reason(
-                            '%(place)s: no translation for "%(language)s"; there are %(languages)s',
-                            place=place,
-                            language=language,
-                            languages=", ".join(self.languages),
-                        )
+                        '%(place)s: no translation for "%(language)s"; there are %(languages)s',
+                        place=place,
+                        language=language,
+                        languages=", ".join(self.languages),
                     )
                 self.environment(language)
 
@@ -107,9 +105,7 @@ class Locales:
             try:
                 catalogue = Translations(BytesIO(_compiled(read_text(path))))
             except (PoFileError, ValueError, UnknownLocaleError) as error:
-                raise SettingsError(
-                    Reason("%(path)s is not a valid catalogue: %(cause)s", path=path, cause=error)
-                ) from None
+                raise SettingsError("%(path)s is not a valid catalogue: %(cause)s", path=path, cause=error) from None
             merged = merged.merge(catalogue) if merged else catalogue
         return merged or NullTranslations()
 
@@ -139,7 +135,7 @@ class Locales:
                     _environment({}).parse(text)
             except TemplateSyntaxError as error:
                 raise SettingsError(
-                    Reason("%(path)s, line %(lineno)s: %(cause)s", path=path, lineno=error.lineno, cause=error.message)
+                    "%(path)s, line %(lineno)s: %(cause)s", path=path, lineno=error.lineno, cause=error.message
                 ) from None
         for path in sorted((folder / "translations").glob("*/[!.]*.po")):
             if _key(path.parent.name) not in self._catalogues:

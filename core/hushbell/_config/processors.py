@@ -12,7 +12,6 @@ from hushbell._plugins.registry import Registry
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.options import suggest
 from hushbell._spec.processor import Processor, ProcessorSettings
-from hushbell._spec.reason import Reason
 from hushbell._spec.settings import Settings
 
 
@@ -21,12 +20,12 @@ def chain(registry: Registry) -> dict[type[Processor], str]:
     while mistake := order.misplaced(registry.named("processors")):
         if registry.disabled:
             raise SettingsError(
-                Reason("plugins.disabled: %(cause)s. Switch a processor off with `enabled = false`", cause=mistake[1])
+                "plugins.disabled: %(cause)s. Switch a processor off with `enabled = false`", cause=mistake[1]
             )
         plugin = registry.owner(mistake[0])
         plugin.provides, plugin.error = {}, mistake[1]
         if plugin.origin.endswith(".py"):
-            raise SettingsError(Reason("plugins.folder: a plugin has no place in the chain"))
+            raise SettingsError("plugins.folder: a plugin has no place in the chain")
     return dict(order.in_order(registry.named("processors")))
 
 
@@ -39,9 +38,7 @@ def settings_by_rule(
     def read(name: str, table: object, place: str) -> ProcessorSettings:
         if name not in models:
             hint = suggest(name, models)
-            raise SettingsError(
-                Reason('%(place)s: unknown processor "%(name)s"%(hint)s', place=place, name=name, hint=hint)
-            )
+            raise SettingsError('%(place)s: unknown processor "%(name)s"%(hint)s', place=place, name=name, hint=hint)
         own = validate(models[name], table, f"{place}.{name}")
         checks.addressees(settings, names, own.addressees(), f"{place}.{name}")
         return own

@@ -30,10 +30,10 @@ def _joined(base: type[M], *parts: type[M]) -> type[M]:
 def _tables(data: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:
     tables = data.get(key, {})
     if not isinstance(tables, dict):
-        raise SettingsError(Reason("%(key)s: expected tables such as [%(key)s.NAME]", key=key))
+        raise SettingsError("%(key)s: expected tables such as [%(key)s.NAME]", key=key)
     for name, table in tables.items():
         if not isinstance(table, dict):
-            raise SettingsError(Reason("%(key)s.%(name)s: expected a table", key=key, name=name))
+            raise SettingsError("%(key)s.%(name)s: expected a table", key=key, name=name)
     return tables
 
 
@@ -69,7 +69,7 @@ class Tables:
         }
         rules = data.get("rules", [])
         if not isinstance(rules, list):
-            raise SettingsError(Reason("rules: write each rule as [[rules]], with double brackets"))
+            raise SettingsError("rules: write each rule as [[rules]], with double brackets")
         named = [{"name": f"rule-{n}", **r} if isinstance(r, dict) else r for n, r in enumerate(rules, 1)]
         return validate(model, data | built | {"rules": named}, "")
 

@@ -28,11 +28,7 @@ def channel_actions(world: World, planner: Planner, outcomes: Outcomes) -> dict[
     def known(request: Named) -> str:
         if request.name not in channels:
             raise NotFound(
-                Reason(
-                    'unknown channel "%(name)s"%(hint)s',
-                    name=f"{request.name:.64}",
-                    hint=suggest(request.name, channels),
-                )
+                'unknown channel "%(name)s"%(hint)s', name=f"{request.name:.64}", hint=suggest(request.name, channels)
             )
         return request.name
 

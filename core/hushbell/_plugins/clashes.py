@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from hushbell._spec.errors import SettingsError
-from hushbell._spec.reason import Reason
 
 CORE = "hushbell"  # stands for a plugin where a name is Hushbell's own
 
@@ -24,13 +23,11 @@ def by_name(kind: str, claims: Iterable[Claim]) -> dict[str, Claim]:
         other = kept.setdefault(claim.name, claim)
         if other.thing is not claim.thing:
             raise SettingsError(
-                Reason(
-                    'the plugins "%(first)s" and "%(second)s" both have "%(name)s" among their %(kind)s; '
-                    "switch one off with plugins.disabled",
-                    first=other.plugin,
-                    second=claim.plugin,
-                    name=claim.name,
-                    kind=kind,
-                )
+                'the plugins "%(first)s" and "%(second)s" both have "%(name)s" among their %(kind)s; '
+                "switch one off with plugins.disabled",
+                first=other.plugin,
+                second=claim.plugin,
+                name=claim.name,
+                kind=kind,
             )
     return kept

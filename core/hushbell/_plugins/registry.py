@@ -97,7 +97,7 @@ class Registry:
         self.manager = _Manager("hushbell")
         self.manager.add_hookspecs(Hooks)
         if folder and not folder.is_dir():
-            raise SettingsError(Reason("plugins.folder: %(folder)s is not a folder", folder=folder))
+            raise SettingsError("plugins.folder: %(folder)s is not a folder", folder=folder)
         files = sorted(folder.glob("[!_.]*.py")) if folder else []
         for point, origin in _entry_points():
             self._import(point.name, origin, point.load)
@@ -113,7 +113,7 @@ class Registry:
         for name in disabled:
             if name not in known:
                 raise SettingsError(
-                    Reason('plugins.disabled: unknown plugin "%(name)s"%(hint)s', name=name, hint=suggest(name, known))
+                    'plugins.disabled: unknown plugin "%(name)s"%(hint)s', name=name, hint=suggest(name, known)
                 )
 
     def all(self, kind: str) -> Iterator[Any]:
@@ -181,14 +181,14 @@ class Registry:
         for name, mark in marks.items():
             hook = (mark and mark.get("specname")) or name
             if mark is None and name.startswith("hushbell_") and callable(getattr(module, name)):
-                raise SettingsError(Reason("%(attribute)s lacks the @hookimpl decorator", attribute=name))
+                raise SettingsError("%(attribute)s lacks the @hookimpl decorator", attribute=name)
             if mark is not None and hook not in self._hooks and not mark.get("optionalhook"):
                 hint = suggest(hook, self._hooks)
-                raise SettingsError(Reason('there is no hook "%(hook)s"%(hint)s', hook=hook, hint=hint))
+                raise SettingsError('there is no hook "%(hook)s"%(hint)s', hook=hook, hint=hint)
             if mark is not None and (kind := hook.removeprefix("hushbell_")) in self._shapes:
                 provides[kind] = shapes.checked(hook, self._shapes[kind], getattr(module, name)())
         if all(mark is None for mark in marks.values()):
-            raise SettingsError(Reason("it implements no hook"))
+            raise SettingsError("it implements no hook")
         return provides
 
 

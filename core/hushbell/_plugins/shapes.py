@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 from hushbell._spec.channel import Limiter
 from hushbell._spec.errors import SettingsError
 from hushbell._spec.options import Options
-from hushbell._spec.reason import Reason
 
 
 class Shape(NamedTuple):
@@ -40,25 +39,23 @@ def shape_of(spec: Callable[..., Any]) -> Shape | None:
 def checked(hook: str, shape: Shape, things: object) -> list[Any]:
     """Return a hook's result as a list. Raises `SettingsError`."""
     if not isinstance(things, list | tuple):
-        raise SettingsError(
-            Reason("%(hook)s must return a list, not %(given)s", hook=hook, given=type(things).__name__)
-        )
+        raise SettingsError("%(hook)s must return a list, not %(given)s", hook=hook, given=type(things).__name__)
     for thing in things:
         figures = {"hook": hook, "wanted": " or ".join(each.__name__ for each in shape.types)}
         if not shape.classes and not isinstance(thing, shape.types):
             raise SettingsError(
-                Reason("%(hook)s must list %(wanted)s values, not %(thing)s", thing=f"{thing!r:.80}", **figures)
+                "%(hook)s must list %(wanted)s values, not %(thing)s", thing=f"{thing!r:.80}", **figures
             )
         if shape.classes and not (isinstance(thing, type) and issubclass(thing, shape.types)):
             raise SettingsError(
-                Reason("%(hook)s must list subclasses of %(wanted)s, not %(thing)s", thing=f"{thing!r:.80}", **figures)
+                "%(hook)s must list subclasses of %(wanted)s, not %(thing)s", thing=f"{thing!r:.80}", **figures
             )
         if shape.classes:
             _check_class(thing, next(each for each in shape.types if issubclass(thing, each)))
         name = getattr(thing, "name", None)
         if shape.named and (not isinstance(name, str) or not name or name.startswith("_") or "/" in name):
             shown = getattr(thing, "__name__", type(thing).__name__)
-            raise SettingsError(Reason('%(thing)s needs a `name`, such as name = "my_plugin"', thing=shown))
+            raise SettingsError('%(thing)s needs a `name`, such as name = "my_plugin"', thing=shown)
     return list(things)
 
 
@@ -66,17 +63,15 @@ def checked(hook: str, shape: Shape, things: object) -> list[Any]:
 def _check_class(thing: Any, base: type) -> None:
     """Refuse the mistakes that would otherwise do nothing, or fail later without naming the plugin."""
     if missing := sorted(getattr(thing, "__abstractmethods__", ())):
-        raise SettingsError(Reason("%(thing)s must define %(names)s", thing=thing.__name__, names=", ".join(missing)))
+        raise SettingsError("%(thing)s must define %(names)s", thing=thing.__name__, names=", ".join(missing))
     expected, name = getattr(base, "Settings", None), thing.__name__
     if expected and not issubclass(thing.Settings, expected):
         raise SettingsError(
-            Reason("%(thing)s.Settings must be a subclass of %(expected)s", thing=name, expected=expected.__name__)
+            "%(thing)s.Settings must be a subclass of %(expected)s", thing=name, expected=expected.__name__
         )
     for model in (each for parent in getattr(thing, "__orig_bases__", ()) for each in get_args(parent)):
         if isinstance(model, type) and issubclass(model, Options) and not issubclass(thing.Settings, model):
-            raise SettingsError(
-                Reason("%(thing)s needs the line `Settings = %(model)s`", thing=name, model=model.__name__)
-            )
+            raise SettingsError("%(thing)s needs the line `Settings = %(model)s`", thing=name, model=model.__name__)
     if not issubclass(thing, Options):
         _check_methods(thing, base)
     getattr(thing, "Settings", thing if issubclass(thing, Options) else Options).model_rebuild()
@@ -89,18 +84,18 @@ def _check_methods(thing: type, base: type) -> None:
     for name in methods:
         own, usual, method = getattr(thing, name), getattr(base, name), f"{thing.__name__}.{name}"
         if inspect.iscoroutinefunction(own) and not inspect.iscoroutinefunction(usual):
-            raise SettingsError(Reason("%(method)s must not be async", method=method))
+            raise SettingsError("%(method)s must not be async", method=method)
         if inspect.iscoroutinefunction(usual) and not inspect.iscoroutinefunction(own):
-            raise SettingsError(Reason("%(method)s must be async", method=method))
+            raise SettingsError("%(method)s must be async", method=method)
         if own is not usual and not _takes_the_arguments(thing, base, name):
             wanted = ", ".join(inspect.signature(getattr(usual, "__func__", usual)).parameters)
-            raise SettingsError(Reason("%(method)s must take (%(arguments)s)", method=method, arguments=wanted))
+            raise SettingsError("%(method)s must take (%(arguments)s)", method=method, arguments=wanted)
     for name, value in vars(thing).items():
         unknown = inspect.isfunction(value) and name[0] != "_" and name not in methods
         near = difflib.get_close_matches(name, methods, 1, 0.85) if unknown else []
         if near and near[0] not in vars(thing) and not hasattr(value, "hushbell_action"):
             figures = {"thing": thing.__name__, "name": name, "near": near[0]}
-            raise SettingsError(Reason('%(thing)s.%(name)s is never called; did you mean "%(near)s"?', **figures))
+            raise SettingsError('%(thing)s.%(name)s is never called; did you mean "%(near)s"?', **figures)
 
 
 def _takes_the_arguments(thing: type, base: type, name: str) -> bool:

@@ -1,14 +1,19 @@
 """Errors whose text is meant for the person who caused them."""
 
-from hushbell._spec.reason import reason_of
+from hushbell._spec.reason import Reason, reason_of
 
 
 class HushbellError(Exception):
-    """A mistake that is shown as one message, without a traceback."""
+    """A mistake that is shown as one message, without a traceback. It takes a message and figures as `Reason` does."""
+
+    def __init__(self, message: object = "", /, **figures: object) -> None:
+        if message and type(message) is str:
+            message = Reason(message, **figures) if figures else Reason.of(message)
+        super().__init__(message)
 
     @property
     def reason(self) -> str:
-        """The message, still a `Reason` if it was given as one."""
+        """The message, ready to be translated."""
         return reason_of(self)
 
 

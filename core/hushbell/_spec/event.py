@@ -49,7 +49,7 @@ class Severity(IntEnum):
         """Read a name or a usual synonym, in any letter case."""
         known = None if word is None else _WORDS.get(str(word).strip().lower())
         if known is None:
-            raise Refused(Reason("expected info, warning, error or critical"))
+            raise Refused("expected info, warning, error or critical")
         return known
 
     @classmethod
@@ -122,7 +122,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
         `kind` applies if they give none. `severities` has the source's own words, in lower case.
         """
         if not isinstance(fields, dict):
-            raise Refused(Reason("an event must be a JSON object"))
+            raise Refused("an event must be a JSON object")
         get = fields.get
         tags = without_passwords(_tags(get("tags")))
         word, type_, key = get("severity"), _name(get("type"), "type"), _name(get("dedup_key"), "dedup_key")
@@ -147,7 +147,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
         if not _RARE.isdisjoint(fields):
             event = event.replace(**_rare_fields(fields))
         if not (event.title or event.type or (event.resolved and event.dedup_key)):
-            raise Refused(Reason("title: give a title or a type (a recovery may give only its dedup_key)"))
+            raise Refused("title: give a title or a type (a recovery may give only its dedup_key)")
         return event
 
     def replace(self, **fields: Any) -> Self:
@@ -198,13 +198,9 @@ def is_link(value: str) -> bool:
 
 def _translations(value: object) -> dict[str, dict[str, str]]:
     if not isinstance(value, dict) or not all(isinstance(each, dict) for each in value.values()):
-        raise Refused(
-            Reason('translations: expected a title and a body by language, such as {"zh-CN": {"title": "..."}}')
-        )
+        raise Refused('translations: expected a title and a body by language, such as {"zh-CN": {"title": "..."}}')
     if len(value) > MAX_LANGUAGES or not all(re.fullmatch(r"[A-Za-z][\w-]{1,34}", str(tag)) for tag in value):
-        raise Refused(
-            Reason('translations: expected at most %(most)s languages, named like "zh-CN"', most=MAX_LANGUAGES)
-        )
+        raise Refused('translations: expected at most %(most)s languages, named like "zh-CN"', most=MAX_LANGUAGES)
     return {
         tag: {
             "title": str(_title(texts.get("title"), f"translations.{tag}.title")),
@@ -238,7 +234,7 @@ def _text(value: object, field: str) -> str:
         return "true" if value else "false"
     if isinstance(value, str | int | float):
         return _text(str.__str__(value) if isinstance(value, str) else str(value), field)
-    raise Refused(Reason("%(field)s: expected text", field=field))
+    raise Refused("%(field)s: expected text", field=field)
 
 
 def _name(value: object, field: str) -> str:
@@ -248,7 +244,7 @@ def _name(value: object, field: str) -> str:
         return value
     text = _text(value, field)
     if len(text) > MAX_NAME:
-        raise Refused(Reason("%(field)s: over the limit of %(most)s characters", field=field, most=MAX_NAME))
+        raise Refused("%(field)s: over the limit of %(most)s characters", field=field, most=MAX_NAME)
     return text
 
 
@@ -260,9 +256,9 @@ def _tags(value: object) -> dict[str, str]:
     if value is None:
         return {}
     if not isinstance(value, dict):
-        raise Refused(Reason("tags: expected an object of names and values"))
+        raise Refused("tags: expected an object of names and values")
     if len(value) > MAX_TAGS:
-        raise Refused(Reason("tags: over the limit of %(most)s tags", most=MAX_TAGS))
+        raise Refused("tags: over the limit of %(most)s tags", most=MAX_TAGS)
     try:  # nearly always, all are short and plain, which one look at them together shows
         together = "".join([*value, *value.values()])
     except TypeError:
@@ -291,7 +287,7 @@ def _kind(value: object) -> Kind | None:
         return None
     word = _name(value, "kind").strip().lower()
     if word and word not in KINDS:
-        raise Refused(Reason("kind: expected sample, state or message"))
+        raise Refused("kind: expected sample, state or message")
     return cast(Kind, word) or None
 
 
@@ -300,7 +296,7 @@ def _flag(value: object, field: str) -> bool:
         return value is True
     word = _name(value, field).strip().lower()
     if word not in ("", "true", "false", "1", "0"):
-        raise Refused(Reason("%(field)s: expected true or false", field=field))
+        raise Refused("%(field)s: expected true or false", field=field)
     return word in ("true", "1")
 
 
@@ -308,7 +304,7 @@ def _optional(parse: Callable[[object], float], value: object, field: str) -> fl
     try:
         return None if value is None or value == "" else parse(value)
     except Refused as error:
-        raise Refused(Reason("%(place)s: %(cause)s", place=field, cause=error.reason)) from None
+        raise Refused("%(place)s: %(cause)s", place=field, cause=error.reason) from None
 
 
 class Receipt(msgspec.Struct, frozen=True, gc=False):

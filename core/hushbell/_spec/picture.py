@@ -6,7 +6,6 @@ from typing import Self
 import msgspec
 
 from hushbell._spec.errors import Refused
-from hushbell._spec.reason import Reason
 
 MAX_PICTURE = 3_000_000
 
@@ -24,11 +23,11 @@ class Picture(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def read(cls, data: bytes) -> Self:
         """Recognise a picture by its content. Raises `Refused` for one that is too big or of another type."""
         if len(data) > MAX_PICTURE:
-            raise Refused(Reason("the picture is over the limit of 3 MB"))
+            raise Refused("the picture is over the limit of 3 MB")
         for name, start in _SIGNATURES.items():
             if data.startswith(start) and (name != "webp" or data[8:12] == b"WEBP"):
                 return cls(hashlib.sha256(data).hexdigest()[:32], f"image/{name}", data)
-        raise Refused(Reason("the file is not a PNG, JPEG, GIF or WebP picture"))
+        raise Refused("the file is not a PNG, JPEG, GIF or WebP picture")
 
     @property
     def filename(self) -> str:

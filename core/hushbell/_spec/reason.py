@@ -57,8 +57,8 @@ def reason_of(error: Exception) -> str:
 
 
 def placed(place: object, cause: object) -> str:
-    """A cause with the name of its file, key or field in front."""
-    return Reason("%(by)s: %(reason)s", by=place, reason=cause)
+    """Return a cause with the name of its file, key or field in front, if it has one."""
+    return Reason("%(by)s: %(reason)s", by=place, reason=cause) if place else _figure(cause)
 
 
 def lines(texts: Sequence[str]) -> str:

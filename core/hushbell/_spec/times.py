@@ -8,7 +8,6 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from hushbell._spec.errors import Refused
-from hushbell._spec.reason import Reason
 
 NEVER = math.inf
 
@@ -28,9 +27,9 @@ def parse_duration(value: object) -> float:
     elif text and not _PART.sub("", text):
         seconds = sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(text))
     else:
-        raise Refused(Reason('expected a duration such as "90s", "1h30m" or "14d"'))
+        raise Refused('expected a duration such as "90s", "1h30m" or "14d"')
     if seconds > _LONGEST:
-        raise Refused(Reason("a duration can be at most 100 years"))
+        raise Refused("a duration can be at most 100 years")
     return seconds
 
 
@@ -68,9 +67,9 @@ def _parse_time(text: str) -> float:
             moment = datetime.fromisoformat(text)
             seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
-        raise Refused(Reason('expected a time such as "2026-01-05T12:00:00Z", or Unix seconds')) from None
+        raise Refused('expected a time such as "2026-01-05T12:00:00Z", or Unix seconds') from None
     if not 0 <= seconds < _LAST_TIME:
-        raise Refused(Reason("expected a time between the years 1970 and 9000; Unix time is in seconds"))
+        raise Refused("expected a time between the years 1970 and 9000; Unix time is in seconds")
     return seconds
 
 
@@ -89,4 +88,4 @@ def parse_zone(value: object) -> ZoneInfo:
         for name in available_timezones():
             if name.lower() == str(value).strip().lower():
                 return ZoneInfo(name)
-    raise Refused(Reason('expected a time zone such as "Asia/Shanghai" or "UTC"'))
+    raise Refused('expected a time zone such as "Asia/Shanghai" or "UTC"')

@@ -38,7 +38,7 @@ def read_items(records: Sequence[tuple[str, Any]], zone: tzinfo) -> list[Event]:
 
 def _item(fields: Any, zone: tzinfo) -> Event:
     if not isinstance(fields, dict):
-        raise Refused(Reason("it is not a JSON object"))
+        raise Refused("it is not a JSON object")
     if fields.get("at") not in (None, ""):
         fields = fields | {"at": _moment(fields["at"], zone)}
     return Event.parse(fields, kind="message")
@@ -69,4 +69,4 @@ def _moment(value: object, zone: tzinfo) -> str:
         except (ValueError, OverflowError):
             continue
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).isoformat()
-    raise Refused(Reason('at: expected a time such as "2026-01-05T12:00:00Z", not "%(text)s"', text=text[:40]))
+    raise Refused('at: expected a time such as "2026-01-05T12:00:00Z", not "%(text)s"', text=text[:40])

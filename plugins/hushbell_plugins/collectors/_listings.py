@@ -54,7 +54,7 @@ def begin_turn(turn: Turn, watch: Watch, ctx: Context[Any]) -> dict[str, Any]:
 
 def _ledger_of(source: str, ctx: Context[Any]) -> Ledger:
     if source not in _rounds.collectors(ctx):
-        raise Refused(Reason('source: "%(name)s" has no collector', name=source[:64]))
+        raise Refused('source: "%(name)s" has no collector', name=source[:64])
     return Ledger(source, ctx)
 
 

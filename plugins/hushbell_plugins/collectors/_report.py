@@ -26,7 +26,7 @@ class Report:
         ctx = self._ctx
         names = self._watch.counts.sources()
         if only is not None and only not in names:
-            raise Refused(Reason('source: unknown source "%(name)s"', name=only[:64]))
+            raise Refused('source: unknown source "%(name)s"', name=only[:64])
         today = day_of(ctx.now, ctx.config.timezone)
         days = [today - timedelta(days=back) for back in range(length - 1, -1, -1)]
         rows = [self._row(name, days) for name in names if only in (None, name)]
@@ -46,12 +46,12 @@ class Report:
 
     def require_gap(self, source: str, day: date) -> Status:
         if source not in self._watch.schedules:
-            raise Refused(Reason('source: nothing is expected of "%(name)s"', name=source[:64]))
+            raise Refused('source: nothing is expected of "%(name)s"', name=source[:64])
         judged = self._judged(source, self._watch.judge(source))
         status: Status = next((each.status for each in judged if each.day == day), "unknown")
         if status not in (*OPEN, "backfilled", "accepted"):
             figures = {"day": day, "name": source, "status": status}
-            raise Refused(Reason("day: %(day)s is no gap of %(name)s; its status is %(status)s", **figures))
+            raise Refused("day: %(day)s is no gap of %(name)s; its status is %(status)s", **figures)
         return status
 
     def mark(self, source: str, day: date, status: Status, note: str) -> None:

@@ -19,7 +19,7 @@ def _object(call: Call) -> Answer:
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise Refused(Reason("the body must be a JSON object"))
+        raise Refused("the body must be a JSON object")
     return body
 
 

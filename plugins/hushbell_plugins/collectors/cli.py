@@ -83,11 +83,9 @@ def probe(name: str, config_path: Path | None, as_json: bool) -> None:
     loaded = load_settings(config_path)
     if name not in loaded.collectors:
         raise NotFound(
-            Reason(
-                '"%(name)s" is no source with a collector; known: %(known)s',
-                name=name,
-                known=", ".join(loaded.collectors) or Reason("none"),
-            )
+            '"%(name)s" is no source with a collector; known: %(known)s',
+            name=name,
+            known=", ".join(loaded.collectors) or Reason("none"),
         )
     try:
         items = asyncio.run(_calls.collect(loaded.collectors[name], {}, zone_of(loaded.settings, name)))["items"]

@@ -104,7 +104,7 @@ class Sources(Processor):
     def accept_gap(self, gap: Gap, ctx: Context[Any]) -> Answer:
         report = Report(self._watch(ctx), ctx)
         if report.require_gap(gap.source, gap.day) == "backfilled":
-            raise Refused(Reason("day: %(day)s of %(name)s has been backfilled", day=gap.day, name=gap.source))
+            raise Refused("day: %(day)s of %(name)s has been backfilled", day=gap.day, name=gap.source)
         report.mark(gap.source, gap.day, "accepted", gap.comment or Reason("accepted by an operator"))
         return {"source": gap.source, "day": gap.day.isoformat(), "status": "accepted"}
 

@@ -20,9 +20,7 @@ def _in_folder(folder: Path) -> list[Path]:
     paths = [tokenizer, weights if weights.exists() else folder / weights.name]
     for path in paths:
         if not path.is_file():
-            raise SettingsError(
-                Reason("enrichers.triage.folder: %(folder)s has no %(file)s", folder=folder, file=path.name)
-            )
+            raise SettingsError("enrichers.triage.folder: %(folder)s has no %(file)s", folder=folder, file=path.name)
     return paths
 
 
@@ -57,9 +55,7 @@ class Embedder:
             self.size = len(self.embed("test")[0])
         except Exception as error:  # both libraries raise plain exceptions
             raise SettingsError(
-                Reason(
-                    "enrichers.triage: cannot load the model %(model)s: %(cause)s", model=folder or model, cause=error
-                )
+                "enrichers.triage: cannot load the model %(model)s: %(cause)s", model=folder or model, cause=error
             ) from None
 
     def embed(self, text: str) -> tuple[Vector, bool]:

@@ -33,9 +33,9 @@ def decode(data: bytes | str, shape: type[T], what: str = _ANSWER) -> T:
     try:
         return msgspec.json.decode(data, type=shape)
     except msgspec.ValidationError as error:
-        raise ServiceError(Reason("%(what)s has the wrong shape: %(cause)s", what=what, cause=error)) from None
+        raise ServiceError("%(what)s has the wrong shape: %(cause)s", what=what, cause=error) from None
     except (ValueError, RecursionError):
-        raise ServiceError(Reason("%(what)s is not JSON", what=what)) from None
+        raise ServiceError("%(what)s is not JSON", what=what) from None
 
 
 def too_late(timeout: float) -> TimeoutError:
@@ -60,7 +60,7 @@ async def post(
         content = msgspec.json.encode(document)
         reply = await web.call("POST", url, headers=sent, content=content, within=timeout, most=LONGEST_ANSWER)
     if reply.cut:
-        raise ServiceError(Reason("the answer (HTTP %(status)s) is over the limit of 64 KiB", status=reply.status))
+        raise ServiceError("the answer (HTTP %(status)s) is over the limit of 64 KiB", status=reply.status)
     if not reply.ok:
         raise ServiceError(explain(reply.status, reply.body))
     return reply.body.removeprefix(codecs.BOM_UTF8)

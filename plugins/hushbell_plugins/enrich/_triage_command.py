@@ -39,9 +39,7 @@ def evaluate(client: Client, as_json: bool, **tried: Any) -> None:
     answer = client.call("GET", FEEDBACK)
     settings = _settings(answer["settings"] | {name: value for name, value in tried.items() if value is not None})
     if not answer["items"]:
-        raise HushbellError(
-            Reason("no alert is marked as a false alarm or as real yet, so there is nothing to evaluate")
-        )
+        raise HushbellError("no alert is marked as a false alarm or as real yet, so there is nothing to evaluate")
     result = _evaluation.evaluate(answer["items"], settings)
     mistakes = {each["id"]: each for method in _METHODS for each in result[method]["mistakes"]}
     if as_json:

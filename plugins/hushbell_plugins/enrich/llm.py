@@ -200,7 +200,7 @@ def _unused(proposal: Severity | str, cause: str) -> str:
 
 def _read(choice: _Choice) -> _Reply:
     if choice.finish_reason == "length":
-        raise ServiceError(Reason("the model's reply was cut off at its limit of tokens"))
+        raise ServiceError("the model's reply was cut off at its limit of tokens")
     return decode(_WRAPPING.sub("", choice.message.content or ""), _Reply, Reason("the model's reply"))
 
 

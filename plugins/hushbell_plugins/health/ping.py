@@ -95,7 +95,7 @@ class Jobs(Processor):
     @action("ping", Ping)
     def ping(self, ping: Ping, ctx: Context[Any]) -> dict[str, Any]:
         if ping.source not in ctx.config.sources:
-            raise NotFound(Reason('source: "%(name)s" is not in the settings', name=ping.source[:64]))
+            raise NotFound('source: "%(name)s" is not in the settings', name=ping.source[:64])
         if ping.signal != "log":  # only a failure's output is kept
             unused = set() if ping.signal == "fail" or ping.status else {"body"}
             ctx.record("ping", ping.model_dump(exclude_defaults=True, exclude=unused))

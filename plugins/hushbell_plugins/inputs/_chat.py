@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from hushbell import Reason, Refused
+from hushbell import Refused
 from hushbell_plugins.inputs._fields import LONGEST_TEXT, Fields, message, received, with_words
 from hushbell_plugins.inputs._markup import plain
 
@@ -68,7 +68,7 @@ class ChatPost:
         """Return the fields of the message. Its title is the first line that says more than whom to call."""
         lines = sorted(self.lines, key=lambda line: bool(_ONLY_MENTIONS.fullmatch(line)))
         if not (lines or upload or self.image):
-            raise Refused(Reason("the message has no text and no picture"))
+            raise Refused("the message has no text and no picture")
         if len(self.colours) == 1:  # mixed colours say nothing about the whole
             [tags["colour"]] = self.colours
         fields = message(

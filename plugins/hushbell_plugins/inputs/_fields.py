@@ -21,7 +21,7 @@ LONGEST_TEXT = 64_000  # An event keeps far less, so the rest need not be search
 def text_of(fields: Mapping[str, Any], name: str) -> str:
     value = fields.get(name)
     if isinstance(value, dict | list):
-        raise Refused(Reason("%(field)s: expected text", field=name))
+        raise Refused("%(field)s: expected text", field=name)
     return "" if value is None else str(value)
 
 

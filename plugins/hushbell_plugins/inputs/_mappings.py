@@ -111,9 +111,7 @@ class Payload:
     def _data(self, mapping: Mapping, query: Fields) -> Any:
         data = self.form or parse(self.text, self.headers.get("content-type", ""))
         if data is None and self.text and not (query or mapping.uses("text") or mapping.uses("lines")):
-            raise Refused(
-                Reason("the body is neither JSON nor a form; a mapping reads other text as `text`, not as `data`")
-            )
+            raise Refused("the body is neither JSON nor a form; a mapping reads other text as `text`, not as `data`")
         return query if data is None else data
 
 
@@ -143,11 +141,11 @@ def _items(mapping: Mapping, variables: Fields) -> list[Any]:
         value = expression(mapping.each)(variables)
         items = None if value is None or isinstance(value, str | dict) else list(value)
     except Exception as error:
-        raise Refused(Reason("%(place)s: %(cause)s", place="each", cause=_cause(error))) from None
+        raise Refused("%(place)s: %(cause)s", place="each", cause=_cause(error)) from None
     if items is None:
-        raise Refused(Reason("each: %(expression)s is not a list in this payload", expression=mapping.each.strip()))
+        raise Refused("each: %(expression)s is not a list in this payload", expression=mapping.each.strip())
     if len(items) > MOST_ITEMS:
-        raise Refused(Reason("over the limit of %(most)s events a request", most=f"{MOST_ITEMS:,}"))
+        raise Refused("over the limit of %(most)s events a request", most=f"{MOST_ITEMS:,}")
     return items
 
 
@@ -179,7 +177,7 @@ def _fields(name: str, mapping: Mapping, variables: Fields) -> Fields | None:
         fields["title"] = fields["title"] or name
         fields["body"] = f"{fields['body']}\n\nmappings.{name}: {tags[ERROR_TAG]}".strip()
     if not (fields["title"] or fields["type"] or (fields["resolved"] and fields["dedup_key"])):
-        raise Refused(Reason("title: the mapping gives no title, body or type for this payload"))
+        raise Refused("title: the mapping gives no title, body or type for this payload")
     return storable({**fields, "tags": tags})
 
 

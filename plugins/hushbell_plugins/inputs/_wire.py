@@ -27,7 +27,7 @@ _JSON = re.compile(r"\{|\[\s*[{\]]")
 def decode(body: bytes, content_type: str = "") -> str:
     """A body as text, in its declared charset or else UTF-8. A byte that does not fit becomes U+FFFD."""
     if len(body) > MOST_BYTES:
-        raise Refused(Reason("over the limit of 4 MiB a payload"))
+        raise Refused("over the limit of 4 MiB a payload")
     return body.decode(charset_of(content_type), "replace").replace("\r\n", "\n").strip()
 
 
@@ -50,7 +50,7 @@ def parse(text: str, content_type: str = "") -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         if _JSON.match(text):
-            raise Refused(Reason("the body is not valid JSON: %(error)s", error=error)) from None
+            raise Refused("the body is not valid JSON: %(error)s", error=error) from None
     if not _FORM.match(text):
         return None
     if text.count("&") >= MOST_FORM_FIELDS:
@@ -64,12 +64,12 @@ def is_structured(text: str) -> bool:
 
 
 def _too_many_fields() -> Refused:
-    return Refused(Reason("over the limit of %(most)s fields a form", most=f"{MOST_FORM_FIELDS:,}"))
+    return Refused("over the limit of %(most)s fields a form", most=f"{MOST_FORM_FIELDS:,}")
 
 
 def as_object(value: object, name: str = _BODY) -> Fields:
     if not isinstance(value, dict):
-        raise Refused(Reason("%(name)s must be a JSON object", name=name))
+        raise Refused("%(name)s must be a JSON object", name=name)
     return value
 
 
@@ -114,7 +114,7 @@ def multipart(call: Call) -> Multipart | None:
         parser.write(call.body)
         parser.finalize()
     except ValueError as error:
-        raise Refused(Reason("the body is not a valid multipart form: %(error)s", error=error)) from None
+        raise Refused("the body is not a valid multipart form: %(error)s", error=error) from None
     return form
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hushbell import Call, Input, Reason, Refused, Route, hookimpl
+from hushbell import Call, Input, Refused, Route, hookimpl
 from hushbell_plugins.inputs._fields import (
     LONGEST_TEXT,
     Fields,
@@ -51,7 +51,7 @@ async def notify(call: Call) -> Fields:
     more = {"url": link} if link else {}
     fields = message(own or title, text, upload=picture, severity=text_of(sent, "type") or "info", **more)
     if not fields["title"]:
-        raise Refused(Reason("message: give a message or a title"))
+        raise Refused("message: give a message or a title")
     if own:
         fields = with_words(fields, own)
     if files and not picture:

@@ -6,7 +6,7 @@ from functools import partial
 from http import HTTPStatus
 from typing import TYPE_CHECKING
 
-from hushbell import Call, Input, Reason, Refused, Route, format_time, hookimpl
+from hushbell import Call, Input, Refused, Route, format_time, hookimpl
 from hushbell_plugins.inputs._fields import Fields, message, text_at, text_of
 from hushbell_plugins.inputs._wire import (
     HTTP_PRIORITY,
@@ -31,7 +31,7 @@ _FROM_PRIORITY = ((10, "critical"), (8, "error"), (4, "warning"))
 def _priority(sent: Fields) -> int:
     word = text_of(sent, "priority").strip()
     if word and not re.fullmatch(r"-?[0-9]{1,18}", word):
-        raise Refused(Reason("priority: expected a whole number"))
+        raise Refused("priority: expected a whole number")
     return int(word) if word else _USUAL_PRIORITY
 
 
@@ -55,7 +55,7 @@ async def create_message(call: Call) -> "Response":
     sent = _read(call)
     text, priority = text_of(sent, "message"), _priority(sent)
     if not text.strip():
-        raise Refused(Reason("Field 'message' is required"))
+        raise Refused("Field 'message' is required")
     severity = next((word for least, word in _FROM_PRIORITY if priority >= least), "info")
     extra = partial(text_at, sent, "extras", "client::notification")
     fields = message(

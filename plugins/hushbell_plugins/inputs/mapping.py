@@ -17,7 +17,7 @@ from hushbell_plugins.inputs._wire import MOST_BYTES, multipart, plain_error, re
 def _require(name: str, settings: Settings) -> Mapping:
     mappings = settings.section(WithMappings).mappings
     if name not in mappings:
-        raise NotFound(Reason("the settings have no [mappings.%(name)s]", name=name[:64]))
+        raise NotFound("the settings have no [mappings.%(name)s]", name=name[:64])
     return mappings[name]
 
 

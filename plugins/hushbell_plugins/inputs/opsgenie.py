@@ -51,7 +51,7 @@ async def create(call: Call) -> "Response":
     sent, request_id = any_case(read_fields(call)), str(uuid.uuid4())
     message, description = text_of(sent, "message").strip(), text_of(sent, "description").strip()
     if not (message or description):
-        raise Refused(Reason("%(field)s: expected text", field="message"))
+        raise Refused("%(field)s: expected text", field="message")
     links = text_at(sent, "details", "url"), text_of(sent, "source"), maybe_html(description).link
     fields = {
         **_words(message, description),
@@ -84,7 +84,7 @@ async def act(action: str, call: Call) -> "Response":
     """Acknowledge, take that back, or add a note. As at Opsgenie, an unknown alias is no error."""
     target, note = _target(call), storable({"note": text_of(any_case(read_fields(call)), "note").strip()})["note"]
     if action == "note" and not note:
-        raise Refused(Reason("%(field)s: expected text", field="note"))
+        raise Refused("%(field)s: expected text", field="note")
     words = {"text": note[:4000]} if action == "note" else {"comment": note[:1000]}
     with suppress(NotFound):
         await call.hub.act(action, {"source": target.source, "dedup_key": target.dedup_key, **words})

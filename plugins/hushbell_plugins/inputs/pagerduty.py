@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hushbell import Call, Input, InputSettings, NotFound, Reason, Refused, Route, hookimpl
+from hushbell import Call, Input, InputSettings, NotFound, Refused, Route, hookimpl
 from hushbell_plugins.inputs._fields import (
     Fields,
     message,
@@ -50,7 +50,7 @@ def _link(sent: Fields) -> str:
 def _payload(sent: Fields) -> Fields:
     payload = as_object(sent.get("payload"), "payload")
     if not text_of(payload, "summary").strip():
-        raise Refused(Reason("'payload.summary' is missing or blank"))
+        raise Refused("'payload.summary' is missing or blank")
     return payload
 
 
@@ -83,9 +83,9 @@ async def enqueue(call: Call) -> "Response":
     sent = _read(call.request, call.body)
     action, key = text_of(sent, "event_action").lower(), text_of(sent, "dedup_key")
     if action not in ("trigger", "acknowledge", "resolve"):
-        raise Refused(Reason("'event_action' must be trigger, acknowledge or resolve"))
+        raise Refused("'event_action' must be trigger, acknowledge or resolve")
     if not key and action != "trigger":
-        raise Refused(Reason("'dedup_key' is needed to %(action)s", action=action))
+        raise Refused("'dedup_key' is needed to %(action)s", action=action)
     key = key or uuid.uuid4().hex
     if action == "acknowledge":
         await _acknowledge(call, key)

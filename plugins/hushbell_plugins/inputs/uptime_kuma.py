@@ -27,10 +27,10 @@ def _beat(heartbeat: Fields, monitor: Fields) -> Fields | None:
     if status in (PENDING, MAINTENANCE):
         return None
     if status not in (DOWN, UP):
-        raise Refused(Reason("heartbeat.status: expected 0 (down), 1 (up), 2 (pending) or 3 (maintenance)"))
+        raise Refused("heartbeat.status: expected 0 (down), 1 (up), 2 (pending) or 3 (maintenance)")
     number = text_of(monitor, "id") or text_of(heartbeat, "monitorID")
     if not number:
-        raise Refused(Reason("monitor.id is missing"))
+        raise Refused("monitor.id is missing")
     name, tags = text_of(monitor, "name") or f"Monitor {number}", _tags(monitor)
     shown = without_credentials(name) if text_of(monitor, "name") else Reason("Monitor %(number)s", number=number)
     path = text_of(monitor, "pathName")
@@ -58,7 +58,7 @@ def _notice(sent: Fields) -> Fields:
     """A test, or a certificate or a domain that is about to expire."""
     text = text_of(sent, "msg")
     if not text.strip():
-        raise Refused(Reason("give a heartbeat and a monitor, or a msg"))
+        raise Refused("give a heartbeat and a monitor, or a msg")
     return message("", text, severity="warning")
 
 

@@ -110,7 +110,7 @@ class Rounds(Processor):
             warnings.append(Reason("nothing closes until the source is registered:\n\n%(lines)s", lines=lines))
         else:
             lines = settings_lines(source, list(events))
-            raise Refused(Reason("source: to send rounds it needs these settings:\n\n%(lines)s", lines=lines))
+            raise Refused("source: to send rounds it needs these settings:\n\n%(lines)s", lines=lines)
         for event in events.values():
             ctx.submit(event)
         self._record(request, events, ctx)
@@ -179,11 +179,11 @@ def _events(request: Round) -> tuple[dict[str, Event], list[str]]:
         key = condition.key.strip()
         try:
             if not key:
-                raise Refused(Reason("key: it cannot be empty"))
+                raise Refused("key: it cannot be empty")
             named = {"source": request.source, "type": key, "dedup_key": f"{request.source}/{key}"}
             event = Event.parse({**dict(condition), **named}, kind="state")
         except Refused as refusal:
-            raise Refused(Reason("conditions[%(number)s].%(cause)s", number=number, cause=refusal.reason)) from None
+            raise Refused("conditions[%(number)s].%(cause)s", number=number, cause=refusal.reason) from None
         if key in events:
             twice[key] = Reason('the key "%(key)s" is listed more than once; the most severe entry counts', key=key)
         if key not in events or event.severity > events[key].severity:

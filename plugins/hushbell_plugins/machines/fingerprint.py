@@ -77,20 +77,17 @@ def show(texts: tuple[str, ...], source: str | None, config_path: Path | None, a
         config = load_settings(config_path).settings
         if identity_of(source, config) != "fingerprint":
             raise Refused(
-                Reason(
-                    '--source: the settings have no source "%(source)s" with identity = "fingerprint"',
-                    source=source[:100],
-                )
+                '--source: the settings have no source "%(source)s" with identity = "fingerprint"', source=source[:100]
             )
         settings = settings_of(source, config)
     elif config_path is not None:
-        raise Refused(Reason("--config: fingerprint settings belong to a source; name it with --source"))
+        raise Refused("--config: fingerprint settings belong to a source; name it with --source")
     groups: dict[str, int] = {}
     items: list[dict[str, Any]] = []
     for text in _read_lines() if texts == ("-",) else texts:
         title, _, body = text.strip().partition("\n")
         if not title:
-            raise Refused(Reason("a text cannot be empty"))
+            raise Refused("a text cannot be empty")
         masked = fingerprint(Event.parse({"title": title, "body": body}), settings)
         group = groups.setdefault(masked.key, len(groups) + 1)
         items.append({"text": text, **masked._asdict(), "fingerprint": masked.key, "group": group})

@@ -63,12 +63,10 @@ class Unregistered(Identity):
             title = Reason("Machine source %(name)s is not registered and is being refused", name=name)
             ctx.raise_alert(_TYPE, name, title, advice)
         raise Refused(
-            Reason(
-                'source: "%(name)s" starts with "%(prefix)s", so it is a machine and must be registered. %(advice)s',
-                name=source,
-                prefix=PREFIX,
-                advice=advice,
-            )
+            'source: "%(name)s" starts with "%(prefix)s", so it is a machine and must be registered. %(advice)s',
+            name=source,
+            prefix=PREFIX,
+            advice=advice,
         )
 
     def _name_for(self, source: str, ctx: Context[Any]) -> str:

@@ -22,10 +22,10 @@ _LINE = re.compile(r"(\S+?)[ \t]*+(?::\s|:$|：)(.*)")
 def _text(data: bytes, all_clear: str, content_type: str = "") -> str:
     text = data.decode(charset_of(content_type), "replace")
     if "\0" in text:  # as in UTF-16
-        raise Refused(Reason("the round is not UTF-8 text"))
+        raise Refused("the round is not UTF-8 text")
     if not text.strip():
         raise Refused(
-            Reason("the input is empty, which is not a round; to say that all is clear, send %(text)s", text=all_clear)
+            "the input is empty, which is not a round; to say that all is clear, send %(text)s", text=all_clear
         )
     return text
 
@@ -34,7 +34,7 @@ def _json(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise Refused(Reason("the round is not valid JSON: %(cause)s", cause=error)) from None
+        raise Refused("the round is not valid JSON: %(cause)s", cause=error) from None
 
 
 async def post_round(call: Call) -> "Response":
@@ -42,7 +42,7 @@ async def post_round(call: Call) -> "Response":
 
     body = _json(_text(call.body, '"conditions": []', call.request.headers.get("content-type", "")))
     if not isinstance(body, dict):
-        raise Refused(Reason('a round is a JSON object with "source" and "conditions"'))
+        raise Refused('a round is a JSON object with "source" and "conditions"')
     if call.caller and call.caller.source:
         body["source"] = call.caller.source
     answer = await call.hub.act("round", body)
@@ -55,7 +55,7 @@ async def post_round(call: Call) -> "Response":
 def read_round(data: bytes, source: str) -> dict[str, Any]:
     """From a JSON round, a JSON list of conditions, or `key: title` lines."""
     if len(data) > _MOST_BYTES:
-        raise Refused(Reason("over the limit of 4 MiB a round"))
+        raise Refused("over the limit of 4 MiB a round")
     text = _text(data, "[]")
     if not text.lstrip().startswith(("{", "[")):
         lines = enumerate(map(str.strip, text.splitlines()), 1)
@@ -63,7 +63,7 @@ def read_round(data: bytes, source: str) -> dict[str, Any]:
     value = _json(text)
     body: dict[str, Any] = {"source": source, **(value if isinstance(value, dict) else {"conditions": value})}
     if body["source"] != source:
-        raise Refused(Reason('the round names another source than "%(name)s"', name=source))
+        raise Refused('the round names another source than "%(name)s"', name=source)
     return body
 
 
@@ -71,7 +71,7 @@ def _condition(number: int, line: str) -> dict[str, str]:
     parts = _LINE.fullmatch(line)
     if parts is None:
         raise Refused(
-            Reason('line %(number)s: expected "key: title", with no space in the key; nothing was sent', number=number)
+            'line %(number)s: expected "key: title", with no space in the key; nothing was sent', number=number
         )
     return {"key": parts[1], "title": parts[2].strip()}
 
@@ -113,7 +113,7 @@ def _severity(word: str) -> str:
     try:
         return str(Severity.parse(word))
     except Refused as refusal:
-        raise Refused(Reason("--severity: %(cause)s", cause=refusal)) from None
+        raise Refused("--severity: %(cause)s", cause=refusal) from None
 
 
 @hookimpl

@@ -37,7 +37,7 @@ def _candidates(visit: Visit, alerts: Sequence[Alert]) -> Values:
 async def _ended(visit: Visit) -> "Response":
     message = await visit.read(visit.hub.history.alert, visit.field("message"))
     if message is None:
-        raise NotFound(Reason('no alert "%(id)s"', id=visit.field("message")[:64]))
+        raise NotFound('no alert "%(id)s"', id=visit.field("message")[:64])
     comment = visit.hub.word(Reason('ended by the message "%(title)s"', title=message.title), visit.language)
     answer = await visit.act("resolve", {"alert_id": visit.field("alert"), "comment": str(comment)})
     return visit.redirect(f"alerts/{answer['id']}", ended_by=message.id, done=Reason("Resolved."))

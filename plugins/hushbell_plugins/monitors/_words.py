@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from hushbell import Reason, SettingsError
+from hushbell import SettingsError
 
 LONGEST_LINE = 500
 
@@ -187,7 +187,7 @@ def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
             for name, text in tables.get(table, {}).items():
                 yield from ((table, name, word) for word in _listed(text))
     except (OSError, ValueError, TypeError, AttributeError) as error:
-        raise SettingsError(Reason("%(path)s is not a word list: %(cause)s", path=path, cause=error)) from None
+        raise SettingsError("%(path)s is not a word list: %(cause)s", path=path, cause=error) from None
 
 
 @lru_cache(maxsize=4)

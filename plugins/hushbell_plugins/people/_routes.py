@@ -22,7 +22,7 @@ def acting(action: str, status: int = 200) -> Callable[[Call], Awaitable[Respons
         except (ValueError, RecursionError) as error:
             raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
         if not isinstance(body, dict):
-            raise Refused(Reason("the body must be a JSON object"))
+            raise Refused("the body must be a JSON object")
         answer = await call.hub.act(action, body | call.request.path_params, by=actor_of(call))
         return JSONResponse(call.worded(answer), status)
 

@@ -32,7 +32,7 @@ def _rota(visit: Visit, present: Table) -> Table:
     """Return a rota's keys. If only its people change, their order goes on from whoever is on call."""
     people = list(filter(None, re.split(r"[\s,，、]+", visit.field("people"))))
     if unknown := [name for name in people if name not in visit.hub.actors]:
-        raise Refused(Reason("People: add %(name)s as a person first.", name=unknown[0][:64]))
+        raise Refused("People: add %(name)s as a person first.", name=unknown[0][:64])
     keys = {name: visit.field(name) or None for name in _CAUSES} | {"people": people}
     try:
         new = Rota.model_validate({key: value for key, value in {**present, **keys}.items() if value})

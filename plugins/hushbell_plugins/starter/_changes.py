@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 from pydantic import SecretStr
 
-from hushbell import NotFound, Reason, Refused
+from hushbell import NotFound, Refused
 
 Tables = dict[str, Any]
 Edit = Callable[[Tables], None]
@@ -27,26 +27,24 @@ def new_token() -> str:
 
 def checked_name(name: str) -> str:
     if not re.fullmatch(r"[^\W_][\w-]{0,63}", name) or name in ("default", "hushbell"):
-        raise Refused(Reason('Name: use up to 64 letters, digits, - and _. "default" and "hushbell" are taken.'))
+        raise Refused('Name: use up to 64 letters, digits, - and _. "default" and "hushbell" are taken.')
     return name
 
 
 def checked_url(url: str) -> SecretStr:
     """Return a channel's URL, unless an option of it has Apprise read a file."""
     if "://" not in url or not url.isprintable():
-        raise Refused(Reason("URL: write one such as ntfys://ntfy.example/alerts."))
+        raise Refused("URL: write one such as ntfys://ntfy.example/alerts.")
     for name, value in parse_qsl(url.partition("?")[2].replace(";", "&")):
         if _FILE_OPTION.fullmatch(name.strip()) and (not re.fullmatch(r"[\w-]{1,200}", value) or Path(value).exists()):
-            raise Refused(Reason("URL: an option that reads a file can only be written in the settings file."))
+            raise Refused("URL: an option that reads a file can only be written in the settings file.")
     return SecretStr(url)
 
 
 def table_of(tables: Mapping[str, Any], section: str, name: str) -> Tables:
     table = tables.get(section, {}).get(name)
     if not isinstance(table, dict):
-        raise NotFound(
-            Reason('The settings file has no "%(name)s" under %(section)s.', name=name[:64], section=section)
-        )
+        raise NotFound('The settings file has no "%(name)s" under %(section)s.', name=name[:64], section=section)
     return table
 
 
@@ -79,7 +77,7 @@ def removing(section: str, name: str) -> Edit:
         table_of(tables, section, name)
         del tables[section][name]
         if places := sorted({place for place, _, _ in _mentions(tables, section, name)}):
-            raise Refused(Reason("%(name)s is still needed by %(places)s.", name=name, places=", ".join(places)))
+            raise Refused("%(name)s is still needed by %(places)s.", name=name, places=", ".join(places))
 
     return edit
 
@@ -120,7 +118,7 @@ def quiet_nights(daily: str, comment: str) -> Edit:
 
 def _must_be_free(tables: Tables, section: str, name: str) -> None:
     if checked_name(name) in tables.get(section, {}):
-        raise Refused(Reason("Name: there is a %(name)s already.", name=name))
+        raise Refused("Name: there is a %(name)s already.", name=name)
 
 
 def _mentions(value: Any, section: str, name: str, place: str = "", naming: bool = False) -> Iterator[tuple[Any, ...]]:

@@ -48,7 +48,7 @@ async def _route(call: Call) -> Answer:
         request = msgspec.json.decode(call.body, type=Request)
         await hub.settings_file.change(request.change(token, lambda text: hub.word(text, hub.settings.language)), by=by)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise Refused(Reason("not valid JSON: %(error)s", error=error)) from None
+        raise Refused("not valid JSON: %(error)s", error=error) from None
     except Unwritable as error:
         return call.worded(request.answer(token, error))
     return request.answer(token)

@@ -40,7 +40,7 @@ def _chosen(visit: Visit) -> tuple[SettingsForm, Mapping[str, Any]]:
     forms, old = forms_of(visit.hub), visit.field("change")
     form = next((each for each in forms if visit.field("form") in (each.name, each.section)), None)
     if form is None:
-        raise NotFound(Reason("This page cannot change that."))
+        raise NotFound("This page cannot change that.")
     return form, _changes.table_of(visit.hub.settings_file.tables, form.section, old) if old else {}
 
 
@@ -95,9 +95,9 @@ def _keys(visit: Visit, form: SettingsForm, table: Mapping[str, Any]) -> dict[st
     for field in form.fields:
         given = {each.strip() for each in visit.fields.getlist(field.name)} - {""}
         if field.required and not given:
-            raise Refused(Reason("%(label)s: fill this in.", label=field.label))
+            raise Refused("%(label)s: fill this in.", label=field.label)
         if field.kind in ("one", "several") and not given <= set(field.choices(visit)):
-            raise Refused(Reason("%(label)s: choose from the list.", label=field.label))
+            raise Refused("%(label)s: choose from the list.", label=field.label)
     shown = {field.name: visit.fields.getlist(f"was_{field.name}") for field in form.fields if visit.field("change")}
     return {key: value for key, value in form.keys(visit, table).items() if _as_typed(value or []) != shown.get(key)}
 

@@ -56,10 +56,10 @@ def init(file: Path | None, config_path: Path | None, within: float, force: bool
         click.echo(text, nl=False)
         return
     if path.exists() and not force:
-        raise HushbellError(Reason("%(path)s exists; give --force to replace it", path=path))
+        raise HushbellError("%(path)s exists; give --force to replace it", path=path)
     try:
         path.touch(mode=0o600)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise HushbellError(Reason("cannot write %(path)s: %(cause)s", path=path, cause=error.strerror)) from None
+        raise HushbellError("cannot write %(path)s: %(cause)s", path=path, cause=error.strerror) from None
     echo(Reason("Wrote %(path)s. Next: `hushbell add channel`, `hushbell add source` and `hushbell serve`.", path=path))

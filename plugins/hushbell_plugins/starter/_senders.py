@@ -56,7 +56,7 @@ def _catalogue(hub: Hub, language: str) -> dict[str, Program]:
 def _program(visit: Visit) -> Program:
     if program := _catalogue(visit.hub, visit.language).get(visit.field("program") or "script"):
         return program
-    raise NotFound(Reason("This page cannot change that."))
+    raise NotFound("This page cannot change that.")
 
 
 def filled(value: Any, words: Mapping[str, str]) -> Any:
@@ -142,7 +142,7 @@ def _every(visit: Visit) -> str:
     try:
         return visit.field("every") and format_duration(parse_duration(visit.field("every")))
     except Refused:
-        raise Refused(Reason("Runs every: write a length such as 1h or 1d.")) from None
+        raise Refused("Runs every: write a length such as 1h or 1d.") from None
 
 
 PAGES: list[WebPage | PagePart] = [

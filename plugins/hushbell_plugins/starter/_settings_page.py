@@ -76,7 +76,7 @@ def _done(visit: Visit, text: str, page: str = "settings") -> "Response":
 async def _entry(visit: Visit) -> "Response":
     section, name, to = visit.field("section"), visit.field("name"), visit.field("to")
     if section not in ("sources", *(form.section for form in forms_of(visit.hub))):
-        raise Refused(Reason("This page cannot change that."))
+        raise Refused("This page cannot change that.")
     place = f"{section}.{name}"
     if visit.field("do") == "remove":
         await save(visit, Reason("removed %(place)s", place=place), _changes.removing(section, name))
@@ -100,7 +100,7 @@ async def _monitor(visit: Visit) -> "Response":
 
 def _clock(visit: Visit, name: str) -> str:
     if visit.field(name) and not re.fullmatch(_CLOCK, visit.field(name)):
-        raise Refused(Reason("Write each time of day like 23:00."))
+        raise Refused("Write each time of day like 23:00.")
     return visit.field(name)
 
 
@@ -114,7 +114,7 @@ async def _save_timing(visit: Visit) -> "Response":
         edits[f"within = {within}"] = _changes.setting("processors", "pace", within=within)
     if changed & {"night_from", "night_to"}:
         if bool(start) != bool(end) or (start and start == end):
-            raise Refused(Reason("Quiet nights: give two different times, or leave both empty."))
+            raise Refused("Quiet nights: give two different times, or leave both empty.")
         night, comment = start and f"{start}-{end}", str(visit.hub.word(Reason("Quiet nights"), visit.language))
         edits[f"silences = {night or '-'}"] = _changes.quiet_nights(night, comment)
     if "summary" in changed:
@@ -125,7 +125,7 @@ async def _save_timing(visit: Visit) -> "Response":
     if "timezone" in changed:
         zone = visit.field("timezone").strip()
         if zone and zone not in await visit.read(available_timezones):
-            raise Refused(Reason("Time zone: write one such as Europe/Berlin or Asia/Shanghai."))
+            raise Refused("Time zone: write one such as Europe/Berlin or Asia/Shanghai.")
         edits[f"timezone = {zone or '-'}"] = _changes.setting(timezone=zone or None)
     if edits:
         await save(visit, Reason("changed %(place)s", place=", ".join(edits)), *edits.values())
@@ -142,7 +142,7 @@ async def _save_address(visit: Visit) -> "Response":
     else:
         url = visit.field("url").rstrip("/")
         if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,4}|:[1-5]\d{4})?(/[\w./-]*)?", url, re.ASCII):
-            raise Refused(Reason("Address: write one such as http://192.168.1.5:9080."))
+            raise Refused("Address: write one such as http://192.168.1.5:9080.")
         opens = is_local(host) and urlsplit(url).port == port and not is_local(urlsplit(url).hostname or "")
         keys = {"public_url": url} | ({"listen": f"0.0.0.0:{port}"} if opens else {})
         what = Reason("changed %(place)s", place=", ".join(f"server.{key} = {value}" for key, value in keys.items()))

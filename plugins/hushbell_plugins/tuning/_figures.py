@@ -6,7 +6,7 @@ from itertools import islice
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
-from hushbell import Actor, Alert, History, Page, Reason, Refused, Settings, parse_time
+from hushbell import Actor, Alert, History, Page, Refused, Settings, parse_time
 from hushbell_plugins.tuning._times import at_night
 
 T = TypeVar("T")
@@ -33,9 +33,7 @@ def checked_grouping(by: str) -> str:
     """`by` as `Figures.rows` takes it. A tag's name keeps its letter case."""
     word, colon, tag = by.strip().partition(":")
     if word.lower() not in (("tag",) if tag else () if colon else ("source", "type", "rule", "person")):
-        raise Refused(
-            Reason("%(field)s: expected one of %(names)s", field="by", names="source, type, rule, person, tag:NAME")
-        )
+        raise Refused("%(field)s: expected one of %(names)s", field="by", names="source, type, rule, person, tag:NAME")
     return word.lower() + colon + tag
 
 

@@ -38,7 +38,7 @@ async def _answer(call: Call) -> dict[str, Any]:
     by, since = checked_grouping(query.get("by", "type")), moment("since", query.get("since", "7d"))
     until = moment("until", query["until"]) if "until" in query else time.time()
     if until <= since:
-        raise Refused(Reason("until must be later than since"))
+        raise Refused("until must be later than since")
 
     def read() -> dict[str, Any]:
         figures = Figures(hub.history, hub.settings, hub.actors, since, until)

@@ -23,7 +23,7 @@ def moment(name: str, text: str) -> float:
         return parse_time(text)
     except Refused:
         raise Refused(
-            Reason('%(name)s: expected how long ago, such as "7d", or a time such as "2026-01-05T12:00:00Z"', name=name)
+            '%(name)s: expected how long ago, such as "7d", or a time such as "2026-01-05T12:00:00Z"', name=name
         ) from None
 
 

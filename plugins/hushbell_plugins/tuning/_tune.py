@@ -29,7 +29,7 @@ def read_history(stream: IO[bytes]) -> list["HistoryLine"]:
 
     lines = list(islice(read_lines(stream), MOST_LINES + 1))
     if len(lines) > MOST_LINES:
-        raise Refused(Reason("over the limit of %(count)s lines; take a shorter period", count=f"{MOST_LINES:,}"))
+        raise Refused("over the limit of %(count)s lines; take a shorter period", count=f"{MOST_LINES:,}")
     return lines
 
 
@@ -41,7 +41,7 @@ def _from_file(path: Path) -> list["HistoryLine"]:
             return read_history(cast(IO[bytes], file))
     except (OSError, EOFError, zlib.error) as error:
         raise Refused(
-            Reason("cannot read %(path)s: %(cause)s", path=path, cause=getattr(error, "strerror", None) or error)
+            "cannot read %(path)s: %(cause)s", path=path, cause=getattr(error, "strerror", None) or error
         ) from None
 
 

@@ -62,6 +62,6 @@ def in_parallel(lines: list["HistoryLine"], config_path: Path | None, say: Speec
         with progress:
             yield run
     except BrokenExecutor:
-        raise Unavailable(Reason("a replay was ended from outside, perhaps for lack of memory")) from None
+        raise Unavailable("a replay was ended from outside, perhaps for lack of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)

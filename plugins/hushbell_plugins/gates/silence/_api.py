@@ -22,7 +22,7 @@ def _fields(call: Call) -> Answer:
         raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
     if isinstance(fields, dict):
         return fields
-    raise Refused(Reason("the body must be a JSON object"))
+    raise Refused("the body must be a JSON object")
 
 
 async def _act(call: Call, name: str, body: Answer) -> Answer:
@@ -36,7 +36,7 @@ async def _in_states(call: Call, states: tuple[str, ...]) -> list[Answer]:
 async def silences(call: Call) -> Answer:
     state = call.request.query_params.get("state")
     if state not in (None, "all", *_STATES):
-        raise Refused(Reason("state: Input should be 'active', 'pending', 'ended' or 'all'"))
+        raise Refused("state: Input should be 'active', 'pending', 'ended' or 'all'")
     wanted = _STATES[:2] if state is None else _STATES if state == "all" else (state,)
     return {"items": await _in_states(call, wanted), "next": None}
 
@@ -49,7 +49,7 @@ async def silence_alert(call: Call) -> Answer:
     body, alert_id = _fields(call), call.request.path_params["alert_id"]
     alert = await asyncio.to_thread(call.hub.history.alert, alert_id)
     if alert is None:
-        raise NotFound(Reason('no alert "%(id)s"', id=alert_id[:64]))
+        raise NotFound('no alert "%(id)s"', id=alert_id[:64])
     length = {} if body.keys() & {"for", "ends_at", "daily", "weekdays"} else {"for": "1h"}
     return await _act(call, "silence", body | length | {"source": alert.source, "dedup_key": alert.dedup_key})
 
@@ -61,7 +61,7 @@ async def end(call: Call) -> Answer:
 async def end_for_key(call: Call) -> Answer:
     key, source = (call.request.query_params.get(name) for name in ("dedup_key", "source"))
     if not key:
-        raise Refused(Reason("dedup_key: name the key whose silences should end"))
+        raise Refused("dedup_key: name the key whose silences should end")
     ended = [
         await _act(call, "end_silence", {"id": each["id"]})
         for each in await _in_states(call, _STATES[:2])
@@ -69,7 +69,7 @@ async def end_for_key(call: Call) -> Answer:
         if source is None or each["match"].get("source", source) == source
     ]
     if not ended:
-        raise NotFound(Reason('no silence has the dedup_key "%(key)s"', key=key[:100]))
+        raise NotFound('no silence has the dedup_key "%(key)s"', key=key[:100])
     return {"items": ended, "next": None}
 
 

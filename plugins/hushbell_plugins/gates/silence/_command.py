@@ -51,9 +51,7 @@ def _key_of(client: Client, name: str, source: str | None) -> dict[str, str]:
         return {"dedup_key": name}
     if len(sources := sorted({alert["source"] for alert in found})) > 1:
         raise Refused(
-            Reason(
-                "this key is used by several sources (%(sources)s); name one with --source", sources=", ".join(sources)
-            )
+            "this key is used by several sources (%(sources)s); name one with --source", sources=", ".join(sources)
         )
     return {"source": found[0]["source"], "dedup_key": found[0]["dedup_key"]}
 
@@ -68,11 +66,9 @@ def _match(pairs: list[tuple[str, str]]) -> dict[str, Any]:
         if name not in _FIELDS and (near := get_close_matches(name, _FIELDS, 1, 0.8)):
             field = "max_severity" if name == "severity" else near[0]
             raise Refused(
-                Reason(
-                    "--match: there is no field %(name)s; write %(field)s=..., or tags.%(name)s=... for a tag",
-                    name=name,
-                    field=field,
-                )
+                "--match: there is no field %(name)s; write %(field)s=..., or tags.%(name)s=... for a tag",
+                name=name,
+                field=field,
             )
         table = match if name in _FIELDS else match.setdefault("tags", {})
         table[name.removeprefix("tags.")] = {"glob": text} if "*" in text else text
@@ -113,7 +109,7 @@ def add(
 ) -> None:
     """Silence one ALERT (an id or a dedup_key), or all that --match fits."""
     if not (name or pairs or everything or fields["source"]):
-        raise Refused(Reason("name an alert, or give --match, --source or --all"))
+        raise Refused("name an alert, or give --match, --source or --all")
     if name:
         fields |= _key_of(client, name, fields["source"])
     timed = fields["ends_at"] or fields["daily"] or fields["weekdays"]

@@ -63,11 +63,11 @@ async def page(visit: Visit, cause: str = "") -> Response:
 async def create(visit: Visit) -> Response:
     try:
         if not (match := _match(visit)):
-            raise Refused(Reason("Say what to silence. For everything, choose the severity Critical."))
+            raise Refused("Say what to silence. For everything, choose the severity Critical.")
         if len(visit.field("comment")) > _LONGEST_COMMENT:
-            raise Refused(Reason("Comment: that is over the limit of %(count)s characters.", count=_LONGEST_COMMENT))
+            raise Refused("Comment: that is over the limit of %(count)s characters.", count=_LONGEST_COMMENT)
         if not all(visit.hub.settings.expand([name]) for name in visit.fields.getlist("channels")):
-            raise Refused(Reason("Only on these channels: one of them has left the settings. Choose again."))
+            raise Refused("Only on these channels: one of them has left the settings. Choose again.")
         options = {"channels": visit.fields.getlist("channels") or None, "discard": bool(visit.field("discard"))}
         body = {"match": match, "comment": visit.field("comment"), **options, **chosen_times(visit)}
         await visit.act("silence", body | {"created_by": visit.actor.name[:200]})

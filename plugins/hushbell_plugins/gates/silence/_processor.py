@@ -168,7 +168,7 @@ class Silence(Processor):
         self._stored(request.id, ctx)
         stored = ctx.state.get(request.id)
         if not can_resume(stored, ctx.now):
-            raise Refused(Reason("There is nothing to take back: the silence runs as planned, or its time is over."))
+            raise Refused("There is nothing to take back: the silence runs as planned, or its time is over.")
         self._check_room(int(stored["schedule"].get("ends_at", NEVER) <= ctx.now))
         schedule = Schedule.model_validate(stored.pop("before"))
         stored = self._keep(request.id, schedule, stored, ctx)
@@ -197,15 +197,15 @@ class Silence(Processor):
 
     def _stored(self, name: str, ctx: Context[Any]) -> Schedule:
         if name in from_settings(ctx):
-            raise Refused(Reason("%(id)s stands in the settings file; remove it there", id=name))
+            raise Refused("%(id)s stands in the settings file; remove it there", id=name)
         stored = ctx.state.get(name)
         if stored is None:
-            raise NotFound(Reason('no silence "%(id)s"', id=name[:64]))
+            raise NotFound('no silence "%(id)s"', id=name[:64])
         return Schedule.model_validate(stored["schedule"])
 
     def _check_room(self, more: int) -> None:
         if more and len(self._index) + more > MOST_SILENCES:
-            raise Refused(Reason("over the limit of %(count)s silences", count=MOST_SILENCES))
+            raise Refused("over the limit of %(count)s silences", count=MOST_SILENCES)
 
     def _keep(self, name: str, schedule: Schedule, stored: Stored, ctx: Context[Any]) -> Stored:
         stored = recorded(name, stored | {"schedule": dump(schedule), "updated_at": ctx.now}, ctx)

@@ -15,7 +15,7 @@ _DEEPEST = 50
 def _check_channels(schedule: Schedule, config: hushbell.Settings, place: str) -> None:
     for name in schedule.channels or ():
         if not config.expand([name]):
-            raise Refused(Reason('%(place)schannels: unknown channel or group "%(name)s"', place=place, name=name[:64]))
+            raise Refused('%(place)schannels: unknown channel or group "%(name)s"', place=place, name=name[:64])
 
 
 class SilenceSettings(hushbell.Settings):
@@ -81,24 +81,24 @@ def completed(request: NewSilence, ctx: Context[Any]) -> Schedule:
     given = dump(request.in_zone(ctx.config.timezone))
     fields = {key: value for key, value in given.items() if key in Schedule.model_fields}
     if not request.model_fields_set & {"match", "dedup_key", "source"}:
-        raise Refused(Reason("match: say what to silence; an empty match silences everything"))
+        raise Refused("match: say what to silence; an empty match silences everything")
     narrowed = {key: value for key in ("dedup_key", "source") if (value := getattr(request, key)) is not None}
     fields["match"] = request.match.to_json() | narrowed
     start = fields.setdefault("starts_at", ctx.now)
     if request.length is not None:
         fields["ends_at"] = start + request.length
     if "ends_at" not in fields and not request.repeats:
-        raise Refused(Reason('for: give "for", ends_at or daily'))
+        raise Refused('for: give "for", ends_at or daily')
     if fields.get("ends_at", NEVER) <= ctx.now:
-        raise Refused(Reason("ends_at: it is in the past"))
+        raise Refused("ends_at: it is in the past")
     if fields.get("ends_at", NEVER) <= start:
-        raise Refused(Reason("ends_at must be later than starts_at"))
+        raise Refused("ends_at must be later than starts_at")
     _check_channels(request, ctx.config, "")
     try:
         return Schedule.model_validate(fields)
     except ValidationError as error:  # a time may have left the range when its zone or the length was applied
         field = error.errors()[0]["loc"][0]
-        raise Refused(Reason("%(field)s: expected a time between the years 1970 and 9000", field=field)) from None
+        raise Refused("%(field)s: expected a time between the years 1970 and 9000", field=field) from None
 
 
 def dump(schedule: Schedule) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def chosen_times(visit: Visit) -> dict[str, Any]:
             return {"for": visit.field("for")}
     except Refused:
         pass
-    raise Refused(Reason("Length of the silence: choose one from the list."))
+    raise Refused("Length of the silence: choose one from the list.")
 
 
 def period(visit: Visit) -> dict[str, Any]:
@@ -39,10 +39,10 @@ def _daily(visit: Visit) -> dict[str, Any]:
     """A missing time is midnight, so with neither it lasts whole days."""
     start, end = (_time(visit, name, label) or time() for name, label in _labelled("daily_from", "daily_to"))
     if start == end != time():
-        raise Refused(Reason("End: it is the same as the start. For whole days, leave both times empty."))
+        raise Refused("End: it is the same as the start. For whole days, leave both times empty.")
     daily = f"{start:%H:%M}-{end:%H:%M}" if end != time() else f"{start:%H:%M}-24:00"
     if not set(days := visit.fields.getlist("weekdays")) <= set(_WEEKDAYS):
-        raise Refused(Reason("When: tick the days on the form."))
+        raise Refused("When: tick the days on the form.")
     return {"daily": daily, "weekdays": days or None}
 
 
@@ -52,7 +52,7 @@ def _between(visit: Visit) -> dict[str, Any]:
     first, last = (_date(visit, name, label) for name, label in _labelled("starts_on", "ends_on"))
     begins, ends = (_time(visit, name, label) for name, label in _labelled("starts_at", "ends_at"))
     if not (first or last or begins or ends):
-        raise Refused(Reason("End: give a date, a time, or both."))
+        raise Refused("End: give a date, a time, or both.")
 
     def stretch(day: date) -> tuple[float, float]:
         """An end before the start, on the same date, is on the next day."""
@@ -69,9 +69,9 @@ def _between(visit: Visit) -> dict[str, Any]:
         if not under_way and (last is None or datetime.combine(tomorrow, begins, now.tzinfo).timestamp() < end):
             start, end = stretch(tomorrow)
     if end <= visit.now:
-        raise Refused(Reason("End: that time has passed."))
+        raise Refused("End: that time has passed.")
     if end <= start:
-        raise Refused(Reason("End: it must be later than the start."))
+        raise Refused("End: it must be later than the start.")
     return {"ends_at": end} | ({"starts_at": start} if start > visit.now else {})
 
 
@@ -86,11 +86,11 @@ def _date(visit: Visit, name: str, label: str) -> date | None:
             return day
     except ValueError:
         pass
-    raise Refused(Reason("%(field)s: expected a date such as 2026-01-05.", field=label))
+    raise Refused("%(field)s: expected a date such as 2026-01-05.", field=label)
 
 
 def _time(visit: Visit, name: str, label: str) -> time | None:
     try:
         return datetime.strptime(visit.field(name), "%H:%M").time() if visit.field(name) else None  # noqa: DTZ007
     except ValueError:
-        raise Refused(Reason("%(field)s: expected a time such as 23:30.", field=label)) from None
+        raise Refused("%(field)s: expected a time such as 23:30.", field=label) from None

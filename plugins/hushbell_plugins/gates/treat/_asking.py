@@ -20,10 +20,10 @@ async def _body(hub: Hub, alert_id: str, how: str, scope: str | None) -> dict[st
     """Return the action for a choice on an alert, which may have closed. `usual` alone takes back all that cover it."""
     alert = await asyncio.to_thread(hub.history.alert, alert_id)
     if alert is None:
-        raise NotFound(Reason('no alert "%(id)s"', id=alert_id[:64]))
+        raise NotFound('no alert "%(id)s"', id=alert_id[:64])
     scopes: dict[Any, str] = scopes_of(alert)
     if scope and scope not in scopes:
-        raise Refused(Reason("for: expected %(names)s", names=", ".join(scopes)))
+        raise Refused("for: expected %(names)s", names=", ".join(scopes))
     names: list[Any] = list(scopes) if how == "usual" and not scope else [scope or "key"]
     if how == "always" and names == ["key"] and "title" in scopes:
         names = ["title", "key"]  # a doorbell must wake whatever its text says, and that hides nothing
@@ -35,7 +35,7 @@ async def _post(call: Call) -> dict[str, Any]:
     try:
         sent = msgspec.json.decode(call.body, type=dict[str, str | None])
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise Refused(Reason("not valid JSON: %(error)s", error=error)) from None
+        raise Refused("not valid JSON: %(error)s", error=error) from None
     body = await _body(call.hub, call.request.path_params["id"], sent.get("as") or "", sent.get("for"))
     answer = await call.hub.act("treat", body, by=call.caller.actor if call.caller else None)
     return call.worded({"reason": answer["text"]})

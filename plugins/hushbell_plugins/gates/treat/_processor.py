@@ -139,9 +139,9 @@ class Treat(Processor):
     def _keep(self, request: Choice, ctx: Context[Any]) -> str:
         scope = request.scopes[0]
         if request.how == "summary" and not _has_summary(ctx):
-            raise Refused(Reason("There is no summary yet. Set a time for one in the settings first."))
+            raise Refused("There is no summary yet. Set a time for one in the settings first.")
         if not ctx.state.get(scope) and len(list(ctx.state.items())) >= MOST_CHOICES:
-            raise Refused(Reason("over the limit of %(count)s lasting choices", count=MOST_CHOICES))
+            raise Refused("over the limit of %(count)s lasting choices", count=MOST_CHOICES)
         choice = {"as": request.how, "title": request.title, "severity": str(request.severity), "count": 0}
         ctx.state.set(scope, choice := choice | {"by": ctx.actor or "operator", "at": ctx.now})
         self._sources.add(_source_in(scope))
@@ -155,7 +155,7 @@ def _source_in(scope: str) -> str:
                 return source
     except ValueError:
         pass
-    raise Refused(Reason("scopes: expected those that the list of choices gives"))
+    raise Refused("scopes: expected those that the list of choices gives")
 
 
 def _within(alert: Alert, request: Choice) -> bool:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 from pydantic import Field
 
-from hushbell import NEVER, Call, Event, InputSettings, Reason, Refused, Settings, Wait
+from hushbell import NEVER, Call, Event, InputSettings, Refused, Settings, Wait
 from hushbell_plugins.inputs._wire import read_text
 from hushbell_plugins.inputs.alertmanager import _grafana, _labels, _wire
 from hushbell_plugins.inputs.alertmanager._episodes import Episodes
@@ -71,7 +71,7 @@ class _Sending:
             return parsed.event if timeout == NEVER else replace(parsed.event, ends_at=now.wall + timeout)
         # Prometheus keeps an alert's start when its clock steps back.
         if start is not None and end < start and start != self.episodes.latest:
-            raise Refused(Reason("endsAt: it is before startsAt"))
+            raise Refused("endsAt: it is before startsAt")
         left = self._left(end, now)
         if not left and start == self.episodes.latest != self.fired and self._end_keeps_step(end, now):
             left, self.episodes = RESOLVE_TIMEOUT, Episodes()

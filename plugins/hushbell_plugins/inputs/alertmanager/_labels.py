@@ -40,11 +40,11 @@ def fingerprint(labels: Mapping[str, str]) -> str:
 def event_fields(labels: dict[str, str], annotations: dict[str, str], url: str, key: str = "") -> dict[str, Any]:
     """`key` is the labels' fingerprint, where it is known."""
     if not labels:
-        raise Refused(Reason("labels: at least one label is needed"))
+        raise Refused("labels: at least one label is needed")
     if len(labels) > _MOST_TAGS:
-        raise Refused(Reason("labels: over the limit of %(most)s labels", most=_MOST_TAGS))
+        raise Refused("labels: over the limit of %(most)s labels", most=_MOST_TAGS)
     if not key and len("".join([*labels, *labels.values()])) > 65536:
-        raise Refused(Reason("labels: over the limit of 65,536 characters"))
+        raise Refused("labels: over the limit of 65,536 characters")
     key = key or fingerprint(labels)
     image = annotations.get(_grafana.IMAGE, "")
     labels, annotations = _without_logins(labels), _without_logins(annotations)
@@ -105,7 +105,7 @@ def mistake(number: int, refusal: Refused) -> str:
 
 def check_count(alerts: Sequence[object]) -> None:
     if len(alerts) > MOST_ALERTS:
-        raise Refused(Reason("over the limit of %(most)s alerts a request", most=f"{MOST_ALERTS:,}"))
+        raise Refused("over the limit of %(most)s alerts a request", most=f"{MOST_ALERTS:,}")
 
 
 def labels_of(alert: Alert) -> dict[str, str]:

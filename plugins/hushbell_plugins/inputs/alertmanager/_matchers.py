@@ -50,9 +50,7 @@ def parse(text: str) -> list[Matcher]:
     while position < len(inner):
         found = _MATCHER.match(inner, position)
         if found is None:
-            raise Refused(
-                Reason('bad matcher %(text)s: expected a form such as job="node" or job=~"web.*"', text=text[:100])
-            )
+            raise Refused('bad matcher %(text)s: expected a form such as job="node" or job=~"web.*"', text=text[:100])
         name, sign, value = found.groups()
         matchers.append(Matcher(_unquoted(name), _unquoted(value), "~" in sign, "!" not in sign))
         matchers[-1].fits("")

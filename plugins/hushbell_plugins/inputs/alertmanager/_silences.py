@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from hushbell import Call, NotFound, Reason, Refused
+from hushbell import Call, NotFound, Refused
 from hushbell_plugins.inputs.alertmanager import _matchers, _wire
 from hushbell_plugins.inputs.alertmanager._matchers import Matcher
 
@@ -39,7 +39,7 @@ def left_out(call: Call, *states: str) -> set[str]:
     words = {name: call.request.query_params.get(name, "true").lower() for name in states}
     for name, word in words.items():
         if word not in ("true", "false", "1", "0"):
-            raise Refused(Reason("%(name)s: expected true or false", name=name))
+            raise Refused("%(name)s: expected true or false", name=name)
     return {name for name, word in words.items() if word in ("false", "0")}
 
 
@@ -90,20 +90,20 @@ async def post_silence(call: Call) -> dict[str, str]:
 def _times(posted: _PostedSilence, now: float) -> dict[str, Any]:
     start, end = _wire.seconds(posted.starts_at, "startsAt") or now, _wire.seconds(posted.ends_at, "endsAt")
     if end is None or end <= now:
-        raise Refused(Reason("endsAt: it must be in the future"))
+        raise Refused("endsAt: it must be in the future")
     if start >= end:
-        raise Refused(Reason("startsAt: it must be before endsAt"))
+        raise Refused("startsAt: it must be before endsAt")
     return {"ends_at": end, "starts_at": start} if start > now else {"ends_at": end}
 
 
 def _match(matchers: list[Matcher]) -> dict[str, Any]:
     if len(matchers) > MOST_MATCHERS:
-        raise Refused(Reason("matchers: over the limit of %(most)s matchers", most=MOST_MATCHERS))
+        raise Refused("matchers: over the limit of %(most)s matchers", most=MOST_MATCHERS)
     if not all(each.name for each in matchers):
-        raise Refused(Reason("matchers: each needs a name"))
+        raise Refused("matchers: each needs a name")
     # Alertmanager lets a negative matcher stand alone.
     if not [each for each in matchers if not each.fits("") or not each.is_equal]:
-        raise Refused(Reason("matchers: at least one must not match the empty string"))
+        raise Refused("matchers: at least one must not match the empty string")
     return _matchers.to_match(matchers)
 
 
@@ -116,7 +116,7 @@ async def _stored(call: Call, **wanted: str) -> list[Stored]:
 async def _find(call: Call, name: str) -> Stored:
     found = await _stored(call, id=name)
     if not found:
-        raise NotFound(Reason('no silence "%(id)s"', id=name[:64]))
+        raise NotFound('no silence "%(id)s"', id=name[:64])
     return found[0]
 
 

@@ -54,7 +54,7 @@ def decode(decoder: "msgspec.json.Decoder[T]", text: str | bytes, expected: str)
     try:
         return decoder.decode(text)
     except (ValueError, RecursionError) as error:
-        raise Refused(Reason("expected %(what)s: %(error)s", what=expected, error=error)) from None
+        raise Refused("expected %(what)s: %(error)s", what=expected, error=error) from None
 
 
 @lru_cache(4096)
@@ -65,7 +65,7 @@ def seconds(text: str | None, field: str) -> float | None:
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
-        raise Refused(Reason('%(field)s: expected a time such as "2026-01-05T12:00:00Z"', field=field)) from None
+        raise Refused('%(field)s: expected a time such as "2026-01-05T12:00:00Z"', field=field) from None
     value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     return min(value, _LATEST) if value > 0 else None
 

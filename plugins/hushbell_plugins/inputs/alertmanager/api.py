@@ -5,7 +5,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from hushbell import Call, Input, Reason, Route, Unavailable, format_time, hookimpl
+from hushbell import Call, Input, Route, Unavailable, format_time, hookimpl
 from hushbell_plugins.inputs.alertmanager import _ingest, _queries, _silences, _wire
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ async def _probe(call: Call) -> "Response":
     from starlette.responses import PlainTextResponse
 
     if not call.hub.healthy():
-        raise Unavailable(Reason("Hushbell is failing; see /healthz"))
+        raise Unavailable("Hushbell is failing; see /healthz")
     return PlainTextResponse("OK")
 
 

@@ -75,14 +75,14 @@ def _parameters(request: "Request") -> Fields:
 def _name(sent: Fields, key: str) -> str:
     name = text_of(sent, key)
     if not re.fullmatch(r"[-_A-Za-z0-9]{1,64}", name):
-        raise Refused(Reason("%(field)s: expected 1 to 64 letters, digits, hyphens or underscores", field=key))
+        raise Refused("%(field)s: expected 1 to 64 letters, digits, hyphens or underscores", field=key)
     return name
 
 
 def _tag_list(value: object) -> list[str]:
     words = value.split(",") if isinstance(value, str) else value
     if not (isinstance(words, list) and all(isinstance(word, str) for word in words)):
-        raise Refused(Reason("tags: expected a list of words"))
+        raise Refused("tags: expected a list of words")
     return [word.strip() for word in words if word.strip()]
 
 
@@ -118,7 +118,7 @@ async def _publish(call: Call, sent: Fields, file: bytes = b"") -> "Response":
     topic, words = _name(sent, "topic"), _tag_list(sent["tags"])
     priority = _PRIORITIES.get(text_of(sent, "priority").strip().lower())
     if priority is None:
-        raise Refused(Reason("priority: expected 1 to 5, or min, low, default, high, max or urgent"))
+        raise Refused("priority: expected 1 to 5, or min, low, default, high, max or urgent")
     title, own = text_of(sent, "title"), _own_words(sent, file, call.cut)
     text = f"{text_of(sent, 'message')}\n{own or ''}".strip()
     tags = {name: value or "true" for name, _, value in (word.partition("=") for word in words)}

@@ -18,11 +18,9 @@ _ADVICE = Reason("Hushbell renders only fields, such as {{.host.name}}; for more
 def is_templated(mode: str) -> bool:
     if mode.lower() not in _ON + _OFF:
         raise Refused(
-            Reason(
-                "template: ntfy's template files, such as %(name)s, are not here. "
-                "Send Grafana to /in/grafana, Alertmanager to /in/alertmanager, and any other JSON to a mapping",
-                name=mode[:40],
-            )
+            "template: ntfy's template files, such as %(name)s, are not here. "
+            "Send Grafana to /in/grafana, Alertmanager to /in/alertmanager, and any other JSON to a mapping",
+            name=mode[:40],
         )
     return mode.lower() in _ON
 
@@ -32,7 +30,7 @@ def rendered(templates: dict[str, str], body: str) -> Fields:
     try:
         data = json.loads(body, parse_int=str, parse_float=str, parse_constant=str)
     except (ValueError, RecursionError) as error:
-        raise Refused(Reason("template: the body is not valid JSON: %(error)s", error=error)) from None
+        raise Refused("template: the body is not valid JSON: %(error)s", error=error) from None
     return {name: _render(name, template, data) for name, template in templates.items()}
 
 
@@ -41,28 +39,21 @@ def _render(name: str, template: str, data: Any) -> str:
     for piece in rest:
         action, closed, after = piece.partition("}}")
         if not closed:
-            raise Refused(Reason("%(field)s: a {{ in the template is not closed", field=name))
+            raise Refused("%(field)s: a {{ in the template is not closed", field=name)
         if action.startswith("- "):
             action, text = action[1:], text.rstrip()
         if action.endswith(" -"):
             action, after = action[:-1], after.lstrip()
         if not _FIELD.fullmatch(action := action.strip()):
             raise Refused(
-                Reason(
-                    "%(field)s: cannot render {{%(action)s}}. %(advice)s",
-                    field=name,
-                    action=action[:60],
-                    advice=_ADVICE,
-                )
+                "%(field)s: cannot render {{%(action)s}}. %(advice)s", field=name, action=action[:60], advice=_ADVICE
             )
         value = _value(action, data)
         if isinstance(value, dict | list):
             raise Refused(
-                Reason(
-                    "%(field)s: {{%(action)s}} is a whole object or list; name one of its members",
-                    field=name,
-                    action=action[:60],
-                )
+                "%(field)s: {{%(action)s}} is a whole object or list; name one of its members",
+                field=name,
+                action=action[:60],
             )
         text += ("<no value>" if value is None else value if isinstance(value, str) else json.dumps(value)) + after
         if len(text) > LONGEST_TEXT:

@@ -29,12 +29,10 @@ def _id_of(client: Client, alert: str, source: str | None) -> str:
         return alert
     found = list(client.listing("/api/v1/alerts", 100, dedup_key=alert, source=source, state="open"))
     if not found:
-        raise NotFound(Reason('no open alert has the id or the dedup_key "%(name)s"', name=alert))
+        raise NotFound('no open alert has the id or the dedup_key "%(name)s"', name=alert)
     if len(sources := sorted({each["source"] for each in found})) > 1:
         names = ", ".join(sources)
-        raise Refused(
-            Reason("this key is used by several sources (%(sources)s); name one with --source", sources=names)
-        )
+        raise Refused("this key is used by several sources (%(sources)s); name one with --source", sources=names)
     return str(found[0]["id"])
 
 

@@ -198,11 +198,11 @@ def _reached(name: str, severity: Severity, ctx: Context[Any]) -> Sequence[str]:
     """Return the channels on which a name can be rung now, or refuse."""
     if name not in (names := names_in(ctx.config)):
         known = ", ".join(names) or "-"
-        raise Refused(Reason('no person or rota is called "%(name)s"; known: %(known)s', name=name[:64], known=known))
+        raise Refused('no person or rota is called "%(name)s"; known: %(known)s', name=name[:64], known=known)
     if not (channels := ctx.expand([name])):
-        raise Refused(Reason("%(name)s cannot be rung now: away, off duty or without a channel", name=name))
+        raise Refused("%(name)s cannot be rung now: away, off duty or without a channel", name=name)
     if all(severity < ctx.config.channels[each].min_severity for each in channels):
-        raise Refused(Reason("no channel of %(name)s takes an alert of this severity", name=name))
+        raise Refused("no channel of %(name)s takes an alert of this severity", name=name)
     return channels
 
 
@@ -213,10 +213,10 @@ def _find(request: Assignment, ctx: Context[Any]) -> Alert:
         sources = [request.source] if request.source else sorted({a.source for a in ctx.alerts if a.dedup_key == key})
         if len(sources) > 1:
             names = ", ".join(sources)[:200]
-            raise Refused(Reason("source: this key is open in several sources (%(names)s); name one", names=names))
+            raise Refused("source: this key is open in several sources (%(names)s); name one", names=names)
         found = [ctx.alerts.by_key(source, key) for source in sources]
     else:
-        raise Refused(Reason("give an alert_id or a dedup_key"))
+        raise Refused("give an alert_id or a dedup_key")
     if not found or found[0] is None:
-        raise NotFound(Reason('no open alert "%(name)s"', name=f"{request.alert_id or request.dedup_key:.100}"))
+        raise NotFound('no open alert "%(name)s"', name=f"{request.alert_id or request.dedup_key:.100}")
     return found[0]

@@ -19,7 +19,7 @@ def make(request: NewAbsence, ctx: Context[Any]) -> Answer:
     person = one_of(people, request.person or ctx.actor, "person")
     stand_in = None if request.cover is None else one_of(people, request.cover, "cover")
     if stand_in == person:
-        raise Refused(Reason("%(person)s cannot both be away and stand in", person=person))
+        raise Refused("%(person)s cannot both be away and stand in", person=person)
     wanted = Absence(request.number, person, stand_in, *request.times(zone, ctx.now), author(ctx))
     absence, is_news = Shelf(Absence, ctx).add(wanted)
     if is_news:
@@ -40,7 +40,7 @@ def end(id: str, ctx: Context[Any]) -> Answer:
     """End an absence. If it is running, so do the person's others that are."""
     shelf, before = Shelf(Absence, ctx), book_of(ctx)
     if (absence := shelf.live(id)) is None:
-        raise NotFound(Reason('no present or coming absence "%(id)s"', id=id[:64]))
+        raise NotFound('no present or coming absence "%(id)s"', id=id[:64])
     ended = shelf.end(absence)
     for other in shelf.all() if absence.starts_at <= ctx.now else ():
         if other.person == absence.person and other.starts_at <= ctx.now < other.ends_at:

@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.responses import JSONResponse, Response
 
-from hushbell import Call, Hub, NotFound, Reason, Refused, Route
+from hushbell import Call, Hub, NotFound, Refused, Route
 from hushbell_plugins.people._routes import acting, actor_of
 from hushbell_plugins.people.persons import people_in
 from hushbell_plugins.people.rotas import _calendar
@@ -47,7 +47,7 @@ def _listing(hub: Hub, weeks: int, actor: str) -> Answer:
 async def on_call(call: Call) -> Answer:
     weeks = call.request.query_params.get("weeks", "4")
     if weeks not in map(str, range(1, 53)):
-        raise Refused(Reason("weeks: expected a whole number from 1 to 52"))
+        raise Refused("weeks: expected a whole number from 1 to 52")
     return await asyncio.to_thread(_listing, call.hub, int(weeks), actor_of(call))
 
 
@@ -60,7 +60,7 @@ async def calendar_address(call: Call) -> Response:
 async def calendar(call: Call) -> Response:
     person = await asyncio.to_thread(_calendar.owner, call.hub, call.request.path_params["secret"])
     if person is None:
-        raise NotFound(Reason("no calendar has this address"))
+        raise NotFound("no calendar has this address")
     language = call.request.query_params.get("language", "")[:35] or _calendar.language_of(call.hub, person)
     written = await asyncio.to_thread(_calendar.shifts_of, call.hub, person, time.time(), language)
     return Response(written, media_type="text/calendar", headers={"Cache-Control": "no-store"})

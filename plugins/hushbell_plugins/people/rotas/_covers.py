@@ -32,7 +32,7 @@ def swap(request: Swap, ctx: Context[Any]) -> Answer:
     table, people = _table(request.rota, ctx), people_in(ctx.config)
     one, other = one_of(people, request.person or ctx.actor, "person"), one_of(people, request.other, "with")
     if one == other:
-        raise Refused(Reason("a swap needs two people"))
+        raise Refused("a swap needs two people")
     shifts = {other: _shift_of(one, request.shift, table, ctx), one: _shift_of(other, request.other_shift, table, ctx)}
     covers = [
         Cover(0, table.name, person, max(shift.starts_at, ctx.now), shift.ends_at, author(ctx))
@@ -45,7 +45,7 @@ def end(id: str, ctx: Context[Any]) -> Answer:
     """End a cover, and with it any other of the same person that would keep them on call."""
     shelf = Shelf(Cover, ctx)
     if (cover := shelf.live(id)) is None:
-        raise NotFound(Reason('no present or coming cover "%(id)s"', id=id[:64]))
+        raise NotFound('no present or coming cover "%(id)s"', id=id[:64])
     is_running, ended = _table(cover.rota, ctx).at(ctx.now).cover == id, shelf.end(cover)
     while is_running and (below := shelf.live(_table(cover.rota, ctx).at(ctx.now).cover or "")):
         if below.person != cover.person:
@@ -89,12 +89,12 @@ def _shift_of(person: str, wall: datetime | None, table: Timetable, ctx: Context
         for shift in table.between(max(table.at(ctx.now).ends_at, table.end_of_turn(ctx.now)), NEVER):
             if shift.person == person and not shift.cover:
                 return shift
-        raise Refused(Reason("%(person)s has no coming turn in %(rota)s", person=person, rota=table.name))
+        raise Refused("%(person)s has no coming turn in %(rota)s", person=person, rota=table.name)
     shift = table.at(moment := moment_of(wall, table.turns.zone))
     if shift.ends_at <= ctx.now:
-        raise Refused(Reason("that shift is over"))
+        raise Refused("that shift is over")
     if shift.person != person:
-        raise Refused(Reason("%(person)s is not on call at %(time)s", person=person, time=format_time(moment)))
+        raise Refused("%(person)s is not on call at %(time)s", person=person, time=format_time(moment))
     return shift
 
 

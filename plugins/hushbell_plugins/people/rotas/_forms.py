@@ -16,7 +16,7 @@ def _period(visit: Visit, *names: str) -> dict[str, str]:
         try:
             datetime.fromisoformat(visit.field(name) or "2000-01-01")
         except ValueError:
-            raise Refused(Reason("%(field)s: expected a date and a time", field=label)) from None
+            raise Refused("%(field)s: expected a date and a time", field=label) from None
     filled = {name: visit.field(name) for name in (*names, "starts_at", "ends_at", "for") if visit.field(name)}
     return filled | {"timezone": str(visit.hub.settings.timezone)}
 

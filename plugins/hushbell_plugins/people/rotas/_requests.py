@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from hushbell import Context, Duration, Options, Reason, Refused, Zone
+from hushbell import Context, Duration, Options, Refused, Zone
 from hushbell_plugins.people.rotas._settings import LocalTime
 from hushbell_plugins.people.rotas._turns import moment_of
 
@@ -35,7 +35,7 @@ class Period(Options):
         """Return the start and the end. An end before the start on one date means the next day."""
         first, last = self.starts_at, self.ends_at
         if (self.length is None) == (last is None):
-            raise Refused(Reason('for: give either "for" or ends_at'))
+            raise Refused('for: give either "for" or ends_at')
         start = moment_of(first, zone) if first else now
         if (
             first
@@ -47,11 +47,11 @@ class Period(Options):
             last += timedelta(days=1)
         end = moment_of(last, zone) if last else start + (self.length or 0)
         if end <= now:
-            raise Refused(Reason("the end is in the past"))
+            raise Refused("the end is in the past")
         if end <= start:
-            raise Refused(Reason("the end must be later than the start"))
+            raise Refused("the end must be later than the start")
         if end > now + _FURTHEST:
-            raise Refused(Reason("the end must be within two years"))
+            raise Refused("the end must be within two years")
         return max(start, now), end
 
 
@@ -88,7 +88,7 @@ class CalendarAddress(Options):
 
 def one_of(names: Collection[str], name: str | None, field: str) -> str:
     if name is None or name not in names:
-        raise Refused(Reason("%(field)s: expected one of %(names)s", field=field, names=", ".join(names) or "-"))
+        raise Refused("%(field)s: expected one of %(names)s", field=field, names=", ".join(names) or "-")
     return name
 
 

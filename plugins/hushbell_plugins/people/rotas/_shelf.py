@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from hushbell import Context, Reason, Refused
+from hushbell import Context, Refused
 from hushbell_plugins.people.rotas._records import Absence, Cover, kept_for
 from hushbell_plugins.people.rotas._timetable import Book
 
@@ -56,7 +56,7 @@ class Shelf(Generic[T]):
         elif len(others) >= MOST:
             oldest = min(others, key=lambda each: each.ends_at)
             if oldest.ends_at > self._ctx.now:
-                raise Refused(Reason("there are already %(count)s of these; end some first", count=MOST))
+                raise Refused("there are already %(count)s of these; end some first", count=MOST)
             self._part.delete(oldest.id)
         record = replace(record, number=record.number or last + 1)
         self._ctx.state.set(self._counter, max(last, record.number))

@@ -54,7 +54,7 @@ def _keep(secrets: list[Secret], folder: Path) -> None:
         for path, content in contents.items():
             if path.exists() and path.read_bytes() != content:
                 raise HushbellError(
-                    Reason("%(path)s holds something else; remove it, or give another folder with --secrets", path=path)
+                    "%(path)s holds something else; remove it, or give another folder with --secrets", path=path
                 )
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for path, content in contents.items():
@@ -62,7 +62,7 @@ def _keep(secrets: list[Secret], folder: Path) -> None:
                 out.write(content)
     except OSError as error:
         raise HushbellError(
-            Reason("cannot write %(path)s: %(cause)s", path=error.filename or folder, cause=error.strerror)
+            "cannot write %(path)s: %(cause)s", path=error.filename or folder, cause=error.strerror
         ) from None
 
 

@@ -28,7 +28,7 @@ def convert(path: Path) -> Draft:
             _inhibition(rule, f"inhibit_rules[{number}]", draft)
         severities.propose(given, draft)
     except HushbellError as error:
-        raise HushbellError(Reason("%(place)s: %(cause)s", place=path, cause=error)) from None
+        raise HushbellError("%(place)s: %(cause)s", place=path, cause=error) from None
     if draft.inhibitions:
         draft.note(
             "inhibit_rules",

@@ -125,22 +125,20 @@ def read(path: Path) -> Document:
     try:
         data = yaml.load(path.read_text(encoding="utf-8-sig"), _Loader)
         if not isinstance(data, dict):
-            raise HushbellError(Reason("expected Alertmanager's settings, with a route and receivers"))
+            raise HushbellError("expected Alertmanager's settings, with a route and receivers")
         return Document.model_validate(data)
     except OSError as error:
-        raise HushbellError(Reason("cannot read it: %(cause)s", cause=error.strerror)) from None
+        raise HushbellError("cannot read it: %(cause)s", cause=error.strerror) from None
     except UnicodeError:
-        raise HushbellError(Reason("it is not UTF-8 text")) from None
+        raise HushbellError("it is not UTF-8 text") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = re.sub(r" '[^']{20,}'", "", error.problem or "")
-        raise HushbellError(Reason("line %(line)s: not valid YAML: %(cause)s", line=line, cause=problem)) from None
+        raise HushbellError("line %(line)s: not valid YAML: %(cause)s", line=line, cause=problem) from None
     except ValidationError as error:
         raise HushbellError(reduce(_above, map(_mistake, error.errors()[:10]))) from None
     except (yaml.YAMLError, ValueError, RecursionError):
-        raise HushbellError(
-            Reason("not valid YAML: it has control characters, a wrong tag or too deep nesting")
-        ) from None
+        raise HushbellError("not valid YAML: it has control characters, a wrong tag or too deep nesting") from None
 
 
 def _mistake(mistake: Mapping[str, Any]) -> str:

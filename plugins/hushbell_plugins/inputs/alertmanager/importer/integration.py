@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from hushbell import Reason, Refused
+from hushbell import Refused
 
 
 class Integration:
@@ -20,15 +20,15 @@ class Integration:
         for table, name in ((self._table, key), (self._shared, shared)):
             if value := _at(table, name):
                 if not isinstance(value, str) or "{{" in value:
-                    raise Refused(Reason("%(key)s is a template, or is not text", key=name))
+                    raise Refused("%(key)s is a template, or is not text", key=name)
                 return value.strip()
             if name and (path := _at(table, f"{name}_file")):
                 try:
                     return (self._folder / str(path)).read_text(encoding="utf-8-sig").strip()
                 except (OSError, ValueError):
-                    raise Refused(Reason("%(key)s_file cannot be read", key=name)) from None
+                    raise Refused("%(key)s_file cannot be read", key=name) from None
         if needed:
-            raise Refused(Reason("it has no %(key)s", key=key))
+            raise Refused("it has no %(key)s", key=key)
         return ""
 
     def plain(self, key: str) -> str:

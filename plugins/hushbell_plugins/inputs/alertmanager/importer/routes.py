@@ -54,11 +54,9 @@ def branches(document: Document, draft: Draft) -> list[Branch]:
     def walk(route: RouteTable, place: str, above: Cases, inherited: Inherited, *, may_end: bool) -> Iterator[Branch]:
         own = inherited.under(route)
         if not own.receiver:
-            raise Refused(Reason("route.receiver: the top route needs one"))
+            raise Refused("route.receiver: the top route needs one")
         if own.receiver not in receivers:
-            raise Refused(
-                Reason('%(place)s.receiver: there is no receiver "%(receiver)s"', place=place, receiver=own.receiver)
-            )
+            raise Refused('%(place)s.receiver: there is no receiver "%(receiver)s"', place=place, receiver=own.receiver)
         draft.left_out(place, list(route.others))
         cases, ends = _both(above, route.conditions), may_end and not route.proceed
         left = cases

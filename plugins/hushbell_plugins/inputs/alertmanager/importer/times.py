@@ -39,7 +39,7 @@ def quiet_times(route: RouteTable, document: Document, place: str, draft: Draft)
         zones, names = {each.location for each in intervals}, ", ".join(route.active_time_intervals)
         try:
             if len(zones) != 1:
-                raise Refused(Reason("they need to share one location"))
+                raise Refused("they need to share one location")
             found.append(Quiet(_WEEK.difference(*map(_minutes, intervals)), zones.pop(), f"outside {names}"))
         except Refused as refusal:
             note = Reason("it is always active, as active_time_intervals do not apply: %(cause)s", cause=refusal.reason)
@@ -64,18 +64,18 @@ def _named(name: str, document: Document) -> list[Interval]:
     for each in (*document.time_intervals, *document.mute_time_intervals):
         if each.name == name:
             return each.time_intervals
-    raise Refused(Reason('there is no time interval "%(name)s"', name=name))
+    raise Refused('there is no time interval "%(name)s"', name=name)
 
 
 def _minutes(interval: Interval) -> frozenset[int]:
     if interval.others:
-        raise Refused(Reason("a silence cannot repeat by %(keys)s", keys=", ".join(interval.others)))
+        raise Refused("a silence cannot repeat by %(keys)s", keys=", ".join(interval.others))
     if interval.location not in ("UTC", "Local") and interval.location not in available_timezones():
-        raise Refused(Reason("its location is unknown"))
+        raise Refused("its location is unknown")
     spans = [range(_minute(each.start_time), _minute(each.end_time)) for each in interval.times] or [range(DAY)]
     days = [day for text in interval.weekdays for day in _days(text)] if interval.weekdays else range(7)
     if not all(spans):
-        raise Refused(Reason("an end_time is not after its start_time"))
+        raise Refused("an end_time is not after its start_time")
     return frozenset(day * DAY + minute for day in days for span in spans for minute in span)
 
 
@@ -87,7 +87,7 @@ def _minute(text: str) -> int:
 def _days(text: str) -> list[int]:
     words = [word.strip().lower() for word in text.split(":")]
     if not set(words) <= set(_DAYS):
-        raise Refused(Reason('expected weekdays such as "monday:friday"'))
+        raise Refused('expected weekdays such as "monday:friday"')
     first, last = _DAYS.index(words[0]), _DAYS.index(words[-1])
     return [(first + step) % 7 for step in range((last - first) % 7 + 1)]
 
