@@ -21,8 +21,8 @@ from typing import Any
 import click
 import httpx
 
-from hushbell._config.config import Config
 from hushbell_app.offline.simulation import Simulation
+from hushbell_app.settings.loading import data_dir_of, load_config
 from hushbell_app.store.database import open_database
 from hushbell_app.store.store import Store
 
@@ -81,9 +81,9 @@ def problem(number: int) -> dict[str, Any]:
 
 def fill(folder: Path, alerts: int) -> None:
     """Each alert has nine events, and one more alert has an event for each of the others."""
-    config = Config.load(folder / "hushbell.toml")
-    config.data_dir.mkdir(exist_ok=True)
-    database = open_database(config, config.data_dir)
+    config = load_config(folder / "hushbell.toml")
+    data_dir_of(config).mkdir(exist_ok=True)
+    database = open_database(config, data_dir_of(config))
     database.migrate()
     start = time.time() - SPAN
     run = Simulation(config, start, lambda sent: None, storage=Store(database))

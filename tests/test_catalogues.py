@@ -17,10 +17,12 @@ from hushbell_app.cli.help import CLICK_MESSAGES
 ROOT = Path(__file__).parents[1]
 SOURCES = sorted(path for folder in ("core", "plugins", "channels", "app") for path in (ROOT / folder).rglob("*.py"))
 LOCALES = Config({}, ROOT).locales
+WORDED = ("Reason", "HushbellError", "SettingsError", "Refused", "NotFound", "Unavailable", "Crashed", "ServiceError")
+# Answers in the format of another product.
+IN_ENGLISH = ["invalid url format", "invalid uuid format", "not found", "this is Hushbell, which has no ntfy version"]
 FOR_PROGRAMMERS = ("TypeError", "AssertionError", "AttributeError", "RuntimeError", "NotImplementedError")
-# How many errors of a file stay in English.
+# How many errors of a file stay in English. They are never shown, or only in the account of a plugin's mistake.
 PLAIN_ERRORS = {
-    # Never shown, or only in the account of a plugin's mistake.
     "channels/hushbell_channels/apprise/_wire.py": 1,
     "core/hushbell/_alerts/context.py": 2,
     "core/hushbell/_delivery/text.py": 1,
@@ -31,9 +33,6 @@ PLAIN_ERRORS = {
     "core/hushbell/_state/storable_events.py": 2,
     "app/hushbell_app/store/reading.py": 2,
     "app/hushbell_app/kit/router.py": 1,
-    # Answers in the format of another product.
-    "plugins/hushbell_plugins/health/ping.py": 4,
-    "plugins/hushbell_plugins/inputs/ntfy/_server.py": 1,
 }
 # The kinds of pydantic's mistakes that settings and requests can have.
 MISTAKES = """
@@ -45,9 +44,13 @@ MISTAKES = """
 """
 
 
+def takes_a_message(node):
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) in WORDED
+
+
 def messages(source):
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "Reason" and node.args:
+        if takes_a_message(node) and node.args:
             assert not isinstance(node.args[0], ast.JoinedStr), f"line {node.lineno}: an f-string cannot be translated"
             if isinstance(node.args[0], ast.Constant):
                 yield node.args[0].value
@@ -61,7 +64,7 @@ def untranslated(texts):
 def test_every_reason_has_its_chinese():
     found = [text for path in SOURCES for text in messages(path.read_text(encoding="utf-8"))]
     assert len(found) > 200
-    assert untranslated([*found, *map(str, Severity)]) == []
+    assert untranslated([*found, *map(str, Severity)]) == IN_ENGLISH
 
 
 def help_texts(command):
@@ -80,7 +83,7 @@ def test_every_help_text_has_its_chinese():
 
 
 def is_english(node):
-    if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "Reason":
+    if takes_a_message(node):
         return False
     if isinstance(node, ast.JoinedStr):
         return is_english(
@@ -134,10 +137,10 @@ def test_a_translation_keeps_the_figures():
 
 
 def test_the_check_finds_what_is_missing():
-    assert untranslated(messages('Reason("no channel"); Reason("nobody wrote this")')) == ["nobody wrote this"]
+    assert untranslated(messages('Reason("no channel"); Refused("nobody wrote this")')) == ["nobody wrote this"]
     assert untranslated(help_texts(click.Command("x", help="Nobody\n  wrote this."))) == ["Nobody wrote this."]
-    source = 'raise Refused(f"no {x}"); raise Refused(Reason("no such thing")); raise TypeError("not a list")'
-    assert list(plain_errors(source)) == ["Refused(f'no {x}')"]
+    source = 'raise ValueError(f"no {x}"); raise Refused("no such thing"); raise TypeError("not a list")'
+    assert list(plain_errors(source)) == ["ValueError(f'no {x}')"]
 
 
 @pytest.mark.parametrize(

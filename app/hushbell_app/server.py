@@ -24,6 +24,8 @@ from hushbell_app.clashes import checked
 from hushbell_app.http.addresses import addresses
 from hushbell_app.ports import Ports, input_ports
 from hushbell_app.runtime.service import Service
+from hushbell_app.settings.advice import advice_on
+from hushbell_app.settings.loading import data_dir_of, load_config
 from hushbell_app.terminal import nearby
 
 log = structlog.get_logger()
@@ -72,7 +74,7 @@ def _use(config: Config) -> None:
     logs.configure(config.settings, config.scrub)
     for warning in config.registry.warnings:
         log.warning("A PLUGIN IS NOT LOADED", cause=warning)
-    for notice in config.advice():
+    for notice in advice_on(config):
         log.warning("advice", text=str(notice))
 
 
@@ -81,7 +83,7 @@ def _follow_the_file(service: Service, ports: Ports, path: Path | None) -> None:
     settings, started_on = service.settings_file, service.settings
 
     def load(tables: dict[str, Any] | None) -> Config:
-        return checked(Config.load(path, tables=tables))
+        return checked(load_config(path, tables=tables))
 
     def use(config: Config) -> None:
         _use(config)
@@ -132,13 +134,13 @@ def serve(
 
     Given ready settings, it cannot reload: SIGHUP then means that the terminal has gone, and stops the server.
     """
-    config = checked(settings if isinstance(settings, Config) else Config.load(settings))
+    config = checked(settings if isinstance(settings, Config) else load_config(settings))
     _use(config)
     # SQLite lets go of the interpreter for every row, and would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
     _return_large_buffers()
     ports = Ports(config, listen or config.settings.server.listen, "--listen" if listen else "server.listen")
-    service = Service(config, data_dir or config.data_dir)
+    service = Service(config, data_dir or data_dir_of(config))
     ports.prepare(service)
     if not isinstance(settings, Config):
         _follow_the_file(service, ports, settings)

@@ -8,20 +8,6 @@ from hushbell_app.terminal.speech import Speech, speech, with_speech
 from hushbell_app.wording import as_worded
 
 __all__ = [
-    "Client",
-    "Loaded",
-    "LocalSettings",
-    "Speech",
-    "as_worded",
-    "config_option",
-    "echo",
-    "json_option",
-    "load_settings",
-    "local_time",
-    "print_json",
-    "print_table",
-    "speech",
-    "with_client",
-    "with_server_or_file",
-    "with_speech",
-]
+    "Client", "Loaded", "LocalSettings", "Speech", "as_worded", "config_option", "echo", "json_option", "load_settings",
+    "local_time", "print_json", "print_table", "speech", "with_client", "with_server_or_file", "with_speech",
+]  # fmt: skip

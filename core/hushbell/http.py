@@ -5,16 +5,6 @@ from hushbell_app.webclient import Failed, HeaderValue, Reply, WebAddress, WebCl
 from hushbell_app.weboutcomes import because, causes, judge, no_answer
 
 __all__ = [
-    "Failed",
-    "HeaderValue",
-    "Reply",
-    "WebAddress",
-    "WebClient",
-    "because",
-    "causes",
-    "finish",
-    "is_loopback",
-    "judge",
-    "no_answer",
-    "tls_context",
-]
+    "Failed", "HeaderValue", "Reply", "WebAddress", "WebClient", "because", "causes", "finish", "is_loopback", "judge",
+    "no_answer", "tls_context",
+]  # fmt: skip

@@ -7,6 +7,7 @@ import pytest
 from hushbell._config.config import Config
 from hushbell.testing import Router
 from hushbell_app.runtime.jobs import Job
+from hushbell_app.settings.advice import advice_on
 from hushbell_app.store.inbox import Submission
 from support.receivers import Spy
 from support.timelines import act, fire, lines, played, recover
@@ -67,11 +68,11 @@ def test_the_settings_own_matches_go_on_and_check_points_them_out():
     }
     after = settings(source="files", **kept)
     assert renaming([("5m", state("files"))], settings(**kept), after) == ["5m lead +files/disk/"]
-    assert [line.partition(";")[0] for line in Config(after, Path.cwd(), plugins=[Spy]).advice()] == [
+    assert [line.partition(";")[0] for line in advice_on(Config(after, Path.cwd(), plugins=[Spy]))] == [
         'rules[0].match.source: the settings have no source "nas"',
         'silences[0].match.source: the settings have no source "nas"',
     ]
-    assert Config(settings(**kept), Path.cwd(), plugins=[Spy]).advice() == []
+    assert advice_on(Config(settings(**kept), Path.cwd(), plugins=[Spy])) == []
 
 
 def test_a_refire_under_the_new_name_is_the_same_problem():

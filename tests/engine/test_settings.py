@@ -10,7 +10,8 @@ from hushbell import (
     SettingsError,
     SourceSettings,
 )
-from hushbell._config.config import Config
+from hushbell_app.settings.advice import advice_on
+from hushbell_app.settings.loading import load_config
 
 CONSOLE = 'type = "console"'
 SMS = f"channels.ops = {{ {CONSOLE} }}\nchannels.sms = {{ {CONSOLE}, paid = true, daily_budget = 1 }}\n"
@@ -20,7 +21,7 @@ SMS = f"channels.ops = {{ {CONSOLE} }}\nchannels.sms = {{ {CONSOLE}, paid = true
 def load(tmp_path):
     def read(text):
         (tmp_path / "hushbell.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return Config.load(tmp_path / "hushbell.toml")
+        return load_config(tmp_path / "hushbell.toml")
 
     return read
 
@@ -122,6 +123,6 @@ def test_variables_override_the_file(load, monkeypatch):
 
 def test_a_token_that_is_the_name_of_a_file_is_pointed_out(load, tmp_path):
     (tmp_path / "kuma.token").write_text("s3cret-enough")
-    (said,) = load(f"sources.kuma.token = 'kuma.token'\nserver.admin_token = '{'x' * 300}'").advice()
+    (said,) = advice_on(load(f"sources.kuma.token = 'kuma.token'\nserver.admin_token = '{'x' * 300}'"))
     assert said.startswith("sources.kuma.token: the token is the name of a file")
-    assert load("sources.kuma.token = { file = 'kuma.token' }").advice() == []
+    assert advice_on(load("sources.kuma.token = { file = 'kuma.token' }")) == []

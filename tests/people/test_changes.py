@@ -8,6 +8,7 @@ import pytest
 
 from hushbell import Refused, parse_time
 from hushbell._config.config import Config
+from hushbell_app.settings.advice import advice_on
 from hushbell_app.store.database import Database, sqlite_url
 from hushbell_plugins.people.rotas._settings import Rota
 from hushbell_plugins.people.rotas._timetable import Book
@@ -242,7 +243,7 @@ def test_check_names_those_whose_days_are_always_the_weekend():
 
     def advice(**more):
         settings = {"people": {name: {"channels": "console"} for name in seven}, "rotas": {"r": rota | more}}
-        return "".join(Config(settings, Path.cwd()).advice())
+        return "".join(advice_on(Config(settings, Path.cwd())))
 
     assert 'never has p5, p6 on call, since those turns fall outside its hours; set shift = "7d"' in advice()
     assert "never" not in advice(shift="7d") + advice(people=seven[1:])

@@ -4,6 +4,7 @@ import pytest
 
 from hushbell import SettingsError
 from hushbell._config.config import Config
+from hushbell_app.settings.advice import advice_on
 
 CHANNELS = {
     "phone": {"type": "console"},
@@ -55,7 +56,7 @@ def test_mistakes_are_named(settings, message):
 
 
 def test_check_names_a_person_without_a_channel():
-    advice = configured(people={"ana": {"channels": ["phone"]}, "bo": {"escalate_to": ["sms"]}}).advice()
+    advice = advice_on(configured(people={"ana": {"channels": ["phone"]}, "bo": {"escalate_to": ["sms"]}}))
     assert advice == ["people.bo has no channel, so no alert can ring this person"]
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from hushbell import NotFound, Refused, SettingsError, format_time, parse_time
 from hushbell._config.config import Config
+from hushbell_app.settings.advice import advice_on
 from hushbell_app.store.database import Database, sqlite_url
 from hushbell_plugins.people.rotas._records import Cover, Version
 from hushbell_plugins.people.rotas._settings import Rota
@@ -278,7 +279,7 @@ def test_mistakes_are_named(settings, message):
     ],
 )  # fmt: skip
 def test_check_names_the_hours_with_nobody_on_call(rota, said):
-    advice = Config(team(**{"starts": "2020-01-06T09:00", **rota}), Path.cwd()).advice()
+    advice = advice_on(Config(team(**{"starts": "2020-01-06T09:00", **rota}), Path.cwd()))
     assert len(advice) == len(said)
     assert all(words in line for words, line in zip(said, advice, strict=True))
 
@@ -297,7 +298,7 @@ def test_check_is_content_with_rotas_that_fill_each_others_hours(night, rules, n
     rota = {"people": ["ana"], "starts": "2020-01-06T08:00"}
     rotas = {"day": rota | {"daily": "08:00-20:00"}, "night": rota | {"daily": "20:00-08:00"} | night}
     settings = team() | {"timezone": "UTC", "rotas": rotas, "rules": [{"channels": each} for each in rules]}
-    assert sum("hours a week" in line for line in Config(settings, Path.cwd()).advice()) == notes
+    assert sum("hours a week" in line for line in advice_on(Config(settings, Path.cwd()))) == notes
 
 
 def test_no_event_calls_the_plugins_and_a_single_user_stores_nothing_of_them(hushbell_router):

@@ -6,6 +6,7 @@ import pytest
 
 from hushbell import Merge, Pass, Processor, SettingsError, hookimpl
 from hushbell._config.config import Config
+from hushbell_app.settings.advice import advice_on
 from support.timelines import act, consoles, fire, recover, told
 
 STEPS = [{"after": "5m", "to": ["b"]}, {"after": "20m", "to": ["c", "sms"]}]
@@ -260,6 +261,6 @@ def rule(name, proceed=True, match=None, **escalation):
     ],
 )
 def test_check_names_escalation_settings_that_are_not_used(rules, said):
-    advice = Config({"channels": CHANNELS, "rules": rules}, Path.cwd()).advice()
+    advice = advice_on(Config({"channels": CHANNELS, "rules": rules}, Path.cwd()))
     assert len(advice) == len(said)
     assert all(words in line for words, line in zip(said, advice, strict=True))

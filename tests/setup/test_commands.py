@@ -12,8 +12,8 @@ import pytest
 from pydantic import SecretStr
 
 from hushbell import Change, Refused, SettingsError
-from hushbell._config.config import Config
 from hushbell_app.editing.file import Editor
+from hushbell_app.settings.loading import load_config
 from hushbell_plugins.starter import _changes, starter_settings
 from support import eventually
 from support.server import run
@@ -111,7 +111,7 @@ def test_replicas_show_the_lines_to_add(serve, postgresql):
 
 
 def editor(path, check=None):
-    return Editor(path, path.parent / "data", check or (lambda tables: Config.load(path, tables=tables)))
+    return Editor(path, path.parent / "data", check or (lambda tables: load_config(path, tables=tables)))
 
 
 def source(name):
@@ -128,7 +128,7 @@ def test_changes_at_once_and_a_hand_edit_meanwhile_all_stay(tmp_path):
 
     def check(tables):
         path.write_text(path.read_text() + by_hand.pop()) if by_hand else None
-        return Config.load(path, tables=tables)
+        return load_config(path, tables=tables)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(editor(path, check).change, map(source, "abcd")))

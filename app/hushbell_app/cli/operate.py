@@ -10,11 +10,12 @@ from urllib.parse import quote
 import click
 
 from hushbell import Picture, Reason, Refused, printable
-from hushbell._spec.event import MAX_REQUEST, OPERATOR
+from hushbell._spec.event import OPERATOR
 from hushbell._spec.picture import MAX_PICTURE
 from hushbell.cli import Client, echo, json_option, local_time, print_json, print_table, speech, with_client
 from hushbell_app.cli.language import term, title_of
 from hushbell_app.cli.options import PAIR, find_alerts, source_option
+from hushbell_app.limits import MAX_REQUEST
 from hushbell_app.wording import as_worded
 
 

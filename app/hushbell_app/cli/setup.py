@@ -6,14 +6,22 @@ import click
 
 from hushbell import Processor, Reason
 from hushbell._config.config import Config
+from hushbell._plugins.registry import Plugin
 from hushbell.cli import Client, config_option, echo, json_option, print_json, print_table, speech, with_client
+from hushbell_app.settings.advice import advice_on
+from hushbell_app.settings.loading import load_config
 
 
 def load(config_path: Path | None) -> Config:
-    config = Config.load(config_path)
+    config = load_config(config_path)
     for warning in config.registry.warnings:
         echo(Reason("Warning: %(text)s", text=warning), err=True)
     return config
+
+
+def _summary(plugin: Plugin) -> list[str]:
+    named = {k: [e.name for e in v if hasattr(e, "name") and k != "locales"] for k, v in plugin.provides.items()}
+    return [f"{kind}: {', '.join(names)}" if names else kind for kind, names in named.items()]
 
 
 def _advise(config: Config) -> None:
@@ -21,7 +29,7 @@ def _advise(config: Config) -> None:
 
     checked(config)
     language = speech().language or "en"
-    for notice in config.advice():
+    for notice in advice_on(config):
         echo(Reason("Note: %(text)s", text=config.scrub(config.locales.word(notice, language))), err=True)
 
 
@@ -92,13 +100,13 @@ def plugins(config_path: Path | None, as_json: bool) -> None:
     enabled = {name: each.enabled for name, each in config.processor_settings["default"].items()}
     chain = [each.name for each in config.processors if each.process is not Processor.process]
     items = [
-        {"name": p.name, "origin": p.origin, "provides": p.summary(), "error": p.error} for p in config.registry.plugins
+        {"name": p.name, "origin": p.origin, "provides": _summary(p), "error": p.error} for p in config.registry.plugins
     ]
     if as_json:
         print_json({"items": items, "next": None, "chain": chain, "disabled": [n for n in enabled if not enabled[n]]})
         return
     rows = [
-        (p.name, p.origin, Reason("NOT LOADED: %(cause)s", cause=p.error) if p.error else "; ".join(p.summary()))
+        (p.name, p.origin, Reason("NOT LOADED: %(cause)s", cause=p.error) if p.error else "; ".join(_summary(p)))
         for p in config.registry.plugins
     ]
     print_table((Reason("Plugin"), Reason("Origin"), Reason("Provides")), rows)

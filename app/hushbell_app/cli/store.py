@@ -8,6 +8,7 @@ import click
 from hushbell import HushbellError, Reason, Unavailable
 from hushbell.cli import config_option, echo
 from hushbell_app.cli.setup import load
+from hushbell_app.settings.loading import data_dir_of
 
 data_dir_option = click.option("--data-dir", type=click.Path(path_type=Path), help="The server's data directory.")
 
@@ -29,7 +30,7 @@ def backup(file: Path, config_path: Path | None, data_dir: Path | None) -> None:
     config = load(config_path)
     if file.exists():
         raise HushbellError("%(path)s exists; a backup replaces nothing", path=file)
-    with closing(open_database(config, data_dir or config.data_dir)) as source:
+    with closing(open_database(config, data_dir or data_dir_of(config))) as source:
         if source.path and not source.path.exists():
             raise HushbellError("there is no store at %(path)s", path=source.path)
         try:
@@ -55,7 +56,7 @@ def restore(file: Path, config_path: Path | None, data_dir: Path | None, replace
     from hushbell_app.store.database import open_database
 
     config = load(config_path)
-    data_dir = data_dir or config.data_dir
+    data_dir = data_dir or data_dir_of(config)
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(open_database(config, data_dir)) as target:

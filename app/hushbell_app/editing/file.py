@@ -20,11 +20,10 @@ from typing import Any
 from pydantic import SecretStr
 
 from hushbell._config.config import Config
-from hushbell._config.files import read_toml
-from hushbell._spec.errors import Refused, SettingsError
-from hushbell._spec.reason import Packed, Reason, pack, unpack
+from hushbell._spec.reason import Packed, Reason, Refused, SettingsError, pack, unpack
 from hushbell_app.editing.text import GONE, Place, Tables, as_lines, differences, rewritten
 from hushbell_app.editing.variables import refuse_overridden
+from hushbell_app.settings.files import read_toml
 from hushbell_app.spec.settings_file import Change, Unwritable
 
 _BOM = "\ufeff"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from hushbell._spec.errors import Refused
+from hushbell._spec.reason import Refused
 from hushbell_app.editing.text import Place, Tables, differences
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, WithJsonSchema
 
 from hushbell import Call, NotFound, Page, Route, Severity, Time
 from hushbell_app.http import discards
-from hushbell_app.http.own import Json, Query, Worded, actor, example, json_body, own
+from hushbell_app.http.own import Json, Query, Worded, actor, example, own
 
 if TYPE_CHECKING:
     from hushbell_app.runtime.service import Service
@@ -131,7 +131,7 @@ def _acting(action: str, summary: str, **body: Any) -> Route:
     """Make the route of a responder's action on an alert. It reads a body only if `body` gives an example."""
 
     async def act(hub: "Service", call: Call) -> Json:
-        return await hub.act(action, (json_body(call) if body else {}) | call.request.path_params, by=actor(call))
+        return await hub.act(action, (call.json() if body else {}) | call.request.path_params, by=actor(call))
 
     described = {"requestBody": example(**body)} if body else {}
     return own(f"POST /api/v1/alerts/{{alert_id}}/{action}", summary, "responder", Query, **described)(act)
@@ -144,7 +144,7 @@ def _acting(action: str, summary: str, **body: Any) -> Route:
     requestBody=example(label="false_alarm"),
 )
 async def feedback(hub: "Service", call: Call) -> Json:
-    body = json_body(call) | call.request.path_params
+    body = call.json() | call.request.path_params
     if await asyncio.to_thread(hub.history.alert, body["alert_id"]) is None:
         raise _no_alert(body["alert_id"])
     if isinstance(body.get("false_alarm"), bool):

@@ -9,8 +9,8 @@ from hushbell import (
     Reason,
     Unavailable,
 )
-from hushbell._spec.event import MAX_REQUEST
 from hushbell_app.http.protocol import ARRIVED
+from hushbell_app.limits import MAX_REQUEST
 
 BODY_TIMEOUT = 30.0
 MOST_BYTES_HELD = 8 * MAX_REQUEST

@@ -15,11 +15,11 @@ from hushbell import (
     Route,
     Unavailable,
 )
-from hushbell._spec.event import MAX_REQUEST
 from hushbell_app import failures
 from hushbell_app.http.answers import as_json, error_response
 from hushbell_app.http.bodies import BODIES
 from hushbell_app.http.callers import caller_in_head, caller_with, token_in_head
+from hushbell_app.limits import MAX_REQUEST
 
 if TYPE_CHECKING:
     from hushbell_app.runtime.service import Service

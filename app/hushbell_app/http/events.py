@@ -8,8 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from hushbell import Call, Event, Reason, Receipt, Refused, Route, charset_of
-from hushbell._spec.event import KINDS, MAX_EVENTS
+from hushbell._spec.event import KINDS
 from hushbell_app.http.answers import as_json, in_asked_language
+from hushbell_app.limits import MAX_EVENTS
 
 if TYPE_CHECKING:
     from hushbell_app.runtime.service import Service

@@ -1,7 +1,6 @@
 """Making the app's own routes, whose handlers get their query checked and their answer worded."""
 
 import inspect
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
 
 from hushbell import Call, Caller, Reason, Refused, Role, Route, cause_of
 from hushbell._spec.reason import placed
@@ -61,16 +59,6 @@ def example(**body: Any) -> Json:
 def actor(call: Call) -> str:
     """Return the name of whoever calls a route that has a role."""
     return cast(Caller, call.caller).actor
-
-
-def json_body(call: Call) -> Json:
-    try:
-        value = json.loads(call.body.decode("utf-8-sig") or "{}")
-    except (ValueError, RecursionError) as error:
-        raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
-    if not isinstance(value, dict):
-        raise Refused("the body must be a JSON object")
-    return value
 
 
 def _handler(function: Callable[..., Any], query: type[Query]) -> Callable[[Call], Awaitable[Any]]:

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from hushbell import Call, Refused, format_time
 from hushbell_app.http.answers import as_json
-from hushbell_app.http.own import Json, actor, example, json_body, own
+from hushbell_app.http.own import Json, actor, example, own
 from hushbell_app.web.credentials import LINK, issue_link
 from hushbell_app.web.people import people_of
 
@@ -28,7 +28,7 @@ async def people(hub: "Service", call: Call) -> Json:
     responses={"201": {"description": "The link, and when it expires"}},
 )
 async def sign_in_links(hub: "Service", call: Call) -> Response:
-    body = json_body(call)
+    body = call.json()
     if body.keys() - {"person"}:  # a misspelt key must not give the administrator's link
         raise Refused('the body takes only "person"')
     person = body.get("person")

@@ -8,9 +8,9 @@ from typing import Any
 
 from hushbell._config.config import Config
 from hushbell._spec.alert import Alert
-from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import Receipt
 from hushbell._spec.notification import Notification, Outcome, Sent
+from hushbell._spec.reason import SettingsError
 from hushbell._spec.times import parse_duration, parse_time
 from hushbell._state.journal import Journal
 from hushbell_app.offline.scenario import START

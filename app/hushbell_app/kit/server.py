@@ -27,13 +27,16 @@ from hushbell import (
     Unavailable,
 )
 from hushbell._config.config import Config
-from hushbell._config.files import read_toml
 from hushbell.testing import RecordingChannel
 from hushbell_app import cli
 from hushbell_app.clashes import checked
 from hushbell_app.cli.help import SpeakingGroup, error_line, speech_for
 from hushbell_app.ports import Ports
 from hushbell_app.runtime.service import Service
+from hushbell_app.settings.advice import advice_on
+from hushbell_app.settings.files import read_toml
+from hushbell_app.settings.listeners import check_listeners
+from hushbell_app.settings.loading import data_dir_of
 
 T = TypeVar("T")
 
@@ -142,13 +145,14 @@ class LocalServer:
         data = {"timezone": "UTC", **(settings or {})}
         data["server"] = {"watchdog": _PATIENT, **data.get("server", {})}
         config = self._load(data)
-        self._settings, self.advice = settings, config.advice()
+        self._settings, self.advice = settings, advice_on(config)
         (self.folder / "hushbell.toml").write_bytes(tomli_w.dumps(json.loads(json.dumps(data, default=str))).encode())
         return config
 
     def _load(self, tables: dict[str, Any] | None) -> Config:
         data = read_toml(self.folder / "hushbell.toml") if tables is None else tables
         config = checked(Config(data, self.folder, plugins=self._plugins))
+        check_listeners(config)
         unknown = [f'real_channels: unknown channel "{name}"' for name in self._real if name not in config.channels]
         if mistakes := unknown + (config.registry.warnings if self.strict else []):
             raise SettingsError("\n".join(mistakes))
@@ -157,7 +161,7 @@ class LocalServer:
 
     def _start(self, settings: Mapping[str, Any] | None) -> None:
         config = self._configure(settings)
-        service = self._service = Service(config, config.data_dir)
+        service = self._service = Service(config, data_dir_of(config))
         service.settings_file.path, service.settings_file.load = self.folder / "hushbell.toml", self._load
         ports = Ports(config, _ANY_PORT, "server.listen", inputs_at=_ANY_PORT)
         ports.prepare(service)

@@ -12,17 +12,18 @@ from typing import IO, Any
 from pydantic import Field
 
 from hushbell._config.config import Config
-from hushbell._config.validation import validate
 from hushbell._spec.alert import Alert
-from hushbell._spec.errors import NotFound, Refused, SettingsError
-from hushbell._spec.event import MAX_REQUEST, OWN_SOURCE, Event, Receipt
+from hushbell._spec.event import OWN_SOURCE, Event, Receipt
+from hushbell._spec.mistakes import validate
 from hushbell._spec.notification import Notification
 from hushbell._spec.options import Options
-from hushbell._spec.reason import Reason, placed
+from hushbell._spec.reason import NotFound, Reason, Refused, SettingsError, placed
 from hushbell._spec.times import NEVER, parse_time
 from hushbell._state.journal import Journal
 from hushbell._state.records import Record
+from hushbell_app.limits import MAX_REQUEST
 from hushbell_app.offline.simulation import Simulation
+from hushbell_app.settings.loading import load_config
 
 HistoryLine = tuple[int, float, dict[str, Any]]
 _CLOSE_ENOUGH = 0.002
@@ -250,7 +251,7 @@ def replay(
     `on_alert` gets each alert once it has closed, or at the end, and `on_trail` what processors said of each stored
     event. Without `texts`, no template is filled, which is faster.
     """
-    config = Config.load(config_path, change=change, tables=tables)
+    config = load_config(config_path, change=change, tables=tables)
     return Replay(config, on_notification, on_event, on_alert=on_alert, on_trail=on_trail, texts=texts).run(
         lines, until
     )

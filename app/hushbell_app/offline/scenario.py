@@ -7,17 +7,16 @@ from typing import Any
 
 from pydantic import Field
 
+from hushbell import printable
 from hushbell._config.config import Config
-from hushbell._config.files import read_toml
-from hushbell._config.validation import validate
-from hushbell._spec.errors import NotFound, Refused, SettingsError
 from hushbell._spec.event import Severity
+from hushbell._spec.mistakes import validate
 from hushbell._spec.notification import Notification
 from hushbell._spec.options import Duration, Options, Text, Time
-from hushbell._spec.reason import Reason, placed
-from hushbell._spec.text import printable
+from hushbell._spec.reason import NotFound, Reason, Refused, SettingsError, placed
 from hushbell._spec.times import format_duration, parse_time
 from hushbell_app.offline.simulation import Simulation, Storage
+from hushbell_app.settings.files import read_toml
 
 START = parse_time("2026-01-05T12:00:00Z")
 MOST_ENTRIES = 1_000_000

@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
+from hushbell import Reason, unknown_name
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
-from hushbell._spec.errors import Refused
 from hushbell._spec.event import Event, Receipt
 from hushbell._spec.notification import Notification, Outcome, Retry, Sent
-from hushbell._spec.options import suggest
-from hushbell._spec.reason import Reason, placed
+from hushbell._spec.reason import Refused, placed
 from hushbell._spec.times import parse_duration
 from hushbell._state.codec import encode
 from hushbell._state.journal import Changes, Journal, Snapshot, StateRow
@@ -104,7 +103,7 @@ class Simulation:
             elif name == "outage":
                 self._outage(body)
             else:
-                return self.engine.act_on_line(name, body)
+                return self._act(name, body)
             return {}
         finally:
             self._deliver()
@@ -123,6 +122,13 @@ class Simulation:
         self._on_journal(changes.journal)
         self._on_alerts(changes.alerts)
 
+    def _act(self, name: str, line: Mapping[str, Any]) -> dict[str, Any]:
+        """Run an action of the engine. Its actor is the line's `by`, unless the action has a key of that name."""
+        fields = self._config.actions[name].body.model_fields if name in self._config.actions else {}
+        if "by" not in line or any((info.alias or each) == "by" for each, info in fields.items()):
+            return self.engine.act(name, line)
+        return self.engine.act(name, {key: value for key, value in line.items() if key != "by"}, str(line["by"]))
+
     def _start_again(self) -> None:
         self.engine = self._load()
         self.engine.advance(self.now)
@@ -139,11 +145,7 @@ class Simulation:
     def _outage(self, body: Mapping[str, Any]) -> None:
         channel = str(body.get("channel", ""))
         if channel not in self._config.channels:
-            raise Refused(
-                'channel: unknown channel "%(channel)s"%(hint)s',
-                channel=f"{channel:.64}",
-                hint=suggest(channel, self._config.channels),
-            )
+            raise Refused(unknown_name(Reason("channel"), channel, self._config.channels, "channel"))
         self._outages[channel] = max(self._outages.get(channel, 0), self.now + _length(body))
 
     def _deliver(self) -> None:

@@ -26,14 +26,15 @@ from hushbell import (
 )
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
-from hushbell._spec.event import MAX_EVENTS
 from hushbell._spec.reason import reason_of
 from hushbell._state.storable_events import storable_event
+from hushbell_app.limits import MAX_EVENTS
 from hushbell_app.runtime.jobs import Job
 from hushbell_app.runtime.self_check import compare_open_set
 from hushbell_app.runtime.tasks import Tasks
 from hushbell_app.runtime.tokens import Tokens
 from hushbell_app.runtime.writer import Writer
+from hushbell_app.settings.loading import collectors_of
 from hushbell_app.store.database import Database
 from hushbell_app.store.history import SqlHistory
 from hushbell_app.store.inbox import Submission
@@ -62,7 +63,7 @@ class RunningHub:
 
     @property
     def collectors(self) -> Mapping[str, Any]:
-        return self.config.collectors
+        return collectors_of(self.config)
 
     def identify(self, token: str) -> Caller | None:
         return self.tokens.identify(token)

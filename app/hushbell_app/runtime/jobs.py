@@ -3,13 +3,13 @@
 import asyncio
 import threading
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
-from hushbell._engine.renames import local_names
-from hushbell._spec.errors import Unavailable
+from hushbell._spec.reason import Unavailable
 from hushbell._state.plugin_state import copy_of
 from hushbell_app.store.inbox import Submission
 
@@ -37,12 +37,19 @@ class Job:
         if not isinstance(self.work, Submission):
             return self.work(engine)
         body, events = self.work.body, self.work.events
-        if names := local_names(engine.world, self.work.marks):
+        if names := _local_names(engine.world.config, self.work.marks):
             body = {**body, "source": names[body["source"]]} if "source" in body else body
             events = [event.replace(source=names.get(event.source, event.source)) for event in events]
         if self.work.action is not None:
             return engine.act(self.work.action, copy_of(dict(body)), self.work.by, self.work.once)
         return [engine.submit(event) for event in events]
+
+
+def _local_names(config: Config, marks: Mapping[str, str]) -> dict[str, str]:
+    """Return what these settings call the sources that another replica's settings named and fingerprinted."""
+    own = config.fingerprints["sources"]
+    unknown = {name: mark for name, mark in marks.items() if name not in config.settings.sources}
+    return {name: here for name, mark in unknown.items() for here in own if own[here] == mark}
 
 
 class JobQueue:

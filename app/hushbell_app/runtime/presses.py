@@ -5,13 +5,12 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from hushbell import printable
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
 from hushbell._spec.alert import Alert
-from hushbell._spec.errors import Refused
 from hushbell._spec.event import OPERATOR
-from hushbell._spec.reason import Reason
-from hushbell._spec.text import printable
+from hushbell._spec.reason import Reason, Refused
 from hushbell._state.plugin_state import PluginState, copy_of, storable, storable_key
 from hushbell_app.spec.hub import Hub
 
@@ -80,7 +79,8 @@ class ChannelLine:
     async def press(self, *, post: str, action: str, id: str, account: str, name: str) -> str:
         found = await asyncio.to_thread(lambda: self._hub.history.notifications(id=post).items)
         answer: str = Reason("This message is too old: its alerts are no longer stored.")
-        if found and await self._ask(lambda engine: engine.is_or_was(self._channel, found[0]["channel"])):
+        others = self._config.channels.keys() - {self._channel}  # this one may have had another name then
+        if found and found[0]["channel"] not in others:
             ids = await asyncio.to_thread(self._hub.history.mentioned, post)
             answer, _ = await press(self._hub, self._config, ids, action, self._actor(account, name), f"{post}/{id}")
         return str(self._hub.word(answer, self._settings.language or self._config.settings.language))

@@ -10,15 +10,17 @@ from typing import Any
 import structlog
 
 from hushbell._config.config import Config
-from hushbell._plugins.guard import PluginFailed, guarded_coroutine
+from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.alert import Errand
-from hushbell._spec.channel import Channel, Line
-from hushbell._spec.errors import Unavailable
+from hushbell._spec.channel import Channel
+from hushbell._spec.reason import Unavailable
 from hushbell_app import APP
+from hushbell_app.failures import guarded_coroutine
 from hushbell_app.runtime.fetching import fetch_pictures
 from hushbell_app.runtime.presses import Ask, ChannelLine
 from hushbell_app.runtime.writer import Writer
 from hushbell_app.spec.hub import Hub, Task
+from hushbell_app.spec.line import Line
 
 log = structlog.get_logger()
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import structlog
 
 from hushbell._alerts.runner import CALLS
+from hushbell._plugins.registry import Registry
 from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER
 from hushbell_app.runtime.senders import Senders
@@ -78,7 +79,7 @@ class Watchdog(threading.Thread):
         self._missed += step
         frame = sys._current_frames().get(self._loop_thread) if self._missed > BLOCKED_AFTER else None
         for each, line in traceback.walk_stack(frame) if frame else ():
-            if plugin := self._writer.config.registry.plugin_at(each.f_code.co_filename):
+            if plugin := _plugin_at(self._writer.config.registry, Path(each.f_code.co_filename)):
                 place = {"method": each.f_code.co_name, "file": Path(each.f_code.co_filename).name, "line": line}
                 log.warning("a plugin blocks the server, and no event is taken meanwhile", plugin=plugin, **place)
                 self._missed = -NEVER
@@ -89,3 +90,12 @@ class Watchdog(threading.Thread):
             (self._data_dir / "hung-plugins").write_text("\n".join([*self._without, plugin]), encoding="utf-8")
         log.error("a plugin hangs; exiting, to be started again without it", plugin=plugin)
         os._exit(EXIT_HUNG)
+
+
+def _plugin_at(registry: Registry, file: Path) -> str | None:
+    """Name the plugin that a source file belongs to: by the file itself, or else by its package."""
+    modules = {p.name: sys.modules.get(getattr(p.module, "__module__", ""), p.module) for p in registry.plugins}
+    files = {name: Path(own) for name, module in modules.items() if (own := getattr(module, "__file__", None))}
+    packages = {name: own.parent for name, own in files.items() if (own.parent / "__init__.py").exists()}
+    exact = [name for name, own in files.items() if own == file]
+    return next(iter(exact + [name for name, package in packages.items() if file.is_relative_to(package)]), None)

@@ -12,9 +12,8 @@ import structlog
 from hushbell._config.config import Config
 from hushbell._engine.engine import Engine
 from hushbell._spec.alert import Errand
-from hushbell._spec.errors import NotFound, Refused, Unavailable
 from hushbell._spec.notification import Outcome
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import NotFound, Reason, Refused, Unavailable
 from hushbell._spec.times import NEVER
 from hushbell._state.journal import Journal
 from hushbell_app.runtime.clock import Clock

@@ -1,5 +1,6 @@
 """The running server as routes, inputs and tasks see it."""
 
+import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from hushbell._spec.actor import Actor, Role
 from hushbell._spec.alert import Errand
-from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import OPERATOR, Event, Receipt
 from hushbell._spec.frozen import ParsedTags
+from hushbell._spec.reason import Reason, Refused, SettingsError
 from hushbell._spec.settings import InputSettings, Settings
 from hushbell._spec.times import NEVER
 from hushbell_app.spec.history import History
@@ -154,6 +155,18 @@ class Call:
         plain = str.__str__  # the store takes no subclass of text
         tags = {intern(plain(tag)): intern(plain(text)) for tag, text in event.tags.items()}  # shared with its alert
         return event.replace(tags=ParsedTags(tags))
+
+    def json(self) -> dict[str, Any]:
+        """Return the body as a JSON object, which an empty one is. Anything else is refused with its cause."""
+        from starlette.exceptions import HTTPException
+
+        try:
+            value = json.loads(self.body.decode("utf-8-sig") or "{}")
+        except (ValueError, RecursionError) as error:
+            raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
+        if not isinstance(value, dict):
+            raise Refused("the body must be a JSON object")
+        return value
 
     def worded(self, answer: dict[str, Any]) -> dict[str, Any]:
         """Add `worded` to an answer's objects if the query names a `language`, as the API does."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from hushbell._spec.errors import Refused
+from hushbell._spec.reason import Refused
 
 if TYPE_CHECKING:
     from hushbell_app.spec.pages import Visit

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from hushbell._spec.errors import HushbellError, Unavailable
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import HushbellError, Reason, Unavailable
 from hushbell_app.store import schema as t
 from hushbell_app.store.database import Database, sqlite_url
 from hushbell_app.store.lease import lease_for

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from hushbell._config.config import Config
-from hushbell._spec.errors import HushbellError, SettingsError, Unavailable
+from hushbell._spec.reason import HushbellError, SettingsError, Unavailable
 from hushbell_app.store import schema
 
 _MIGRATIONS = Path(__file__).parent / "migrations"

@@ -6,9 +6,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from hushbell._spec.errors import Refused
 from hushbell._spec.event import Severity
 from hushbell._spec.options import suggest
+from hushbell._spec.reason import Refused
 from hushbell_app.store import rows
 from hushbell_app.store import schema as t
 from hushbell_app.store.filters import A, conditions, time_column

@@ -6,9 +6,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from hushbell._spec.errors import NotFound, Refused
 from hushbell._spec.event import Severity
 from hushbell._spec.options import suggest
+from hushbell._spec.reason import NotFound, Refused
 from hushbell._spec.times import parse_time
 from hushbell_app.store import rows
 from hushbell_app.store import schema as t

@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from hushbell._spec.alert import Alert
-from hushbell._spec.errors import Refused
 from hushbell._spec.picture import Picture
-from hushbell._spec.reason import Reason, unpack
+from hushbell._spec.reason import Reason, Refused, unpack
 from hushbell._spec.times import format_time
 from hushbell._state.codec import decode, decode_json
 from hushbell._state.records import Record, decode_record, join_key

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from hushbell._spec.errors import Unavailable
 from hushbell._spec.event import Event
+from hushbell._spec.reason import Unavailable
 from hushbell._state.codec import decode_json, encode, encode_json
 from hushbell_app.store import schema as t
 from hushbell_app.store.database import Database

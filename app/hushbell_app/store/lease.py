@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-from hushbell._spec.errors import HushbellError, Unavailable
+from hushbell._spec.reason import HushbellError, Unavailable
 from hushbell_app.store import schema as t
 from hushbell_app.store.database import Database
 

@@ -11,10 +11,9 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec.structs import astuple
 
-from hushbell._spec.errors import NotFound
 from hushbell._spec.event import Event, Severity
 from hushbell._spec.notification import Notification
-from hushbell._spec.reason import Reason, pack
+from hushbell._spec.reason import NotFound, Reason, pack
 from hushbell._state.codec import encode
 from hushbell._state.journal import AuditRow, Changes, DeliveryRow, EventRow, StateRow
 from hushbell._state.records import Record

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hushbell import Unavailable
-from hushbell._config.files import find_settings
+from hushbell_app.settings.files import find_settings
 from hushbell_app.terminal.client import Client, with_client
 from hushbell_app.terminal.nearby import data_dir_of
 from hushbell_app.terminal.options import Command
@@ -24,21 +24,21 @@ class LocalSettings:
 
     def change(self, change: "Change") -> None:
         """Edit the file, and check it whole."""
-        from hushbell._config.config import Config
         from hushbell_app.editing.file import Editor
+        from hushbell_app.settings.loading import load_config
 
-        Editor(self.path, self._data_dir, lambda tables: Config.load(self.path, tables=tables)).change(change)
+        Editor(self.path, self._data_dir, lambda tables: load_config(self.path, tables=tables)).change(change)
 
     def test_channel(self, name: str) -> dict[str, Any]:
         """Send a test, and return whether it was `sent`, with the `detail`."""
         import msgspec
 
         from hushbell import Notification, Sent
-        from hushbell._config.config import Config
         from hushbell_app.offline.simulation import Simulation
         from hushbell_app.runtime.senders import send
+        from hushbell_app.settings.loading import load_config
 
-        config = Config.load(self.path)
+        config = load_config(self.path)
         test = Simulation(config, time.time(), lambda sent: None).act("test_channel", {"name": name})["notification"]
         outcome = send(config.channels[name], msgspec.json.decode(test, type=Notification))
         return {"channel": name, "sent": isinstance(outcome, Sent), "detail": config.redact(outcome.detail)}

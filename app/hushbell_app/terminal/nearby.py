@@ -6,8 +6,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from hushbell._config.files import find_settings, read_toml
-from hushbell._spec.errors import SettingsError
+from hushbell._spec.reason import SettingsError
+from hushbell_app.settings.files import find_settings, read_toml
 
 DEFAULT_URL = "http://127.0.0.1:9080"
 

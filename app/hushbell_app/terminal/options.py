@@ -35,7 +35,7 @@ class Loaded:
 
 def load_settings(config_path: Path | None, tables: dict[str, Any] | None = None) -> Loaded:
     """Read the settings as `serve` does, or raise `SettingsError`. `tables` stand in for the file's."""
-    from hushbell._config.config import Config
+    from hushbell_app.settings.loading import collectors_of, data_dir_of, load_config
 
-    config = Config.load(config_path, tables=tables)
-    return Loaded(config.settings, config.collectors, config.data_dir)
+    config = load_config(config_path, tables=tables)
+    return Loaded(config.settings, collectors_of(config), data_dir_of(config))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hushbell._config.files import find_settings, read_toml
-from hushbell._spec.errors import SettingsError
+from hushbell._spec.reason import SettingsError
+from hushbell_app.settings.files import find_settings, read_toml
 
 if TYPE_CHECKING:
     from hushbell._config.locales import Locales
@@ -24,7 +24,8 @@ def _locales(disabled: tuple[str, ...]) -> "Locales":
     from hushbell._plugins.registry import Registry, installed
     from hushbell._spec.settings import Settings
 
-    return Locales([*Registry(disabled=installed(disabled), only="locales").all("locales")], Settings())
+    known = [point.name for point, _ in installed() if point.name in disabled]
+    return Locales([*Registry(disabled=known, only="locales").all("locales")], Settings())
 
 
 class Speech:

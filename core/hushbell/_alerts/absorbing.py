@@ -9,9 +9,8 @@ from hushbell._spec.event import Event
 from hushbell._spec.frozen import NOTHING, freeze
 from hushbell._spec.reason import Reason
 from hushbell._spec.text import gist
-from hushbell._state.cause import Cause
 from hushbell._state.records import Record, interned
-from hushbell._state.world import World
+from hushbell._state.world import Cause, World
 
 
 class Absorber:
@@ -58,8 +57,8 @@ class Absorber:
         """Give a message the words that its sender sent to replace it, and drop what was about the old ones."""
         alerts, revision = self._world.alerts, message.revision
         if message.digest:
-            alerts.redigest(message, digest)
-        if message.pinned and event.severity < message.sent_severity:
+            alerts.rekey(message, digest=digest)
+        if message.escalated and event.severity < message.sent_severity:
             alerts.change(message, escalated=False, escalate_to=())
         alerts.change(message, url="", runbook="", image="", picture=None, superseded=message.dedup_count - 1)
         self.absorb(message, event, cause)
@@ -77,7 +76,7 @@ class Absorber:
             url=event.url or alert.url,
             runbook=event.runbook or alert.runbook,
             kind=event.kind,
-            severity=alert.severity if alert.pinned else event.severity,
+            severity=alert.severity if alert.escalated else event.severity,
             sent_severity=event.severity,
         )
         if event.tags:

@@ -11,9 +11,8 @@ from hushbell._spec.actor import Acted
 from hushbell._spec.event import OPERATOR
 from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER, format_time
-from hushbell._state.cause import Cause
 from hushbell._state.records import Record, shared
-from hushbell._state.world import World
+from hushbell._state.world import Cause, World
 
 
 class Acknowledgements:
@@ -29,16 +28,8 @@ class Acknowledgements:
                 world.audit("note", actor, comment, alert)
             return False
         until = None if length is None else world.now + length
-        world.alerts.change(
-            alert,
-            acknowledged=True,
-            acknowledged_by=actor,
-            acknowledged_at=world.now,
-            acknowledged_until=until,
-            acknowledged_severity=alert.own_severity,
-            summoned=None,
-        )
-        world.timers.set("_core/unack", until or NEVER, alert)
+        self._set(alert, actor, until)
+        world.alerts.change(alert, summoned=None)
         usual = Reason("no more repeats, and no escalation")
         if until:
             usual = Reason("no more repeats, and no escalation, until %(time)s", time=format_time(until))
@@ -52,16 +43,8 @@ class Acknowledgements:
         if not alert.acknowledged:
             return
         world, withdrawn = self._world, alert.withdrawn or {}
-        world.alerts.change(
-            alert,
-            acknowledged=False,
-            acknowledged_by=None,
-            acknowledged_at=None,
-            acknowledged_until=None,
-            acknowledged_severity=None,
-            withdrawn=None,
-        )
-        world.timers.cancel("_core/unack", alert)
+        self._set(alert, None, None)
+        world.alerts.change(alert, withdrawn=None)
         world.audit("unacknowledged", cause.actor or "core", reason, alert)
         self._outbox.alert_changed(alert)
         for channel, marked in withdrawn.items():
@@ -89,6 +72,13 @@ class Acknowledgements:
         self._world.alerts.change(alert, queued=shared(*queued), told_severity=told)
         reason = Reason("it has become %(severity)s, and needs attention again", severity=alert.own_severity)
         self.end(alert, cause, reason, ring=False)
+
+    def _set(self, alert: Record, by: str | None, until: float | None) -> None:
+        """Record who has the alert from now on, if anybody."""
+        at, severity = (self._world.now, alert.own_severity) if by else (None, None)
+        self._world.alerts.change(alert, acknowledged=bool(by), acknowledged_by=by, acknowledged_at=at)
+        self._world.alerts.change(alert, acknowledged_until=until, acknowledged_severity=severity)
+        self._world.timers.set("_core/unack", until or NEVER, alert)
 
     def _withdraw(self, alert: Record) -> None:
         """Call off the rings that have not left. They are owed again if the acknowledgement ends."""

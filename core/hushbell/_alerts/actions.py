@@ -14,18 +14,16 @@ from hushbell._alerts.lifecycle import Lifecycle
 from hushbell._alerts.runner import Slot
 from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.actor import Acted
-from hushbell._spec.errors import NotFound, Refused
 from hushbell._spec.event import OPERATOR, OWN_SOURCE
 from hushbell._spec.mistakes import explain
-from hushbell._spec.options import Duration, Options, suggest
-from hushbell._spec.reason import Reason
+from hushbell._spec.options import Duration, Options, unknown_name
+from hushbell._spec.reason import NotFound, Reason, Refused
 from hushbell._spec.times import NEVER
-from hushbell._state.cause import Cause
 from hushbell._state.codec import Answer, decode_json, encode, encode_json
 from hushbell._state.open_set import OpenSet
 from hushbell._state.plugin_state import PluginState, copy_of, storable
 from hushbell._state.records import Record
-from hushbell._state.world import World
+from hushbell._state.world import Cause, World
 
 ONCE_FOR = 7 * 86400.0
 _REOPEN_FOR = 600.0
@@ -118,9 +116,7 @@ class Actions:
         if mark and (earlier := memory.get("_once", mark)) is not None:
             return dict(copy_of(earlier))
         if name not in self._known:
-            raise Refused(
-                'action: unknown action "%(name)s"%(hint)s', name=f"{name:.50}", hint=suggest(name, self._known)
-            )
+            raise Refused(unknown_name(Reason("action"), name, self._known, "action"))
         model, handler = self._known[name]
         try:
             if b"\\u0000" in encode([body, cause.actor, once]).replace(b"\\\\", b""):
@@ -134,11 +130,6 @@ class Actions:
         if mark:
             memory.put("_once", mark, encode_json(answer), self._world.now + ONCE_FOR)
         return answer
-
-    def takes(self, name: str, key: str) -> bool:
-        """Whether an action's body has a key of its own by this name."""
-        fields = self._known[name][0].model_fields if name in self._known else {}
-        return any((info.alias or each) == key for each, info in fields.items())
 
     def _by_plugin(self, name: str, slot: Slot, method: str, request: Options, cause: Cause) -> Answer:
         if slot.off_everywhere:
@@ -214,7 +205,7 @@ class Actions:
 
     def _note_closed(self, note: Note, cause: Cause) -> Answer:
         for alert_id in note.alert_ids or ():
-            self._world.audit_id("note", cause.actor or OPERATOR, note.text, alert_id)
+            self._world.audit("note", cause.actor or OPERATOR, note.text, alert_id)
         return {}
 
     def _reopen(self, alert: Record, target: AlertTarget, cause: Cause) -> bool:
@@ -269,7 +260,7 @@ class Actions:
     def _feedback(self, request: Feedback, cause: Cause) -> Answer:
         world = self._world
         world.journal.feedback[request.alert_id] = (world.now, request.label)
-        world.audit_id("marked", cause.actor or OPERATOR, _MARKS[request.label], request.alert_id)
+        world.audit("marked", cause.actor or OPERATOR, _MARKS[request.label], request.alert_id)
         return request.model_dump()
 
 

@@ -7,19 +7,16 @@ from msgspec.structs import replace
 
 from hushbell._alerts.lifecycle import Lifecycle, is_news_on
 from hushbell._alerts.runner import RETRY_AFTER, Step
-from hushbell._alerts.runs import Decision, Run, RunGroup, Stop, said
-from hushbell._delivery.limits import duration_for_time
+from hushbell._alerts.runs import Decision, Run, RunGroup, Stop
 from hushbell._delivery.outages import is_outage
 from hushbell._delivery.outbox import Outbox
 from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.alert import Held
-from hushbell._spec.reason import Reason, pack
+from hushbell._spec.reason import Reason, pack, placed
 from hushbell._spec.times import NEVER
 from hushbell._spec.verdict import Pass
-from hushbell._state.cause import Cause
-from hushbell._state.plugin_state import looks_like_a_duration
 from hushbell._state.records import Record, as_shown
-from hushbell._state.world import World
+from hushbell._state.world import Cause, World
 
 _WAITING = ("confirm", "calm", "group", "pace")  # the phases that word of a dead channel skips
 
@@ -56,15 +53,11 @@ class Chain:
         """Show an event's alert to the observers, run the rest of the chain, and act on the verdict."""
         alert = run.alert
         run.failure = self._runner.notify("observe", alert, alert, cause) or run.failure
-        if run.goes_on and self._is_told_at_all(alert):
-            self._walk(run, self._steps_of(alert), cause)
-        elif (
-            cause.keep_alive
-            and run.goes_on
-            and alert.state == "open"
-            and not (alert.held or alert.summoned or alert.pinned)
-        ):
-            return _only_recorded(alert.rule)
+        if run.goes_on and alert.state == "open":
+            if not self._world.router.records_only(alert):
+                self._walk(run, self._steps_of(alert), cause)
+            elif cause.keep_alive and not (alert.held or alert.summoned or alert.escalated):
+                return _only_recorded(alert.rule)
         return self._conclude(run, cause)
 
     def run_again(self, wanted: dict[str, bool], cause: Cause) -> None:
@@ -136,23 +129,22 @@ class Chain:
 
     def _stops(self, run: Run, cause: Cause, by: str, stop: Pass | Stop) -> bool:
         if not isinstance(stop, Stop):
-            run.trail.append(said(by, stop.reason))
+            run.trail.append(placed(by, stop.reason))
             run.quiet = bool(stop.quiet)
             return run.quiet
         world = self._world
         if stop.for_evidence:
             deadline = self._runner.deadline(run.alert, by, cause)
             if deadline <= world.now:
-                run.trail.append(said(by, Reason("it is due, so it no longer waits: %(reason)s", reason=stop.reason)))
+                run.trail.append(placed(by, Reason("it is due, so it no longer waits: %(reason)s", reason=stop.reason)))
                 return False
             stop = replace(stop, until=min(stop.until, deadline))
         if stop.verdict == "held":
             on = tuple(each for each in stop.on if each.state == "open" and not world.alerts.waits_on(each, run.alert))
             if stop.until <= world.now or (stop.on and not on):
-                if looks_like_a_duration(stop.until, world.now):
-                    world.mistake(by, duration_for_time(by, "Hold(until=)", stop.until))
+                world.check_time(by, "Hold(until=)", stop.until)
                 ended = Reason("its hold has ended, or would wait in a circle: %(reason)s", reason=stop.reason)
-                run.trail.append(said(by, ended))
+                run.trail.append(placed(by, ended))
                 return False
             stop = replace(stop, on=on)
         if stop.channels is None:
@@ -161,7 +153,7 @@ class Chain:
         world.check_names(by, "a verdict", stop.channels)
         for name in stop.channels:
             run.muted.setdefault(name, (by, stop))
-        run.trail.append(said(by, stop.reason))
+        run.trail.append(placed(by, stop.reason))
         return False
 
     def _conclude_again(self, run: Run, cause: Cause) -> None:

@@ -11,7 +11,6 @@ from msgspec import Struct
 from hushbell._alerts import enriching, summons
 from hushbell._alerts.recoveries import Recoveries
 from hushbell._delivery.items import Notice
-from hushbell._delivery.limits import duration_for_time
 from hushbell._delivery.outbox import Outbox
 from hushbell._spec.actor import Actor
 from hushbell._spec.alert import Alert, Gathering, Standing
@@ -19,21 +18,12 @@ from hushbell._spec.event import Event, Severity
 from hushbell._spec.frozen import NOTHING
 from hushbell._spec.reason import pack
 from hushbell._spec.settings import Rule, Settings
-from hushbell._state.cause import Cause
 from hushbell._state.open_set import OpenView
-from hushbell._state.plugin_state import (
-    PluginState,
-    copy_of,
-    looks_like_a_duration,
-    storable,
-    storable_key,
-    storable_text,
-    storable_time,
-)
+from hushbell._state.plugin_state import PluginState, copy_of, storable, storable_key, storable_text, storable_time
 from hushbell._state.records import Enriched, Record
 from hushbell._state.routing import Pointer
 from hushbell._state.storable_events import storable_event
-from hushbell._state.world import World
+from hushbell._state.world import Cause, World
 
 LONGEST_WAIT = 10.0  # for the answer to an errand
 
@@ -180,7 +170,7 @@ class PluginContext(Struct, frozen=True, gc=False):
 
     def set_severity(self, alert: Alert, severity: Severity) -> None:
         own, severity = record(alert), Severity(severity)
-        if not own.pinned and own.severity != severity:
+        if not own.escalated and own.severity != severity:
             self._later(lambda: self._draft.world.alerts.change(own, severity=severity))
 
     def add_channels(self, alert: Alert, channels: Collection[str]) -> None:
@@ -286,14 +276,10 @@ class PluginContext(Struct, frozen=True, gc=False):
         self._later(self._draft.world.clear_alert, storable_key(type), storable_key(ref))
 
     def audit(self, kind: str, reason: str, alert: Alert | None = None, /, *, by: str = "", **detail: Any) -> None:
-        entry = (
-            storable_key(kind),
-            storable_key(by or self._name),
-            storable_text(reason),
-            record(alert) if alert else None,
-        )
+        entry = storable_key(kind), storable_key(by or self._name), storable_text(reason)
+        about = record(alert) if alert else None
         detail = storable({"actor": self.actor, **detail} if self.actor else detail)
-        self._later(lambda: self._draft.world.audit(*entry, **detail))
+        self._later(lambda: self._draft.world.audit(*entry, about, **detail))
 
     def record(self, action: str, body: Mapping[str, Any], *, until: float = 0) -> None:
         entry = storable_key(action), dict(storable(body)), self.actor, None, storable_time(until)
@@ -303,11 +289,8 @@ class PluginContext(Struct, frozen=True, gc=False):
         self._draft.effects.append((effect, arguments))
 
     def _time(self, moment: float, method: str) -> float:
-        if type(moment) is float and 1e8 < moment < 1e11:
-            return moment
         seconds = storable_time(moment)
-        if looks_like_a_duration(seconds, self.now):
-            self._draft.world.mistake(self._name, duration_for_time(self._name, method, seconds))
+        self._draft.world.check_time(self._name, method, seconds)
         return seconds
 
     def _known(self, channels: Collection[str], method: str, *, escalation: bool = False) -> list[str]:

@@ -4,15 +4,14 @@ from msgspec.structs import replace
 
 from hushbell._delivery.outbox import Outbox
 from hushbell._spec.reason import Reason
-from hushbell._state.cause import Batch
 from hushbell._state.records import Enriched, Queued, Record, as_shown, shared
-from hushbell._state.world import World
+from hushbell._state.world import Batch, World
 
 
 def enrich(world: World, outbox: Outbox, alert: Record, added: Enriched, batch: Batch) -> None:
     """Add to the alert's enrichment. Rings that have not left follow the route that it then has."""
     so_far = alert.enriched or Enriched(alert.severity)
-    lowers = added.severity and added.severity < (so_far.severity or so_far.for_severity) and not alert.pinned
+    lowers = added.severity and added.severity < (so_far.severity or so_far.for_severity) and not alert.escalated
     tags = {name: text for name, text in added.tags.items() if name not in alert.tags} | dict(so_far.tags)
     summaries = (*so_far.summaries, *added.summaries)
     enriched = Enriched(so_far.for_severity, added.severity if lowers else so_far.severity, tags, summaries)
@@ -21,14 +20,14 @@ def enrich(world: World, outbox: Outbox, alert: Record, added: Enriched, batch: 
     world.alerts.change(alert, enriched=enriched)
     outbox.alert_changed(alert)
     waiting = [queue.name for queue, item in outbox.items_of(alert) if item.is_ring and not item.rejections]
-    if waiting and (lowers or added.tags) and not alert.pinned:
+    if waiting and (lowers or added.tags) and not alert.escalated:
         _route_again(world, outbox, alert, waiting, batch)
 
 
 def route(world: World, alert: Record, own: list[str]) -> list[str]:
     """Return an enriched alert's channels. One that has since got worse also reaches those of its `own` route."""
     enriched = world.router.channels(as_shown(alert))
-    outgrown = alert.pinned or (alert.enriched and alert.severity > alert.enriched.for_severity)
+    outgrown = alert.escalated or (alert.enriched and alert.severity > alert.enriched.for_severity)
     return list(dict.fromkeys(own + enriched)) if outgrown else enriched or own
 
 

@@ -10,17 +10,15 @@ from msgspec import Struct
 
 from hushbell._alerts.pictures import may_fetch
 from hushbell._alerts.runner import Runner, Slot
-from hushbell._alerts.runs import said
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.event import KINDS, OWN_SOURCE, Event
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import Reason, placed
 from hushbell._spec.text import without_colours
 from hushbell._spec.verdict import Rewrite
-from hushbell._state.cause import Batch, Cause
 from hushbell._state.plugin_state import storable_text
 from hushbell._state.records import Record
 from hushbell._state.storable_events import read_only, storable_event
-from hushbell._state.world import World
+from hushbell._state.world import Batch, Cause, World
 
 
 def default_key(event: Event) -> str:
@@ -103,7 +101,7 @@ class Identities:
         if event.replaces:
             from_old_store = problem if problem and problem.kind == "message" else None
             return world.alerts.latest_message(event.source, event.dedup_key) or from_old_store
-        same = world.alerts.by_digest(digest)
+        same = world.alerts.by_digest.get(digest)
         if same is None or (event.image and may_fetch(event, world)):
             return None
         if same.told_at is not None and same is not world.alerts.latest_message(event.source, event.dedup_key):
@@ -126,7 +124,7 @@ class Identities:
                 with suppress(PluginFailed):
                     if read := self._runner.call(slot, "read_event", None, Cause(batch), event, check=self._a_rewrite):
                         event = read.event.replace(source=event.source)
-                        trail += [said(slot.name, read.reason)] if read.reason else []
+                        trail += [placed(slot.name, read.reason)] if read.reason else []
         return event, trail
 
     def _a_rewrite(self, result: Any) -> Rewrite | None:

@@ -12,14 +12,12 @@ from hushbell._alerts.lifecycle import Lifecycle
 from hushbell._alerts.runs import Decision, Run
 from hushbell._delivery.outbox import Outbox
 from hushbell._plugins.guard import PluginFailed
-from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt
-from hushbell._spec.reason import Reason, pack, unpack
+from hushbell._spec.reason import Reason, Refused, pack, unpack
 from hushbell._spec.text import mask_numbers
-from hushbell._state.cause import Batch, Cause
 from hushbell._state.journal import EventRow, KeepAliveSpan
 from hushbell._state.records import Record, as_shown, join_key
-from hushbell._state.world import World
+from hushbell._state.world import Batch, Cause, World
 
 IDS_KEPT_FOR = 86400.0
 _LONG_GAP = 300.0
@@ -151,7 +149,7 @@ class Intake:
         if waiting and waiting.timers and not channels:
             by = next(iter(waiting.timers)).partition("/")[0]
             decision = Decision("held", by, Reason("the alert is closed; telling so is delayed"))
-        elif channels := channels or self._outbox.recovering(alert):
+        elif channels := channels or [name for name, item in self._outbox.owing(alert).items() if item.recovery]:
             reason = Reason("the alert is closed; the recovery goes to %(channels)s", channels=", ".join(channels))
             decision = Decision("passed", None, reason)
         elif self._world.router.rule_of(alert).notify_recovery == "never":

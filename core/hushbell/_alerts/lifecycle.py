@@ -14,10 +14,9 @@ from hushbell._spec.event import OWN_SOURCE, Severity
 from hushbell._spec.frozen import NOTHING, FrozenDict
 from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER, format_duration
-from hushbell._state.cause import Cause
 from hushbell._state.journal import KeepAliveSpan
 from hushbell._state.records import Queued, Record, as_shown, shared
-from hushbell._state.world import World
+from hushbell._state.world import Cause, World
 
 DAY = 86400.0
 
@@ -36,7 +35,7 @@ class Lifecycle:
     def choose_rule(self, alert: Record) -> None:
         """Give the alert its rule, with the rules' tags and the rule's severity and expiry."""
         rules = self._world.router.match(alert)
-        if (severity := rules[0].severity) and severity != alert.severity and not alert.pinned:
+        if (severity := rules[0].severity) and severity != alert.severity and not alert.escalated:
             self._world.alerts.change(alert, severity=severity)
         tags = alert.tags
         for rule in rules:
@@ -69,7 +68,7 @@ class Lifecycle:
         """Queue the alert where it is news or summoned, and on the channels in `again` though it is not."""
         severity = as_shown(alert).severity
         due = {name: False for name in route if name in again or is_news_on(name, alert, severity)}
-        if alert.summoned or alert.pinned:
+        if alert.summoned or alert.escalated:
             due |= summons.take(self._world, alert, route, severity, muted)
         if due:
             self._outbox.queue_firing(alert, due, cause.batch, quiet=quiet, muted=muted)
@@ -133,7 +132,7 @@ class Lifecycle:
         untold_until = max(hold_ends if alert.is_news else 0, alert.timers.get("_core/wake", 0))
         if alert.last_seen + limit > world.now:
             self.arm_expiry(alert)
-        elif untold_until or self._outbox.waiting_for(alert):
+        elif untold_until or any(item.is_firing for item in self._outbox.owing(alert).values()):
             world.timers.set("_core/expire", max(untold_until, world.now) + min(limit, 3600), alert)
         else:
             reason = Reason("no event for %(duration)s (expire_after)", duration=format_duration(limit))
@@ -154,7 +153,7 @@ class Lifecycle:
         return self._world.router.rule_of(alert).expire_after or (DAY if alert.kind == "message" else 30 * DAY)
 
     def _mark_told(self, alert: Record, channels: list[str], severity: Severity, cause: Cause) -> None:
-        queued = {**alert.queued, **dict.fromkeys(channels, Queued(severity, alert.revision, alert.pinned))}
+        queued = {**alert.queued, **dict.fromkeys(channels, Queued(severity, alert.revision, alert.escalated))}
         self._world.alerts.change(
             alert,
             queued=shared(*queued.items()),

@@ -4,10 +4,9 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from hushbell._spec.errors import Refused
 from hushbell._spec.event import Event, is_web_address
 from hushbell._spec.picture import Picture
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import Reason, Refused
 from hushbell._spec.text import without_logins
 from hushbell._state.records import Record
 from hushbell._state.world import World

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 from hushbell._delivery.outbox import Outbox
 from hushbell._spec.reason import Reason
 from hushbell._spec.times import format_time
-from hushbell._state.cause import Batch
 from hushbell._state.records import Key, Record, brief, join_key, split_key
-from hushbell._state.world import World
+from hushbell._state.world import Batch, World
 
 LONGEST_DELAY = 86400.0
 
@@ -48,11 +47,8 @@ class Recoveries:
 
     def expect_refire(self, alert: Record, until: float) -> None:
         _, so_far = self._world.memory.spaces.get("_earlier", {}).get(join_key(alert.key), (None, 0))
-        if (
-            alert.state == "resolved"
-            and not (alert.resolved_by or alert.digest)
-            and until > max(self._world.now, so_far)
-        ):
+        may_refire = alert.state == "resolved" and not (alert.resolved_by or alert.digest)
+        if may_refire and until > max(self._world.now, so_far):
             kept = replace(brief(alert), notes=alert.notes, queued=alert.queued)
             self._world.memory.put("_earlier", join_key(alert.key), kept, until)
 
@@ -100,7 +96,9 @@ class Recoveries:
         policy = router.rule_of(alert).notify_recovery
         channels = outbox.last_firing(alert.key)
         if policy == "never":
-            waiting = outbox.waiting_for(alert, untold=True)
+            waiting = [
+                n for n, item in outbox.owing(alert).items() if item.is_firing and not outbox.under_way(n, alert.key)
+            ]
             channels = [name for name in waiting if not outbox.heard.firing_on(name, alert.key)]
             outbox.heard.forget(alert.key)
         elif outbox.gone_channels_miss(alert) or policy == "always":

@@ -7,18 +7,16 @@ from typing import Any
 
 from hushbell._alerts.context import Pending, PluginContext
 from hushbell._alerts.runs import Stop, checked
-from hushbell._plugins.guard import Check, PluginFailed, guarded
-from hushbell._spec.errors import Refused
+from hushbell._plugins.guard import Check, PluginFailed, answer_or, guarded
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.processor import Processor
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import Reason, Refused
 from hushbell._spec.settings import Rule, Settings
 from hushbell._spec.times import NEVER
 from hushbell._spec.verdict import Pass
-from hushbell._state.cause import Cause
 from hushbell._state.plugin_state import PluginState, storable_time
 from hushbell._state.records import Record
-from hushbell._state.world import World, own_key
+from hushbell._state.world import Cause, World, own_key
 
 STRIKES = 5
 RETRY_AFTER = 300.0
@@ -54,18 +52,7 @@ class Slot:
         return len(self.off) == len(self.settings)
 
     def is_idle(self, config: Settings) -> bool:
-        try:
-            return all(
-                guarded(self.name, "is_idle", self.make.is_idle, own, config) is True for own in self.settings.values()
-            )
-        except PluginFailed:
-            return False
-
-    def repeat_window(self, rule: str) -> float:
-        try:
-            return float(guarded(self.name, "repeat_window", self.make.repeat_window, self.settings[rule], check=float))
-        except PluginFailed:
-            return 0
+        return all(answer_or(False, self.make.is_idle, own, config, check=bool) for own in self.settings.values())
 
     def method(self, name: str) -> Callable[..., Any]:
         """Return one of the plugin's methods. If the constructor raises, so does each call."""
@@ -85,23 +72,16 @@ class Runner:
     def __init__(self, draft: Pending, without: Collection[str]) -> None:
         self.draft, self._world = draft, draft.world
         config = draft.world.config
-        processors = [each for each in config.processors if each.name not in without]
-        self.slots = {each.name: Slot(each.name, each, draft.world) for each in processors}
-        self.identities = {
-            name: Slot(f"identity.{name}", each, draft.world)
-            for name, each in config.identities.items()
-            if f"identity.{name}" not in without
+        self.slots = {
+            each.name: Slot(each.name, each, draft.world) for each in config.processors if each.name not in without
         }
-        busy = [each for each in processors if not self.slots[each.name].is_idle(config.settings)]
-        self.having = {
-            name: [
-                self.slots[each.name]
-                for each in (processors if name == "on_start" else busy)
-                if getattr(each, name) is not usual
-            ]
-            for name, usual in vars(Processor).items()
-            if inspect.isfunction(usual)
-        }
+        identities = {name: Slot(f"identity.{name}", each, draft.world) for name, each in config.identities.items()}
+        self.identities = {name: slot for name, slot in identities.items() if slot.name not in without}
+        busy = [slot for slot in self.slots.values() if not slot.is_idle(config.settings)]
+        self.having: dict[str, list[Slot]] = {}
+        for name, usual in inspect.getmembers(Processor, inspect.isfunction):
+            called = self.slots.values() if name == "on_start" else busy
+            self.having[name] = [slot for slot in called if getattr(slot.make, name) is not usual]
         observers = self.having["observe"]
         self.having[_OBSERVE_KEEP_ALIVE] = [each for each in observers if each.make.observes_keep_alives is not False]
         self._steps: dict[tuple[str, str], list[Step]] = {}
@@ -111,7 +91,8 @@ class Runner:
         """For how long after a message of this rule the same one again is a repeat."""
         if rule not in self._repeat_windows:
             known = rule if rule in self._world.router.rules else "default"
-            windows = [slot.repeat_window(known) for slot in self.slots.values() if known not in slot.off]
+            slots = [slot for slot in self.slots.values() if known not in slot.off]
+            windows = [answer_or(0, s.make.repeat_window, s.settings[known], check=float) for s in slots]
             self._repeat_windows[rule] = max(windows, default=0)
         return self._repeat_windows[rule]
 

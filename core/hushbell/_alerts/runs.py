@@ -1,16 +1,15 @@
 """An alert's way through the chain, alone or with the others of its gathering."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from hushbell._alerts.context import names, record
 from hushbell._plugins.guard import PluginFailed
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import Reason, placed
 from hushbell._spec.times import NEVER
-from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Verdict
+from hushbell._spec.verdict import Drop, Merge, Pass, Verdict
 from hushbell._state.plugin_state import storable_text, storable_time
 from hushbell._state.records import Record
 
@@ -36,13 +35,6 @@ class Stop(Struct, frozen=True, gc=False):
 
 
 def checked(verdict: Any) -> Pass | Stop:
-    if (
-        type(verdict) is Merge
-        and type(verdict.reason) is Reason
-        and verdict.reason.isascii()
-        and "\0" not in verdict.reason
-    ):
-        return Stop("merged", verdict.reason)  # nearly every resend ends so
     if not isinstance(verdict, Verdict):
         raise TypeError(f"process must return Pass(), Hold(), Merge() or Drop(), not {verdict!r:.60}")
     if not isinstance(verdict.reason, str):
@@ -55,21 +47,11 @@ def checked(verdict: Any) -> Pass | Stop:
     channels = None if verdict.channels is None else frozenset(names(verdict.channels))
     if isinstance(verdict, Drop):
         return Stop("dropped", reason, channels)
-    return _checked_hold(verdict, channels)
-
-
-def _checked_hold(hold: Hold, channels: frozenset[str] | None) -> Stop:
-    if hold.until is None and (channels is not None or not hold.on):
+    if verdict.until is None and (channels is not None or not verdict.on):
         raise TypeError("a Hold needs `until` or `on`")
-    until = NEVER if hold.until is None else storable_time(hold.until)
-    watching = None if hold.watching is None else tuple(sorted(names(hold.watching)))
-    return Stop("held", hold.reason, channels, until, tuple(map(record, hold.on)), watching, bool(hold.for_evidence))
-
-
-@lru_cache(maxsize=1024, typed=True)
-def said(by: str, reason: str) -> Reason:
-    """A line of an alert's trail."""
-    return Reason("%(by)s: %(reason)s", by=by, reason=reason)
+    until = NEVER if verdict.until is None else storable_time(verdict.until)
+    watching = None if verdict.watching is None else tuple(sorted(names(verdict.watching)))
+    return Stop("held", reason, channels, until, tuple(map(record, verdict.on)), watching, bool(verdict.for_evidence))
 
 
 class Run:
@@ -108,5 +90,5 @@ class RunGroup:
             if not any(run.goes_on for run in going):
                 return
             for run in (each for each in going if each.stop):
-                run.trail.append(said(chain[place], Reason("would stop it alone, but it is told with the others")))
+                run.trail.append(placed(chain[place], Reason("would stop it alone, but it is told with the others")))
                 run.stop = None

@@ -1,7 +1,7 @@
 """Templates and translations, read once from the plugins' folders and the operator's."""
 
 from collections.abc import Callable, MutableMapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from io import BytesIO, StringIO
 from pathlib import Path
 from types import CodeType
@@ -11,16 +11,15 @@ from babel.core import UnknownLocaleError
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import PoFileError, read_po
 from babel.support import NullTranslations, Translations
-from jinja2 import BytecodeCache, DictLoader, Environment, Template, TemplateSyntaxError
+from jinja2 import BytecodeCache, DictLoader, Environment, TemplateSyntaxError
 from jinja2.bccache import Bucket
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from hushbell._config.files import read_text
-from hushbell._spec.errors import SettingsError
 from hushbell._spec.event import Event
-from hushbell._spec.reason import Reason, worded
+from hushbell._spec.reason import Reason, SettingsError, worded
 from hushbell._spec.settings import Settings
+from hushbell._spec.text import language_key, nearest_language, read_text
 
 _GLOBALS = ("gettext", "ngettext", "pgettext", "npgettext", "namespace", "range", "dict", "joiner", "cycler")
 
@@ -36,10 +35,6 @@ def _compiled(text: str) -> bytes:
     return buffer.getvalue()
 
 
-def _key(tag: str) -> str:
-    return tag.lower().replace("_", "-")
-
-
 class Locales:
     """The templates and catalogues of several folders.
 
@@ -50,7 +45,7 @@ class Locales:
         self._templates: dict[str, str] = {}
         self._catalogues: dict[str, list[Path]] = {"en": []}
         self._environments: dict[str, Environment] = {}
-        self._translations: dict[str | None, NullTranslations] = {}
+        self._translations = cache(self._merged)
         self.languages = ["en"]
         self.folders = [*folders, *filter(None, [settings.locales])]
         for folder in folders:
@@ -63,21 +58,14 @@ class Locales:
             self._read(settings.locales, check=True)
         wanted = {f"channels.{name}.language": channel.language for name, channel in settings.channels.items()}
         for place, language in {"language": settings.language, **wanted}.items():
-            if language is not None:
-                if self.nearest(language) is None:
-                    raise SettingsError(
-                        '%(place)s: no translation for "%(language)s"; there are %(languages)s',
-                        place=place,
-                        language=language,
-                        languages=", ".join(self.languages),
-                    )
-                self.environment(language)
+            if language is not None and self.nearest(language) is None:
+                figures = {"place": place, "language": language, "languages": ", ".join(self.languages)}
+                raise SettingsError('%(place)s: no translation for "%(language)s"; there are %(languages)s', **figures)
+            self.environment(language or settings.language)
 
     def nearest(self, tag: str) -> str | None:
-        """The language that serves a tag: `zh` and `zh-Hans` get `zh-CN`, and `en-GB` gets `en`."""
-        exact = [each for each in self.languages if _key(each) == _key(tag)]
-        related = [each for each in self.languages if _key(each).split("-")[0] == _key(tag).split("-")[0]]
-        return next(iter(exact + related), None)
+        """Return the language here that serves a tag."""
+        return nearest_language(tag, self.languages)
 
     def word(self, text: str, tag: str) -> str:
         """A `Reason` in a language."""
@@ -94,14 +82,11 @@ class Locales:
         )
 
     def translations(self, tag: str) -> NullTranslations:
-        language = self.nearest(tag)
-        if language not in self._translations:
-            self._translations[language] = self._merged(tag)
-        return self._translations[language]
+        return self._translations(self.nearest(tag) or "en")
 
-    def _merged(self, tag: str) -> NullTranslations:
+    def _merged(self, language: str) -> NullTranslations:
         merged = None
-        for path in self._catalogues.get(_key(self.nearest(tag) or "en"), ()):
+        for path in self._catalogues[language_key(language)]:
             try:
                 catalogue = Translations(BytesIO(_compiled(read_text(path))))
             except (PoFileError, ValueError, UnknownLocaleError) as error:
@@ -111,12 +96,9 @@ class Locales:
 
     def environment(self, tag: str) -> Environment:
         if tag not in self._environments:
-            prefix = _key(self.nearest(tag) or "en")
-            own = {
-                name.partition("/")[2]: text
-                for name, text in self._templates.items()
-                if _key(name.partition("/")[0]) == prefix
-            }
+            prefix = language_key(self.nearest(tag) or "en")
+            parts = ((name.partition("/"), text) for name, text in self._templates.items())
+            own = {name: text for (folder, _, name), text in parts if language_key(folder) == prefix}
             environment = self._environments[tag] = _environment(self._templates | own)
             environment.install_gettext_translations(self.translations(tag), newstyle=True)  # type: ignore[attr-defined]
             environment.globals = {name: environment.globals[name] for name in _GLOBALS}
@@ -138,24 +120,15 @@ class Locales:
                     "%(path)s, line %(lineno)s: %(cause)s", path=path, lineno=error.lineno, cause=error.message
                 ) from None
         for path in sorted((folder / "translations").glob("*/[!.]*.po")):
-            if _key(path.parent.name) not in self._catalogues:
+            if language_key(path.parent.name) not in self._catalogues:
                 self.languages.append(path.parent.name.replace("_", "-"))
-            self._catalogues.setdefault(_key(path.parent.name), []).append(path)
+            self._catalogues.setdefault(language_key(path.parent.name), []).append(path)
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     """Jinja's sandbox, with its usual look-ups made direct, since they are most of a notification's cost."""
 
     translate: Callable[[str], str]
-
-    @cached_property
-    def _loaded(self) -> dict[str | Template, Template]:
-        return {}
-
-    def get_template(self, name: str | Template, parent: str | None = None, globals: Any = None) -> Template:
-        if name not in self._loaded:
-            self._loaded[name] = super().get_template(name, parent, globals)
-        return self._loaded[name]
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """Read a key before an attribute, so that `tags.items` is the tag of that name."""

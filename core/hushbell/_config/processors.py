@@ -1,17 +1,16 @@
 """The processors in their order, and each one's settings in each rule."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import Any
 
 from hushbell._config import checks
-from hushbell._config.environment import overlay
-from hushbell._config.validation import validate
 from hushbell._plugins import order
-from hushbell._plugins.guard import PluginFailed, guarded
+from hushbell._plugins.guard import answer_or
 from hushbell._plugins.registry import Registry
-from hushbell._spec.errors import SettingsError
-from hushbell._spec.options import suggest
+from hushbell._spec.mistakes import validate
+from hushbell._spec.options import unknown_name
 from hushbell._spec.processor import Processor, ProcessorSettings
+from hushbell._spec.reason import Reason, SettingsError
 from hushbell._spec.settings import Settings
 
 
@@ -29,6 +28,17 @@ def chain(registry: Registry) -> dict[type[Processor], str]:
     return dict(order.in_order(registry.named("processors")))
 
 
+def overlay(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:
+    """Lay one table over another. Since variables cannot spell `on-call`, `ON_CALL` finds that key too."""
+    merged = dict(base)
+    spelt = {key.lower().replace("-", "_"): key for key in base}
+    for key, value in top.items():
+        name = key if key in base else spelt.get(key, key)
+        old = merged.get(name)
+        merged[name] = overlay(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
+    return merged
+
+
 def settings_by_rule(
     processors: Sequence[type[Processor]], settings: Settings, names: checks.Names
 ) -> dict[str, dict[str, ProcessorSettings]]:
@@ -37,8 +47,7 @@ def settings_by_rule(
 
     def read(name: str, table: object, place: str) -> ProcessorSettings:
         if name not in models:
-            hint = suggest(name, models)
-            raise SettingsError('%(place)s: unknown processor "%(name)s"%(hint)s', place=place, name=name, hint=hint)
+            raise SettingsError(unknown_name(Reason("processor"), name, models, place))
         own = validate(models[name], table, f"{place}.{name}")
         checks.addressees(settings, names, own.addressees(), f"{place}.{name}")
         return own
@@ -50,7 +59,6 @@ def settings_by_rule(
             for name, table in rule.processors.items()
         }
     for each in processors:
-        with suppress(PluginFailed):
-            for place, given in guarded(each.name, "addressees", each.addressees, settings, check=dict).items():
-                checks.addressees(settings, names, given, place)
+        for place, given in answer_or({}, each.addressees, settings, check=dict).items():
+            checks.addressees(settings, names, given, place)
     return by_rule

@@ -1,24 +1,23 @@
 """From the file's tables to `Settings`, building the channels and other plugins that they name on the way."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, create_model
 
-from hushbell._config.environment import with_environment
-from hushbell._config.validation import validate
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._plugins.registry import Registry
 from hushbell._spec.channel import Channel, ChannelSettings
-from hushbell._spec.errors import SettingsError
 from hushbell._spec.frozen import freeze
-from hushbell._spec.options import suggest
-from hushbell._spec.reason import Reason, placed, reason_of
+from hushbell._spec.mistakes import validate
+from hushbell._spec.options import unknown_name
+from hushbell._spec.reason import Reason, SettingsError, placed
 from hushbell._spec.settings import Settings, SourceSettings
 
 M = TypeVar("M", bound=BaseModel)
+Overrides = Callable[[dict[str, Any], type[Settings]], dict[str, Any]]  # lays other values over the tables of a model
 
 
 @cache
@@ -43,7 +42,7 @@ def build(plugin: Any, settings: object, place: str = "") -> Any:
         return guarded(plugin.name, "__init__", plugin, settings, private=True)
     except PluginFailed as failure:
         cause = failure.error if isinstance(failure.error, ValueError) else failure
-        raise SettingsError(placed(place, cause) if place else reason_of(cause)) from None
+        raise SettingsError(placed(place, cause)) from None
 
 
 class Tables:
@@ -54,9 +53,9 @@ class Tables:
         self.channels: dict[str, Channel[Any]] = {}
         self.configured: dict[int, Any] = {}
 
-    def read(self, data: dict[str, Any], environment: bool) -> Settings:
+    def read(self, data: dict[str, Any], overrides: Overrides) -> Settings:
         model = self._extended(Settings)
-        data = with_environment(data, model) if environment else data
+        data = overrides(data, model)
         channels = _tables(data, "channels") or {"console": {"type": "console"}}
         self.channels = {name: self._channel(table, f"channels.{name}") for name, table in channels.items()}
         built = {
@@ -89,9 +88,7 @@ class Tables:
         known = self._registry.named(kind)
         if found := known.get(str(name)) or known.get(str(name).lower()):
             return found
-        hint = suggest(str(name), known)
-        cause = Reason('unknown %(noun)s "%(name)s"%(hint)s', noun=noun, name=f"{name!s:.40}", hint=hint)
-        raise SettingsError(placed(place, cause) if place else cause)
+        raise SettingsError(unknown_name(noun, name, known, place))
 
     def _channel(self, table: dict[str, Any], place: str) -> Any:
         for plugin in () if "type" in table else self._registry.all("channels"):

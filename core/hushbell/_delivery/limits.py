@@ -7,16 +7,8 @@ from msgspec import Struct
 
 from hushbell._plugins.guard import Check, PluginFailed, guarded
 from hushbell._spec.channel import Limiter, LimiterContext, Pause
-from hushbell._spec.reason import Reason
 from hushbell._spec.times import NEVER
-from hushbell._state.plugin_state import (
-    PluginState,
-    looks_like_a_duration,
-    storable,
-    storable_key,
-    storable_text,
-    storable_time,
-)
+from hushbell._state.plugin_state import PluginState, storable, storable_key, storable_text, storable_time
 from hushbell._state.world import World
 
 _ASK_AGAIN = 3600.0  # a limiter that pauses for ever is asked this often whether it still does
@@ -60,8 +52,8 @@ class Limiters:
             if pause and pause.until > now:
                 until = now + _ASK_AGAIN if pause.until == NEVER else pause.until
                 pauses.append(Paused(limiter.name, until, self._world.config.redact(pause.reason), pause.alarm))
-            elif pause and looks_like_a_duration(pause.until, now):
-                self._world.mistake(limiter.name, duration_for_time(limiter.name, "Pause(until=)", pause.until))
+            elif pause:
+                self._world.check_time(limiter.name, "Pause(until=)", pause.until)
         return max(pauses, key=lambda paused: paused.until) if pauses else None
 
     def count(self, sends: int, *, editing: bool = False) -> None:
@@ -88,12 +80,3 @@ class Limiters:
         except PluginFailed as failure:
             self._world.plugin_failed(failure)
             return None
-
-
-def duration_for_time(plugin: str, what: str, moment: float) -> Reason:
-    return Reason(
-        "%(plugin)s gave %(what)s the time %(value)s, which is in 1970; for a duration, add it to ctx.now",
-        plugin=plugin,
-        what=what,
-        value=f"{moment:g}",
-    )

@@ -12,9 +12,8 @@ from hushbell._delivery.queue import Queue
 from hushbell._spec.alert import Standing
 from hushbell._spec.event import Severity
 from hushbell._spec.reason import Reason, unpack
-from hushbell._state.cause import Batch
 from hushbell._state.records import Key, Record, as_shown, brief
-from hushbell._state.world import World
+from hushbell._state.world import Batch, World
 
 
 class Outbox:
@@ -97,19 +96,13 @@ class Outbox:
         heard = self.heard.of(alert.key).channels.get(channel)
         return heard is not None and heard.alert_id == alert.id and not (recovered and heard.firing)
 
-    def waiting_for(self, alert: Record, *, untold: bool = False) -> list[str]:
-        """The channels that are owed this alert as firing; with `untold`, only where no attempt is under way."""
-        key = alert.key
-        return [
-            name
-            for name, queue in self.queues.items()
-            if (item := queue.latest(key)) and item.alert_id == alert.id and item.is_firing
-            if not (untold and key in queue.flying and queue.status.sending)
-        ]
-
-    def recovering(self, alert: Record) -> list[str]:
+    def owing(self, alert: Record) -> dict[str, Item]:
+        """Return by channel the word about this alert that is waiting or under way."""
         latest = ((name, queue.latest(alert.key)) for name, queue in self.queues.items())
-        return [name for name, item in latest if item and item.alert_id == alert.id and item.recovery]
+        return {name: item for name, item in latest if item and item.alert_id == alert.id}
+
+    def under_way(self, channel: str, key: Key) -> bool:
+        return self.queues[channel].status.sending and key in self.queues[channel].flying
 
     def items_of(self, alert: Record) -> Iterator[tuple[Queue, Item]]:
         """The alert's items that have not left."""
@@ -220,9 +213,8 @@ class Outbox:
             queue.save(item)
             known = fallback.latest(item.key) or self.heard.of(item.key).channels.get(name)
             if (known.serial if known else 0) < item.serial:
-                fresh = replace(item, copied=False, is_copy=True, rejections=0, part=False, by_edit=None)
+                fresh = replace(item, copied=False, is_copy=True, rejections=0, part=False, by_edit=None, retry_at=0)
                 fresh.waited = False
-                fresh.retry_at = 0
                 fresh.batch = item.serial if item.notice else self._world.number(batch)
                 fallback.put(fresh)
                 copied = Reason("copied to %(channel)s: %(reason)s", channel=name, reason=reason)
@@ -241,22 +233,11 @@ class Outbox:
         return item.closed or self._world.alerts.get(item.alert_id)
 
     def _item(self, alert: Record, severity: Severity, batch: Batch) -> Item:
-        world = self._world
+        world, (source, dedup_key, message) = self._world, alert.key
         number = world.number(batch)
-        serial = world.count("serial")
-        source, dedup_key, message = alert.key
-        return Item(
-            serial,
-            number,
-            world.now,
-            source,
-            dedup_key,
-            alert.id,
-            severity,
-            remarks=alert.remarks,
-            rider=batch.riders,
-            message=message,
-        )
+        item = Item(world.count("serial"), number, world.now, source, dedup_key, alert.id, severity, message=message)
+        item.remarks, item.rider = alert.remarks, batch.riders
+        return item
 
     def _put(self, queue: Queue, item: Item, alert: Record) -> None:
         item.waited = queue.status.wait_until > self._world.now

@@ -169,10 +169,8 @@ class Outcomes:
         else:
             status.failures += 1
             asked = min(outcome.after or 0, LONGEST_RETRY_AFTER) if isinstance(outcome, Retry) else 0
-            status.wait_until, status.waits_for = (
-                world.now + max(_backoff(status.failures), asked),
-                f"retry:{queue.name}",
-            )
+            status.wait_until = world.now + max(_backoff(status.failures), asked)
+            status.waits_for = f"retry:{queue.name}"
             status.wait_reason = pack(Reason("the last attempt failed: %(detail)s", detail=detail))
             status.catching_up = True
             self._outbox.note_wait(queue)

@@ -17,8 +17,7 @@ from hushbell._delivery.render import Renderer
 from hushbell._spec.notification import Notification, Post
 from hushbell._spec.reason import Reason, pack, unpack
 from hushbell._spec.times import NEVER
-from hushbell._state.cause import Batch
-from hushbell._state.world import World
+from hushbell._state.world import Batch, World
 
 BEHIND = 10.0  # a channel this far behind is at a limit of its own, so its queue leaves as a digest
 BACKLOG = 50  # a failing channel's flight with more items than this is a light one

@@ -42,10 +42,8 @@ class Posts:
         return post is not None and not post.unsure and any(item.key == key for item in post.items)
 
     def made(self, flight: Flight, ref: str, unsure: bool) -> None:
-        sent, listed = (
-            flight.notification,
-            [item for number in flight.listed if not (item := flight.items[number]).update],
-        )
+        sent = flight.notification
+        listed = [item for number in flight.listed if not (item := flight.items[number]).update]
         if ref and sent.buttons and self.abilities.buttons:
             self._memory.put(self._refs, ref, sent.id, self._world.now + KEPT_FOR)
         firing = sum(item.is_firing for item in flight.items)

@@ -85,9 +85,10 @@ class Viewer:
         return time if day == _local(self._world.now // 60, self._zone)[0] else f"{day} {time}"
 
     def title(self, alert: Record) -> str:
+        title = alert.in_language(self.language).title
         if alert.source == OWN_SOURCE and self._world.config.locales.has(f"own/{alert.type}.j2"):
-            return self.fill(f"own/{alert.type}.j2", {"ref": alert.source_ref, "title": self._text(alert).title})
-        return one_line(self._text(alert).title)
+            return self.fill(f"own/{alert.type}.j2", {"ref": alert.source_ref, "title": title})
+        return one_line(title)
 
     def view(self, item: Item, alert: Record, beside: Sequence[Record] = ()) -> View:
         """Return the values that templates get about an alert.
@@ -107,7 +108,7 @@ class Viewer:
             "dedup_key": alert.dedup_key,
             "kind": alert.kind,
             "title": self.title(alert),
-            "body": self._text(alert).body.strip(),
+            "body": alert.in_language(self.language).body.strip(),
             "url": alert.url,
             "runbook": runbook_of(alert),
             "tags": dict(alert.tags),
@@ -148,9 +149,6 @@ class Viewer:
         cause = self._world.config.redact(f"{type(error).__name__}: {error}")
         self._world.audit("template_failed", self._channel, cause, alert, language=self.language)
 
-    def _text(self, alert: Record) -> Record:
-        return alert.in_language(self.language) if alert.translations else alert
-
     def _remark(self, name: str, item: Item, alert: Record, view: View) -> str:
         """Fill a remark's template. One that fails, as after its plugin was removed, costs only its own line."""
         try:
@@ -161,7 +159,7 @@ class Viewer:
 
     def _distinction(self, item: Item, alert: Record, beside: Sequence[Record]) -> list[dict[str, str]]:
         """Return the tags that tell an alert from its namesakes. The item keeps their names for the recovery."""
-        namesakes = (*islice(self._world.alerts.by_title(alert.title), _MOST_COMPARED), *beside[:_MOST_COMPARED])
+        namesakes = (*islice(self._world.alerts.by_title.get(alert.title), _MOST_COMPARED), *beside[:_MOST_COMPARED])
         if others := [other for other in namesakes if other is not alert and other.key != alert.key]:
             item.distinction = _distinction(alert, others) or item.distinction
         if item.recovery and not item.distinction:

@@ -11,9 +11,8 @@ from hushbell._delivery.outbox import Outbox
 from hushbell._delivery.queue import Queue
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.reason import Reason
-from hushbell._state.cause import Batch, Cause
 from hushbell._state.records import shared
-from hushbell._state.world import World, own_key
+from hushbell._state.world import Batch, Cause, World, own_key
 
 
 class Adoption:

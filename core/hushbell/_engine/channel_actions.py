@@ -4,13 +4,11 @@ from hushbell._alerts.actions import Handler
 from hushbell._delivery.limits import Paused
 from hushbell._delivery.outcomes import Outcomes
 from hushbell._delivery.planner import Planner
-from hushbell._spec.errors import NotFound, Refused
 from hushbell._spec.event import OPERATOR
-from hushbell._spec.options import Options, suggest
-from hushbell._spec.reason import Reason
-from hushbell._state.cause import Cause
+from hushbell._spec.options import Options, unknown_name
+from hushbell._spec.reason import NotFound, Reason, Refused
 from hushbell._state.codec import Answer, encode
-from hushbell._state.world import World
+from hushbell._state.world import Cause, World
 
 
 class Named(Options):
@@ -27,9 +25,7 @@ def channel_actions(world: World, planner: Planner, outcomes: Outcomes) -> dict[
 
     def known(request: Named) -> str:
         if request.name not in channels:
-            raise NotFound(
-                'unknown channel "%(name)s"%(hint)s', name=f"{request.name:.64}", hint=suggest(request.name, channels)
-            )
+            raise NotFound(unknown_name(Reason("channel"), request.name, channels))
         return request.name
 
     def listing(request: Options, cause: Cause) -> Answer:

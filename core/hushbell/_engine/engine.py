@@ -22,17 +22,15 @@ from hushbell._engine.adoption import Adoption
 from hushbell._engine.channel_actions import channel_actions
 from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.alert import Errand
-from hushbell._spec.errors import Refused
 from hushbell._spec.event import OWN_SOURCE, Event, Receipt
 from hushbell._spec.notification import Outcome
-from hushbell._spec.reason import Reason
-from hushbell._state.cause import Batch, Cause
+from hushbell._spec.reason import Reason, Refused
 from hushbell._state.codec import decoder
 from hushbell._state.journal import Changes, Journal, Snapshot
 from hushbell._state.plugin_state import storable
 from hushbell._state.records import Record, decode_record, split_key
 from hushbell._state.routing import Pointer
-from hushbell._state.world import World
+from hushbell._state.world import Batch, Cause, World
 
 _ROUNDS = 20  # of reruns that cause reruns; the rest wait a second, so that no plugin can spin the writer
 _MOST_SUBMITTED = 100_000
@@ -125,12 +123,6 @@ class Engine:
             receipts = self._after_input(replayable=len(self.world.journal.actions) > recorded)
         return {**answer, "events": [receipt.to_json() for receipt in receipts]} if receipts else answer
 
-    def act_on_line(self, name: str, line: Mapping[str, Any]) -> dict[str, Any]:
-        """Run an action as a replay or a scenario has it, with its actor in `by`."""
-        if "by" not in line or self._actions.takes(name, "by"):
-            return self.act(name, line)
-        return self.act(name, {key: value for key, value in line.items() if key != "by"}, str(line["by"]))
-
     def dispatch(self) -> list[Departure]:
         """Return the attempts to start once the changes are stored."""
         started: list[Departure] = []
@@ -170,10 +162,6 @@ class Engine:
         if alerts or touched or world.memory.has_changes:
             clock_steps.mark(world)
         return Changes(journal, alerts, touched, *world.memory.take_changes())
-
-    def is_or_was(self, channel: str, name: str) -> bool:
-        """Whether a channel has this name, or may have had it before it was renamed."""
-        return name == channel or name not in self.outbox.queues
 
     def _invite(self, channel: str, quiet: bool, batch: Batch) -> None:
         cause, now = Cause(batch), self.world.now

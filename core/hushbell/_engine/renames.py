@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec.structs import replace
 
 from hushbell._delivery import stored
-from hushbell._spec.match import matches_in
+from hushbell._spec.match import Match
+from hushbell._spec.options import found_in
 from hushbell._spec.reason import Reason
 from hushbell._state.records import Key, join_key, rekeyed, renamed, shared, split_key
 from hushbell._state.routing import Routing
@@ -35,17 +36,10 @@ def follow(world: World) -> None:
 
 def _match_former_names(world: World) -> None:
     """Make each match that has a source's former name fit its present one."""
-    for _, match in matches_in([world.config.settings, world.config.processor_settings]):
+    for _, match in found_in([world.config.settings, world.config.processor_settings], Match):
         for old, new in world.renamed("sources").items() if match.source else ():
             if match.source and old in match.source.names and new not in match.source.names:
                 match.source.see_through({new: old})
-
-
-def local_names(world: World, marks: Mapping[str, str]) -> dict[str, str]:
-    """What these settings call the sources that were named, and fingerprinted, under earlier or later ones."""
-    own = world.config.fingerprints["sources"]
-    unknown = {name: mark for name, mark in marks.items() if name not in world.config.settings.sources}
-    return {name: here for name, mark in unknown.items() for here in own if own[here] == mark}
 
 
 def _pairs(before: Mapping[str, str], now: Mapping[str, str], present: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -65,13 +59,8 @@ def _rename_channel(world: World, old: str, new: str) -> None:
             delays = {re.sub(f"/{re.escape(old)}$", f"/{new}", by): until for by, until in closed.timers.items()}
             memory.save(space, key, replace(closed, timers=delays, queued=renamed(closed.queued, old, new)))
     for alert in world.alerts:
-        if old in (
-            *alert.queued,
-            *alert.added_channels,
-            *alert.escalate_to,
-            *(alert.summoned or ()),
-            *(alert.withdrawn or ()),
-        ):
+        rings = *(alert.summoned or ()), *(alert.withdrawn or ())
+        if old in (*alert.queued, *alert.added_channels, *alert.escalate_to, *rings):
             world.alerts.change(
                 alert,
                 queued=shared(*renamed(alert.queued, old, new).items()),
@@ -91,7 +80,7 @@ def _rename_source(world: World, old: str, new: str) -> None:
         return new, new + key[1].removeprefix(old) if made_of_name else key[1], key[2]
 
     for alert in (each for each in world.alerts if each.source == old):
-        world.alerts.rekey(alert, *moved(alert.key)[:2])
+        world.alerts.rekey(alert, source=new, dedup_key=moved(alert.key)[1])
     stored.rename_source(memory, old, moved)
     for space in ("_delayed", "_earlier"):
         for name, closed in (each for each in memory.items(space) if split_key(each[0])[0] == old):

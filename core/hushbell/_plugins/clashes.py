@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from hushbell._spec.errors import SettingsError
+from hushbell._spec.reason import SettingsError
 
 CORE = "hushbell"  # stands for a plugin where a name is Hushbell's own
 

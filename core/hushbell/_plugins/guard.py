@@ -5,7 +5,7 @@ the method, the file and the line. The caller discards the call's effects and ch
 """
 
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -50,14 +50,12 @@ def guarded(
         raise PluginFailed(plugin, method, error, function, private) from None
 
 
-async def guarded_coroutine(
-    plugin: str, method: str, function: Callable[..., Awaitable[Any]], *arguments: Any, private: bool = False
-) -> Any:
-    """Await a plugin's coroutine. Raises `PluginFailed`."""
+def answer_or(default: Any, function: Callable[..., Any], *arguments: Any, check: Check) -> Any:
+    """Ask a plugin a question that has a safe answer, and return that default if the plugin fails."""
     try:
-        return await function(*arguments)
-    except (Exception, SystemExit) as error:
-        raise PluginFailed(plugin, method, error, function, private) from None
+        return check(function(*arguments))
+    except (Exception, SystemExit):
+        return default
 
 
 def _text_of(error: BaseException) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from hushbell._spec.errors import SettingsError
 from hushbell._spec.options import suggest
 from hushbell._spec.processor import Processor
 from hushbell._spec.reason import Reason
@@ -32,28 +31,21 @@ def phase_of(processor: type[Processor]) -> str:
 
 def misplaced(processors: dict[str, type[Processor]]) -> tuple[type[Processor], str] | None:
     """A processor whose `after` or `before` cannot be met, and why."""
-    for processor in processors.values():
+    for name, processor in processors.items():
         if processor.after and processor.before:
-            return processor, Reason(
-                'processor "%(processor)s" may set `after` or `before`, not both', processor=processor.name
-            )
+            return processor, Reason('processor "%(processor)s" may set `after` or `before`, not both', processor=name)
         anchor = processor.after or processor.before
         if anchor and (not isinstance(anchor, str) or anchor not in processors):
-            hint = suggest(str(anchor), processors)
+            figures = {"processor": name, "anchor": anchor, "hint": suggest(str(anchor), processors)}
             return processor, Reason(
-                'processor "%(processor)s" stands next to "%(anchor)s", which is unknown%(hint)s',
-                processor=processor.name,
-                anchor=anchor,
-                hint=hint,
+                'processor "%(processor)s" stands next to "%(anchor)s", which is unknown%(hint)s', **figures
             )
-    for processor in processors.values():
-        path = [processor.name]
+    for name, processor in processors.items():
+        path = [name]
         while (anchor := processors[path[-1]].after or processors[path[-1]].before) and anchor not in path:
             path.append(anchor)
-        if anchor == processor.name:
-            return processor, Reason(
-                "`after` and `before` form a circle: %(names)s", names=" -> ".join([*path, anchor])
-            )
+        if anchor == name:
+            return processor, Reason("`after` and `before` form a circle: %(names)s", names=" -> ".join([*path, name]))
     return None
 
 
@@ -62,8 +54,6 @@ def in_order(processors: dict[str, type[Processor]]) -> list[tuple[type[Processo
 
     At the front, and among several at one anchor, the one registered last comes first or stands nearest.
     """
-    if mistake := misplaced(processors):
-        raise SettingsError(mistake[1])
     registered = list(processors.values())
 
     def around(anchor: type[Processor]) -> Iterator[type[Processor]]:

@@ -16,10 +16,9 @@ import pluggy
 
 from hushbell._plugins import shapes
 from hushbell._plugins.clashes import Claim, by_name
-from hushbell._spec.errors import SettingsError
 from hushbell._spec.hooks import Hooks
-from hushbell._spec.options import suggest
-from hushbell._spec.reason import Reason, placed, reason_of
+from hushbell._spec.options import suggest, unknown_name
+from hushbell._spec.reason import Reason, SettingsError, placed, reason_of
 
 
 @dataclass
@@ -31,14 +30,6 @@ class Plugin:
     module: Any = None
     provides: dict[str, list[Any]] = field(default_factory=dict)
     error: str | None = None
-
-    @property
-    def file(self) -> str:
-        return getattr(sys.modules.get(getattr(self.module, "__module__", ""), self.module), "__file__", "") or ""
-
-    def summary(self) -> list[str]:
-        named = {k: [e.name for e in v if hasattr(e, "name") and k != "locales"] for k, v in self.provides.items()}
-        return [f"{kind}: {', '.join(names)}" if names else kind for kind, names in named.items()]
 
     @contextmanager
     def loading(self) -> Iterator[None]:
@@ -52,17 +43,12 @@ class Plugin:
 
 
 @cache
-def _entry_points() -> list[tuple[EntryPoint, str]]:
-    """List the entry points with their origins, Hushbell's own first."""
+def installed() -> list[tuple[EntryPoint, str]]:
+    """List the installed plugins' entry points with their origins, Hushbell's own first."""
     points = entry_points(group="hushbell")
     origins = {dist: f"{dist.name} {dist.version}" for dist in {point.dist for point in points} if dist}
     found = [(point, origins[point.dist] if point.dist else point.value) for point in points]
     return sorted(found, key=lambda each: (not each[1].startswith("hushbell "), each[0].name))
-
-
-def installed(names: Collection[str]) -> list[str]:
-    """Those of the names that belong to installed plugins."""
-    return [point.name for point, _ in _entry_points() if point.name in names]
 
 
 def _load_file(path: Path) -> object:
@@ -99,7 +85,7 @@ class Registry:
         if folder and not folder.is_dir():
             raise SettingsError("plugins.folder: %(folder)s is not a folder", folder=folder)
         files = sorted(folder.glob("[!_.]*.py")) if folder else []
-        for point, origin in _entry_points():
+        for point, origin in installed():
             self._import(point.name, origin, point.load)
         for path in files:
             self._import(path.stem, str(path), partial(_load_file, path))
@@ -112,9 +98,7 @@ class Registry:
         known = [plugin.name for plugin in self.plugins]
         for name in disabled:
             if name not in known:
-                raise SettingsError(
-                    'plugins.disabled: unknown plugin "%(name)s"%(hint)s', name=name, hint=suggest(name, known)
-                )
+                raise SettingsError(unknown_name(Reason("plugin"), name, known, "plugins.disabled"))
 
     def all(self, kind: str) -> Iterator[Any]:
         for plugin in self.plugins:
@@ -131,13 +115,6 @@ class Registry:
         """Raise `SettingsError` if two things of one kind have the same name."""
         for kind in (kind for kind, shape in self._shapes.items() if shape.named):
             by_name(kind, self.claims(kind))
-
-    def plugin_at(self, file: str) -> str | None:
-        """The plugin that a source file belongs to: by the file itself, or else by its package."""
-        exact = [plugin for plugin in self.plugins if plugin.file == file]
-        packages = [plugin for plugin in self.plugins if (Path(plugin.file).parent / "__init__.py").exists()]
-        near = [plugin for plugin in packages if plugin.file and Path(file).is_relative_to(Path(plugin.file).parent)]
-        return next((plugin.name for plugin in exact + near), None)
 
     def owner(self, thing: object) -> Plugin:
         return next(p for p in self.plugins if any(thing in things for things in p.provides.values()))

@@ -8,8 +8,8 @@ from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 from hushbell._spec.channel import Limiter
-from hushbell._spec.errors import SettingsError
 from hushbell._spec.options import Options
+from hushbell._spec.reason import SettingsError
 
 
 class Shape(NamedTuple):

@@ -4,18 +4,16 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from hushbell._spec.event import Kind, Severity
 from hushbell._spec.picture import Picture
 from hushbell._spec.reason import Packed, unpack
+from hushbell._spec.text import nearest_language
 from hushbell._spec.times import format_time
 
 _ACKNOWLEDGED = ("acknowledged_at", "acknowledged_until")
 _UNLISTED = ("changed", "rung_at", "added_tags")
-
-
-def _family(language: str) -> str:
-    return language.lower().replace("_", "-").partition("-")[0]
 
 
 class Held(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -117,13 +115,10 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
 
     def in_language(self, language: str) -> Self:
         """The alert with its title and body in a language, where it has them."""
-        related = {tag.lower(): t for tag, t in (self.translations or {}).items() if _family(tag) == _family(language)}
-        if not related:
+        if not (self.translations and (tag := nearest_language(language, self.translations))):
             return self
-        texts = related.get(language.lower()) or next(iter(related.values()))
-        return msgspec.structs.replace(
-            self, title=texts.get("title") or self.title, body=texts.get("body") or self.body
-        )
+        texts = self.translations[tag]
+        return replace(self, title=texts.get("title") or self.title, body=texts.get("body") or self.body)
 
     def to_json(self) -> dict[str, Any]:
         """The alert as the API lists it."""

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator
 from pydantic_core import core_schema
@@ -77,28 +77,6 @@ class Abilities:
     updates: bool = False
 
 
-class Line(Protocol):
-    """A listening channel's way into Hushbell. Its calls return after the commit, or raise `Unavailable`."""
-
-    async def press(self, *, post: str, action: str, id: str, account: str, name: str) -> str:
-        """Press a button of one of this channel's posts. Returns what to answer, in the channel's language.
-
-        `id` is the provider's id of the press, which acts only once. `account` and `name` are those of the presser.
-        """
-
-    async def post_with(self, ref: str) -> str | None:
-        """The id of this channel's post that has this `ref`."""
-
-    async def recall(self, key: str) -> Any:
-        """What `remember` kept, or `None`."""
-
-    async def remember(self, key: str, value: Any) -> None:
-        """Keep a JSON value, such as a position in the provider's updates, across restarts and replicas."""
-
-    async def report(self, problem: str | None) -> None:
-        """Say in the channel's health why listening fails, or with `None` that it works."""
-
-
 def _language_tag(text: str) -> str:
     language, *rest = re.split("[-_]", text.strip())
     return "-".join([language.lower(), *(part.upper() if len(part) == 2 else part.title() for part in rest)])
@@ -151,8 +129,8 @@ class Channel(ABC, Generic[C]):
         """What `hushbell check` should point out in its settings, though it is no mistake."""
         return ()
 
-    async def listen_for_presses(self, line: Line) -> None:
-        """Take button presses until cancelled. It runs where the writer does, and starts again if it raises."""
+    async def listen_for_presses(self, line: Any) -> None:
+        """Hand presses to a `Line` until cancelled. It runs where the writer does, and starts again if it raises."""
 
     @abstractmethod
     def send(self, notification: Notification) -> Outcome:

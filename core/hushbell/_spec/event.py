@@ -8,9 +8,8 @@ from typing import Any, Literal, Self, cast, get_args
 
 import msgspec
 
-from hushbell._spec.errors import Refused
 from hushbell._spec.frozen import NOTHING
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import Reason, Refused, placed
 from hushbell._spec.text import without_colours, without_logins, without_passwords
 from hushbell._spec.times import format_time, parse_time
 
@@ -19,9 +18,7 @@ KINDS = get_args(Kind)
 
 OWN_SOURCE = "hushbell"
 OPERATOR = "operator"  # the actor behind the administrator's token
-MAX_REQUEST = 4 * 2**20
 MAX_TAGS = 100
-MAX_EVENTS = 5000
 MAX_TITLE = 500
 MAX_BODY = 16_000
 MAX_NAME = 1000
@@ -218,7 +215,8 @@ def _clean(value: object, field: str, limit: int = MAX_BODY) -> str:
     """Return a text without logins, cut to a limit."""
     if value is None:
         return ""
-    text = _cut(without_logins(_text(value, field)[: limit + MAX_NAME]), limit)
+    text = without_logins(_text(value, field)[: limit + MAX_NAME])
+    text = text if len(text) <= limit else text[: limit - 1] + "…"
     return value if type(value) is Reason and text == value else text
 
 
@@ -246,10 +244,6 @@ def _name(value: object, field: str) -> str:
     if len(text) > MAX_NAME:
         raise Refused("%(field)s: over the limit of %(most)s characters", field=field, most=MAX_NAME)
     return text
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _tags(value: object) -> dict[str, str]:
@@ -304,7 +298,7 @@ def _optional(parse: Callable[[object], float], value: object, field: str) -> fl
     try:
         return None if value is None or value == "" else parse(value)
     except Refused as error:
-        raise Refused("%(place)s: %(cause)s", place=field, cause=error.reason) from None
+        raise Refused(placed(field, error)) from None
 
 
 class Receipt(msgspec.Struct, frozen=True, gc=False):

@@ -8,7 +8,6 @@ from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
 import re2
-from pydantic import BaseModel
 from pydantic_core import core_schema
 
 from hushbell._spec.alert import Alert
@@ -138,18 +137,6 @@ class Match(Options):
     def to_json(self) -> dict[str, Any]:
         """The match as it is written in settings and requests."""
         return self.model_dump(mode="json", exclude_defaults=True)
-
-
-def matches_in(value: object, place: str = "") -> Iterator[tuple[str, Match]]:
-    """Yield each match in some settings, with its place."""
-    if isinstance(value, Match):
-        yield place, value
-    elif isinstance(value, BaseModel | Mapping):
-        for name, each in (vars(value) if isinstance(value, BaseModel) else value).items():
-            yield from matches_in(each, f"{place}.{name}".lstrip("."))
-    elif isinstance(value, list | tuple):
-        for number, each in enumerate(value):
-            yield from matches_in(each, f"{place}[{number}]")
 
 
 Probe = tuple[str, bool, int | None]  # a field or a tag, whether it is a tag, and how many characters to take

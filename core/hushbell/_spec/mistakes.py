@@ -1,16 +1,16 @@
-"""Pydantic's mistakes as reasons."""
+"""Checking a table against its model, with pydantic's mistakes as reasons."""
 
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar, get_origin
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_core._pydantic_core import list_all_errors
 
-from hushbell._spec.reason import Reason, lines, placed, reason_of
+from hushbell._spec.reason import Reason, SettingsError, lines, placed, reason_of
 
 
 def explain(error: ValidationError, place: str = "", hint: Callable[[ErrorDetails], str | None] | None = None) -> str:
@@ -42,3 +42,30 @@ def cause_of(mistake: Mapping[str, Any]) -> str:
         if reason == mistake["msg"]:
             return reason
     return str(mistake["msg"]).removeprefix("Value error, ")
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validate(model: type[M], data: object, place: str) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise SettingsError(explain(error, place, partial(_wrong_shape, model, place))) from None
+
+
+def _wrong_shape(model: type[BaseModel], place: str, mistake: ErrorDetails) -> str | None:
+    kind, keys = mistake["type"], [part for part in mistake["loc"] if isinstance(part, str)]
+    if isinstance(mistake["input"], dict):
+        if kind == "string_type":
+            return Reason('expected text, { env = "NAME" } or { file = "PATH" }')
+        if kind in ("list_type", "tuple_type") and not place and len(mistake["loc"]) == 1:
+            return Reason(
+                "expected a list; write each table of a list with double brackets, such as [[%(name)s]]", name=keys[0]
+            )
+    if kind in ("model_type", "dict_type"):
+        field = model.model_fields.get(keys[0]) if len(keys) == 2 and not place else None
+        if field and get_origin(field.annotation) is dict:
+            return Reason("expected a table with a name of its own, such as [%(key)s.NAME]", key=keys[0])
+        return Reason("expected a table")
+    return None

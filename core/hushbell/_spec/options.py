@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -21,8 +21,11 @@ from pydantic import (
     model_validator,
 )
 
-from hushbell._spec.reason import Reason
+from hushbell._spec.reason import Reason, SettingsError, placed
+from hushbell._spec.text import read_text
 from hushbell._spec.times import parse_duration, parse_time, parse_wait, parse_zone
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -64,12 +67,15 @@ def configure(kind: str, name: str, table: Mapping[str, Any], *, noun: str) -> A
 def suggest(word: str, known: Iterable[str]) -> str:
     """The end of an error message that names the nearest known word."""
     names = sorted(known)
-    near = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.5)
-    return (
-        Reason('; did you mean "%(near)s"?', near=near[0])
-        if near
-        else Reason("; known: %(names)s", names=", ".join(names) or Reason("none"))
-    )
+    if near := difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.5):
+        return Reason('; did you mean "%(near)s"?', near=near[0])
+    return Reason("; known: %(names)s", names=", ".join(names) or Reason("none"))
+
+
+def unknown_name(noun: str, name: object, known: Iterable[str], place: str = "") -> str:
+    """Return the mistake of a name that is not among the known ones. `noun` says what it should have named."""
+    hint = suggest(str(name), known)
+    return placed(place, Reason('unknown %(noun)s "%(name)s"%(hint)s', noun=noun, name=f"{name!s:.64}", hint=hint))
 
 
 class Options(BaseModel):
@@ -96,6 +102,18 @@ class Options(BaseModel):
         if origin is None:
             return data
         return {key: _look_up(value, fields[key].annotation, key, origin) for key, value in data.items()}
+
+
+def found_in(value: object, kind: type[T], place: str = "") -> Iterator[tuple[str, T]]:
+    """Yield each value of a type in some settings, with its place."""
+    if isinstance(value, kind):
+        yield place, value
+    elif isinstance(value, BaseModel | Mapping):
+        for name, each in (vars(value) if isinstance(value, BaseModel) else value).items():
+            yield from found_in(each, kind, f"{place}.{name}".lstrip("."))
+    elif isinstance(value, list | tuple):
+        for number, each in enumerate(value):
+            yield from found_in(each, kind, f"{place}[{number}]")
 
 
 def _alternatives(annotation: Any) -> list[Any]:
@@ -132,15 +150,10 @@ def fetch(reference: dict[str, Any], key: str, folder: Path) -> str:
         if name not in os.environ:
             raise ValueError(Reason("%(key)s: the environment variable %(name)s is not set", key=key, name=name))
         return os.environ[name]
-    path = folder / Path(str(reference["file"])).expanduser()
     try:
-        return path.read_text(encoding="utf-8-sig").strip()
-    except OSError as error:
-        raise ValueError(
-            Reason("%(key)s: cannot read %(path)s: %(cause)s", key=key, path=path, cause=error.strerror)
-        ) from None
-    except UnicodeError:
-        raise ValueError(Reason("%(key)s: %(path)s is not UTF-8 text", key=key, path=path)) from None
+        return read_text(folder / Path(str(reference["file"])).expanduser()).strip()
+    except SettingsError as error:
+        raise ValueError(placed(key, error)) from None
 
 
 def _beside_settings(path: Path) -> Path:

@@ -5,7 +5,7 @@ from typing import Self
 
 import msgspec
 
-from hushbell._spec.errors import Refused
+from hushbell._spec.reason import Refused
 
 MAX_PICTURE = 3_000_000
 

@@ -1,4 +1,4 @@
-"""Reasons: English text that remembers how it was made, so that it can be worded in the reader's language."""
+"""Reasons: English text that can be worded in the reader's language later, and the errors that carry one."""
 
 from collections.abc import Callable, Sequence
 from enum import Enum
@@ -114,3 +114,33 @@ def as_text(value: object) -> str:
     if not isinstance(value, Reason):
         raise TypeError(f"{type(value).__name__} is not JSON")
     return str(value)
+
+
+class HushbellError(Exception):
+    """A mistake that is shown as one message, without a traceback. It takes a message and figures as `Reason` does."""
+
+    def __init__(self, message: object = "", /, **figures: object) -> None:
+        if message and type(message) is str:
+            message = Reason(message, **figures) if figures else Reason.of(message)
+        super().__init__(message)
+
+    @property
+    def reason(self) -> str:
+        """The message, ready to be translated."""
+        return reason_of(self)
+
+
+class SettingsError(HushbellError):
+    """The settings, or a plugin that they name, cannot be used."""
+
+
+class Refused(HushbellError, ValueError):
+    """An event or an action is not accepted. The text names the cause."""
+
+
+class NotFound(Refused):
+    """An action names something that does not exist."""
+
+
+class Unavailable(HushbellError):
+    """Nothing can be stored just now; the sender should try again."""

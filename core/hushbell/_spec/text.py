@@ -1,13 +1,14 @@
-"""Small operations on senders' text."""
+"""Small operations on text."""
 
-import codecs
 import re
+from collections.abc import Iterable
+from pathlib import Path
 
+from hushbell._spec.reason import SettingsError
+
+MAX_FILE = 16 * 2**20
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]+[0-~]|[78=>MDEc])")
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
-_NO_CHARSETS = ("punycode", "unicode-escape", "raw-unicode-escape")
-_SUPERSETS = {"utf-8": "utf-8-sig", "gb2312": "gb18030", "gbk": "gb18030"}  # senders name the one and use the other
 # A password may hold / ? and #. After a web address's host, though, a colon and digits are its port.
 _LOGIN = re.compile(
     r"""://(?:[^\s/?#"<>]{1,500}@|(?:(?<!http://)(?<!https://)|(?![^\s/:]{0,100}:\d{1,5}[/?#]))"""
@@ -20,7 +21,6 @@ _TOKEN = re.compile(
     re.IGNORECASE,
 )
 _PASSWORD_NAME = re.compile(r"(?:pass(?:word|wd|phrase)|api.?key)$", re.IGNORECASE)
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def mask_numbers(text: str) -> str:
@@ -49,23 +49,30 @@ def without_passwords(tags: dict[str, str]) -> dict[str, str]:
     return {name: "***" if len(text) > 5 and _PASSWORD_NAME.search(name) else text for name, text in tags.items()}
 
 
-def charset_of(content_type: str, otherwise: str = "utf-8-sig") -> str:
-    """The charset that a Content-Type declares, for `bytes.decode(charset, "replace")`, if Python knows it as one."""
-    declared = _CHARSET.search(content_type)
-    if not declared:
-        return "utf-8-sig" if otherwise == "utf-8" else otherwise
-    try:
-        name = codecs.lookup(declared[1]).name
-        b" ".decode(name, "replace")  # which Python's codecs for other things, such as hex, refuse
-    except (LookupError, ValueError):
-        return otherwise
-    return otherwise if name in _NO_CHARSETS else _SUPERSETS.get(name, name)
-
-
 def gist(title: str, body: str) -> str:
     return mask_numbers(f"{title}\n{body}")
 
 
-def printable(text: str) -> str:
-    """The text without the control characters that a terminal would obey. Line feeds and tabs stay."""
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+def read_text(path: Path) -> str:
+    """Read a file that the settings name. Raises `SettingsError`."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE + 1)
+        if len(text) > MAX_FILE:
+            raise SettingsError("%(path)s: over the limit of 16 MiB", path=path)
+        return text
+    except OSError as error:
+        raise SettingsError("cannot read %(path)s: %(cause)s", path=path, cause=error.strerror) from None
+    except UnicodeError:
+        raise SettingsError("%(path)s is not UTF-8 text; save it as UTF-8", path=path) from None
+
+
+def language_key(tag: str) -> str:
+    return tag.lower().replace("_", "-")
+
+
+def nearest_language(tag: str, among: Iterable[str]) -> str | None:
+    """Return the language that serves a tag: `zh` and `zh-Hans` get `zh-CN`, and `en-GB` gets `en`."""
+    wanted = language_key(tag)
+    related = [each for each in among if language_key(each).partition("-")[0] == wanted.partition("-")[0]]
+    return min(related, key=lambda each: language_key(each) != wanted, default=None)

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from hushbell._spec.errors import Refused
+from hushbell._spec.reason import Refused
 
 NEVER = math.inf
 

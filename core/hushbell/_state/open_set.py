@@ -106,11 +106,11 @@ class OpenSet:
         self.by_id: dict[str, Record] = {}
         self._by_key: dict[str, dict[str, Record]] = {}  # the problems, by source and then by key
         self._messages: dict[str, _Index] = {}  # likewise
-        self._by_digest: dict[str, Record] = {}  # the latest of each message
+        self.by_digest: dict[str, Record] = {}  # the latest of each message
         self._twins: dict[Key, list[Record]] = {}
         self._finder = Finder(self.by_id)
-        self._by_ref = _Index()
-        self._by_title = _Index()
+        self.by_ref = _Index()
+        self.by_title = _Index()
         self._held_on = _Index()
         self._watched: dict[str, Counter[tuple[str, ...] | None]] = {}  # by parent: the tags that its children watch
         self._dirty: dict[str, Record] = {}
@@ -138,9 +138,6 @@ class OpenSet:
     def by_key(self, source: str, dedup_key: str) -> Record | None:
         return self.problem(source, dedup_key) or self.latest_message(source, dedup_key)
 
-    def by_digest(self, digest: str) -> Record | None:
-        return self._by_digest.get(digest)
-
     def all_of(self, source: str, dedup_key: str) -> list[Record]:
         """A key's open messages, oldest first, and then its problem."""
         messages = self._messages[source].get(dedup_key) if source in self._messages else ()
@@ -149,17 +146,11 @@ class OpenSet:
     def in_any_source(self, dedup_key: str) -> list[Record]:
         return [alert for source in self._by_key.keys() | self._messages for alert in self.all_of(source, dedup_key)]
 
-    def by_ref(self, source_ref: str) -> Iterable[Record]:
-        return self._by_ref.get(source_ref)
-
     def matching(self, match: Match) -> list[Record]:
         self._finder.changed(self._dirty.values())
         self._indexed |= self._dirty
         self._dirty = {}
         return self._finder.find(match)
-
-    def by_title(self, title: str) -> Iterable[Record]:
-        return self._by_title.get(title)
 
     def is_watched(self, alert: Record, changed: Collection[str]) -> bool:
         """Whether a change to these tags matters to an alert that is held on this one."""
@@ -183,8 +174,8 @@ class OpenSet:
         self.hold(alert, None)
         del self.by_id[alert.id]
         self._unindex_key(alert)
-        self._by_title.remove(alert.title, alert)
-        self._by_ref.remove(alert.source_ref, alert)
+        self.by_title.remove(alert.title, alert)
+        self.by_ref.remove(alert.source_ref, alert)
 
     def change(self, alert: Record, **fields: Unpack[Change]) -> None:
         for name, value in fields.items():
@@ -193,32 +184,25 @@ class OpenSet:
 
     def retitle(self, alert: Record, title: str) -> None:
         if title != alert.title:
-            self._by_title.remove(alert.title, alert)
+            self.by_title.remove(alert.title, alert)
             force_setattr(alert, "title", title)
-            self._by_title.add(title, alert)
+            self.by_title.add(title, alert)
             self._dirty[alert.id] = alert
 
-    def redigest(self, message: Record, digest: str) -> None:
-        self._unindex_key(message)
-        force_setattr(message, "digest", digest)
-        self._index_key(message)
-        self._dirty[message.id] = message
-
-    def rekey(self, alert: Record, source: str, dedup_key: str) -> None:
+    def rekey(self, alert: Record, **fields: str) -> None:
+        """Change an alert's `source`, `dedup_key` or `digest`."""
         self._unindex_key(alert)
-        force_setattr(alert, "source", source)
-        force_setattr(alert, "dedup_key", dedup_key)
+        for name, value in fields.items():
+            force_setattr(alert, name, value)
         self._index_key(alert)
         self._dirty[alert.id] = alert
 
     def set_note(self, alert: Record, processor: str, value: Any) -> None:
         if alert.notes.get(processor) != value:
-            force_setattr(alert, "notes", _with(alert.notes, processor, value))
-            self._dirty[alert.id] = alert
+            self.change(alert, notes=_with(alert.notes, processor, value))
 
     def set_timer(self, alert: Record, name: str, due: float | None) -> None:
-        force_setattr(alert, "timers", _with(alert.timers, name, due))
-        self._dirty[alert.id] = alert
+        self.change(alert, timers=_with(alert.timers, name, due))
 
     def remark(self, alert: Record, template: str, values: Mapping[str, Any]) -> None:
         if alert.remarks.get(template) != values:
@@ -288,9 +272,9 @@ class OpenSet:
     def _index(self, alert: Record) -> None:
         self.by_id[alert.id] = alert
         self._index_key(alert)
-        self._by_title.add(alert.title, alert)
+        self.by_title.add(alert.title, alert)
         if alert.source_ref:
-            self._by_ref.add(alert.source_ref, alert)
+            self.by_ref.add(alert.source_ref, alert)
         self._index_hold(alert)
 
     def _index_key(self, alert: Record) -> None:
@@ -300,15 +284,15 @@ class OpenSet:
         """
         if alert.digest:
             self._messages.setdefault(alert.source, _Index()).add(alert.dedup_key, alert)
-            self._by_digest[alert.digest] = alert
+            self.by_digest[alert.digest] = alert
         elif self._by_key.setdefault(alert.source, {}).setdefault(alert.dedup_key, alert) is not alert:
             self._twins.setdefault(alert.key, []).append(alert)
 
     def _unindex_key(self, alert: Record) -> None:
         if alert.digest:
             self._messages[alert.source].remove(alert.dedup_key, alert)
-            if self._by_digest.get(alert.digest) is alert:
-                del self._by_digest[alert.digest]
+            if self.by_digest.get(alert.digest) is alert:
+                del self.by_digest[alert.digest]
             return
         twins = [each for each in self._twins.pop(alert.key, ()) if each is not alert]
         if self.problem(alert.source, alert.dedup_key) is alert:
@@ -330,7 +314,7 @@ class OpenView:
 
     def __init__(self, alerts: OpenSet) -> None:
         self.get, self.by_key, self.held_on, self.matching = alerts.get, alerts.by_key, alerts.held_on, alerts.matching
-        self._by_ref, self._all = alerts.by_ref, alerts.by_id
+        self._by_ref, self._all = alerts.by_ref.get, alerts.by_id
 
     def by_ref(self, source_ref: str) -> Iterable[Record]:
         return self._by_ref(source_ref)

@@ -10,7 +10,6 @@ from hushbell._state.memory import Memory
 
 LATEST = 2.5e11  # anything later could not be written as a date
 _MUTABLE = frozenset((list, dict))
-_A_YEAR = 366 * 86400
 
 
 def storable(value: Any, *, reasons: bool = False) -> Any:
@@ -72,10 +71,6 @@ def storable_time(moment: float | datetime) -> float:
     if moment.tzinfo is None:
         raise ValueError("a datetime needs a time zone; start from ctx.local_now")
     return storable_time(moment.timestamp())
-
-
-def looks_like_a_duration(moment: float, now: float) -> bool:
-    return 0 < moment < _A_YEAR < now - _A_YEAR
 
 
 class PluginState:

@@ -74,11 +74,6 @@ class Record(Alert, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         """It is acknowledged, and no worse than it was then."""
         return self.acknowledged and self.own_severity <= (self.acknowledged_severity or self.severity)
 
-    @property
-    def pinned(self) -> bool:
-        """Its severity is fixed: neither events, nor processors, nor enrichers change it."""
-        return self.escalated
-
 
 decode_record = decoder(Record)
 
@@ -140,13 +135,13 @@ def renamed(by_channel: Mapping[str, Any], old: str, new: str) -> dict[str, Any]
 
 
 def as_shown(alert: Record) -> Record:
-    """The alert with its enrichment laid over it, unless it has worsened or been pinned since."""
+    """The alert with its enrichment laid over it, unless it has worsened or escalated since."""
     enriched = alert.enriched
     if enriched is None:
         return alert
     tags = {**enriched.tags, **alert.tags}
     lowered = enriched.severity
-    if lowered and lowered < alert.severity <= enriched.for_severity and not alert.pinned:
+    if lowered and lowered < alert.severity <= enriched.for_severity and not alert.escalated:
         return replace(alert, severity=lowered, tags=tags | {"ai_severity_from": str(alert.severity)})
     return replace(alert, tags=tags)
 

@@ -9,7 +9,7 @@ from hushbell._config.config import Config
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Severity
 from hushbell._spec.match import MatchIndex
-from hushbell._spec.reason import Packed, Reason, unpack
+from hushbell._spec.reason import Packed, Reason, placed, unpack
 from hushbell._spec.settings import Rule
 from hushbell._state.memory import Memory
 from hushbell._state.records import Record
@@ -112,7 +112,7 @@ class Routing:
         for name in (n for rule in self.match(alert) for n in rule.channels if n in self._names) if self._names else ():
             pointer: Pointer | None = self._memory.get("_names", name)
             if pointer and pointer.reason:
-                lines.append(Reason("%(by)s: %(reason)s", by=name, reason=unpack(pointer.reason)))
+                lines.append(placed(name, unpack(pointer.reason)))
             if not any(self._channels[rule.name] for rule in self.match(alert)):
                 lines.append(Reason("%(name)s: it stands for nobody now, so the default group is told", name=name))
         return lines

@@ -1,14 +1,15 @@
-"""The state that all rooms of the engine share."""
+"""The state that all rooms of the engine share, and the cause that is passed down with each piece of work."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from msgspec import Struct
+
 from hushbell._config.config import Config
 from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.event import OWN_SOURCE, Event, Severity
 from hushbell._spec.reason import Reason
-from hushbell._state.cause import Batch
 from hushbell._state.errands import Errands
 from hushbell._state.journal import ActionRow, AuditRow, EventRow, Journal, Snapshot
 from hushbell._state.memory import Memory
@@ -18,10 +19,36 @@ from hushbell._state.routing import Routing
 from hushbell._state.timers import Timers
 
 DISMISSED_FOR = 90 * 86400.0
+_A_YEAR = 366 * 86400
 
 
 def own_key(type: str, ref: str) -> str:
     return f"{OWN_SOURCE}/{type}/{ref}"[:1000]
+
+
+class Batch(Struct, gc=False):
+    """What is told in one batch leaves a channel as one notification. `World.number` numbers it when first needed.
+
+    A `shared` batch, such as that of all the timers of one moment, also takes in what its work leads to.
+    """
+
+    shared: bool = False
+    riders: bool = False
+    number: int = 0
+
+    def next(self) -> "Batch":
+        return self if self.shared else Batch()
+
+
+class Cause(Struct, frozen=True, gc=False):
+    """An event, a timer, an actor's action, or with none of them an alert's second pass."""
+
+    batch: Batch
+    event: Event | None = None
+    keep_alive: bool = False
+    timer: str | None = None
+    actor: str | None = None
+    earlier: Record | None = None  # the closed alert whose problem the event continues
 
 
 class World:
@@ -72,12 +99,10 @@ class World:
     def rerun(self, alert: Record, repeat: bool = False) -> None:
         self.reruns[alert.id] = repeat or self.reruns.get(alert.id, False)
 
-    def audit(self, kind: str, by: str, reason: str, alert: Record | None = None, /, **detail: Any) -> None:
-        self.journal.audit.append(AuditRow(self.now, kind, by, reason, alert.id if alert else None, detail))
-
-    def audit_id(self, kind: str, by: str, reason: str, alert_id: str) -> None:
-        """Write an audit entry about an alert that may have closed."""
-        self.journal.audit.append(AuditRow(self.now, kind, by, reason, alert_id, {}))
+    def audit(self, kind: str, by: str, reason: str, alert: Record | str | None = None, /, **detail: Any) -> None:
+        """Write an audit entry. An alert that may have closed is given by its id."""
+        alert_id = alert.id if isinstance(alert, Record) else alert
+        self.journal.audit.append(AuditRow(self.now, kind, by, reason, alert_id, detail))
 
     def record_event(self, row: EventRow) -> None:
         self._events_at = (self.now, self._events_so_far() + 1)
@@ -106,6 +131,18 @@ class World:
         if (plugin, reason.message) not in self._mistakes:
             self._mistakes.add((plugin, reason.message))
             self.audit("plugin_mistake", plugin, self.config.redact(reason), plugin=plugin)
+
+    def check_time(self, plugin: str, what: str, moment: float) -> None:
+        """Point out a duration that was given in place of a time."""
+        if 0 < moment < _A_YEAR < self.now - _A_YEAR:
+            figures = {"plugin": plugin, "what": what, "value": f"{moment:g}"}
+            self.mistake(
+                plugin,
+                Reason(
+                    "%(plugin)s gave %(what)s the time %(value)s, which is in 1970; for a duration, add it to ctx.now",
+                    **figures,
+                ),
+            )
 
     def check_names(self, plugin: str, method: str, names: Iterable[str]) -> None:
         for name in (each[:64] for each in names if not self.router.knows(each)):

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
-from hushbell import Context, Reason, Refused, format_time
+from hushbell import Context, Reason, Refused, format_time, unknown_name
 from hushbell_plugins.collectors._ledger import Ledger
 from hushbell_plugins.health import _downtime
 from hushbell_plugins.health._alarms import JOB_FAILED, OWN, STUCK, job_title
@@ -26,7 +26,7 @@ class Report:
         ctx = self._ctx
         names = self._watch.counts.sources()
         if only is not None and only not in names:
-            raise Refused('source: unknown source "%(name)s"', name=only[:64])
+            raise Refused(unknown_name(Reason("source"), only, names, "source"))
         today = day_of(ctx.now, ctx.config.timezone)
         days = [today - timedelta(days=back) for back in range(length - 1, -1, -1)]
         rows = [self._row(name, days) for name in names if only in (None, name)]

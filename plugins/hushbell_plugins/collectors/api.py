@@ -1,7 +1,6 @@
 """The routes of sources and their health."""
 
 import asyncio
-import json
 from datetime import date
 from typing import Any
 
@@ -11,16 +10,6 @@ from hushbell_plugins.collectors._report import OPEN
 from hushbell_plugins.health._settings import zone_of
 
 Answer = dict[str, Any]
-
-
-def _object(call: Call) -> Answer:
-    try:
-        body = json.loads(call.body or b"{}")
-    except (ValueError, RecursionError):
-        body = None
-    if not isinstance(body, dict):
-        raise Refused("the body must be a JSON object")
-    return body
 
 
 async def sources(call: Call) -> Answer:
@@ -34,11 +23,11 @@ async def health(call: Call) -> Answer:
 
 
 async def accept(call: Call) -> Answer:
-    return await call.hub.act("accept_gap", _object(call), by=call.caller.actor if call.caller else None)
+    return await call.hub.act("accept_gap", call.json(), by=call.caller.actor if call.caller else None)
 
 
 async def backfill(call: Call) -> Answer:
-    table = await call.hub.act("health", _object(call))
+    table = await call.hub.act("health", call.json())
     results = await asyncio.gather(*(_backfill_source(call.hub, row) for row in table["sources"]))
     return call.worded({"items": [item for items in results for item in items], "next": None})
 

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from cronsim import CronSim, CronSimError
 from pydantic import BeforeValidator, Field, model_validator
 
-from hushbell import Duration, Options, Reason, Settings, Severity, SourceSettings, Zone, format_duration
+from hushbell import Duration, Options, Reason, Settings, Severity, SourceSettings, Zone, format_duration, unknown_name
 from hushbell_plugins.health._calendar import BUILT_IN, Calendar, CalendarSettings
 
 KEPT_DAYS = 90
@@ -103,14 +103,7 @@ class HealthSettings(Settings):
         for source, expect in expectations(self).items():
             if expect.calendar not in known:
                 place = f"sources.{source}.expect.calendar"
-                raise ValueError(
-                    Reason(
-                        '%(place)s: unknown calendar "%(calendar)s"; known: %(known)s',
-                        place=place,
-                        calendar=expect.calendar[:64],
-                        known=", ".join(known),
-                    )
-                )
+                raise ValueError(unknown_name(Reason("calendar"), expect.calendar, known, place))
         return self
 
     def calendar(self, name: str) -> Calendar:

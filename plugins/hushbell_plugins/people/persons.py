@@ -5,7 +5,19 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from hushbell import Actor, Alert, Context, Directory, Names, Options, Processor, Reason, Settings, hookimpl
+from hushbell import (
+    Actor,
+    Alert,
+    Context,
+    Directory,
+    Names,
+    Options,
+    Processor,
+    Reason,
+    Settings,
+    hookimpl,
+    unknown_name,
+)
 from hushbell_plugins.people._names import AnyCaseRole, Token, check_names
 from hushbell_plugins.people._renames import follow_people
 
@@ -89,16 +101,7 @@ class PeopleDirectory(Directory):
         for key in ("channels", "escalate_to"):
             for each in getattr(person, key):
                 if each not in known:
-                    listed = ", ".join(sorted(known))
-                    raise ValueError(
-                        Reason(
-                            'people.%(name)s.%(key)s: unknown channel or group "%(channel)s"; known: %(known)s',
-                            name=name,
-                            key=key,
-                            channel=each[:64],
-                            known=listed,
-                        )
-                    )
+                    raise ValueError(unknown_name(Reason("channel or group"), each, known, f"people.{name}.{key}"))
         for each in person.channels:
             if each in settings.channels and settings.channels[each].paid:
                 raise ValueError(

@@ -44,7 +44,9 @@ class Slack(Native[SlackSettings]):
                 )
             )
         self._token = url.checked(url["access_token"], "[!-~]+")[0]
-        known, name = url.checked(url.target(Reason("channel")), r"[+#]?([CDG][A-Z0-9]{8,})|#?([^\s@+:#]+)").groups()
+        known, name = url.checked(
+            url.target(Reason("Slack channel")), r"[+#]?([CDG][A-Z0-9]{8,})|#?([^\s@+:#]+)"
+        ).groups()
         self._channel = known or f"#{name.lower()}"
         self._api = f"{settings.api_url or 'https://slack.com/api'}/"
         self._app_token = settings.app_token.get_secret_value().strip() if settings.app_token is not None else ""

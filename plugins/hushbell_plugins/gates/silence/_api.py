@@ -1,28 +1,16 @@
 """The routes of silences."""
 
 import asyncio
-import json
 from functools import partial
 from typing import Any
 
-from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from hushbell import Call, NotFound, Reason, Refused, Route
+from hushbell import Call, NotFound, Refused, Route
 
 Answer = dict[str, Any]
 
 _STATES = ("active", "pending", "ended")
-
-
-def _fields(call: Call) -> Answer:
-    try:
-        fields = json.loads(call.body.decode("utf-8-sig") or "{}")
-    except (ValueError, RecursionError) as error:
-        raise HTTPException(400, Reason("the body is not valid JSON: %(cause)s", cause=error)) from None
-    if isinstance(fields, dict):
-        return fields
-    raise Refused("the body must be a JSON object")
 
 
 async def _act(call: Call, name: str, body: Answer) -> Answer:
@@ -42,11 +30,11 @@ async def silences(call: Call) -> Answer:
 
 
 async def create(call: Call) -> Response:
-    return JSONResponse(await _act(call, "silence", _fields(call)), 201)
+    return JSONResponse(await _act(call, "silence", call.json()), 201)
 
 
 async def silence_alert(call: Call) -> Answer:
-    body, alert_id = _fields(call), call.request.path_params["alert_id"]
+    body, alert_id = call.json(), call.request.path_params["alert_id"]
     alert = await asyncio.to_thread(call.hub.history.alert, alert_id)
     if alert is None:
         raise NotFound('no alert "%(id)s"', id=alert_id[:64])

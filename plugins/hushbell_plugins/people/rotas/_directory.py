@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from hushbell import Directory, Reason, Settings, format_time
+from hushbell import Directory, Reason, Settings, format_time, unknown_name
 from hushbell_plugins.people._names import check_names
 from hushbell_plugins.people.persons import people_in
 from hushbell_plugins.people.rotas._settings import DAY_MINUTES, WEEKDAYS, Rota, gaps, rotas_in
@@ -23,15 +23,7 @@ class RotaDirectory(Directory):
                 raise ValueError(Reason("rotas.%(name)s: a person has the same name", name=name))
             for person in rota.people:
                 if person not in self._people:
-                    known = ", ".join(sorted(self._people)) or Reason("none")
-                    raise ValueError(
-                        Reason(
-                            'rotas.%(name)s.people: unknown person "%(person)s"; known: %(known)s',
-                            name=name,
-                            person=person[:64],
-                            known=known,
-                        )
-                    )
+                    raise ValueError(unknown_name(Reason("person"), person, self._people, f"rotas.{name}.people"))
 
     def names(self) -> dict[str, list[str]]:
         """Anybody can cover, so a rota may reach anybody's channels."""

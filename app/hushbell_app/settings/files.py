@@ -5,22 +5,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from hushbell._spec.errors import SettingsError
-
-MAX_FILE = 16 * 2**20
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE + 1)
-        if len(text) > MAX_FILE:
-            raise SettingsError("%(path)s: over the limit of 16 MiB", path=path)
-        return text
-    except OSError as error:
-        raise SettingsError("cannot read %(path)s: %(cause)s", path=path, cause=error.strerror) from None
-    except UnicodeError:
-        raise SettingsError("%(path)s is not UTF-8 text; save it as UTF-8", path=path) from None
+from hushbell._spec.reason import SettingsError
+from hushbell._spec.text import read_text
 
 
 def read_toml(path: Path) -> dict[str, Any]:

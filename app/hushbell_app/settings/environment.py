@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import create_model
 
-from hushbell._spec.errors import SettingsError
+from hushbell._config.processors import overlay
+from hushbell._spec.reason import SettingsError
 from hushbell._spec.settings import Settings
 
 
@@ -30,14 +31,3 @@ def with_environment(data: dict[str, Any], model: type[Settings]) -> dict[str, A
         return overlay(data, source())
     except ValueError as error:
         raise SettingsError("a HUSHBELL_ variable is not valid JSON: %(cause)s", cause=error) from None
-
-
-def overlay(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:
-    """Lay one table over another. Since variables cannot spell `on-call`, `ON_CALL` finds that key too."""
-    merged = dict(base)
-    spelt = {key.lower().replace("-", "_"): key for key in base}
-    for key, value in top.items():
-        name = key if key in base else spelt.get(key, key)
-        old = merged.get(name)
-        merged[name] = overlay(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
-    return merged

@@ -1,0 +1,1 @@
+"""Where a process gets its settings, and what it says about them."""
