@@ -8,7 +8,7 @@ run: .venv/.run
 
 # Many tests wait for a server, so there are more processes than cores. Each would compile the source again
 # if bytecode were not kept.
-PYTEST = env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses 4 --dist loadfile
+PYTEST = env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses 4 --dist loadgroup
 
 test: .venv/.test
 	$(PYTEST) -m 'not slow' $(ARGS)

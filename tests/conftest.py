@@ -1,7 +1,10 @@
+import gc
 import os
+from functools import lru_cache
 
 import pytest
 
+from hushbell._plugins.registry import Registry
 from hushbell_app.store.database import Database, sqlite_url
 from support import RUNNING
 from support.mock import Mock
@@ -13,7 +16,26 @@ os.environ.update(
     {name: "C.UTF-8" for name in ("LC_ALL", "LC_MESSAGES", "LANG") if os.environ.get(name, "").startswith("zh")}
 )
 
+gc.set_threshold(20_000, 20, 50)  # as the command line does
+
 _SLOW_FIXTURES = {"postgresql", "chromium", "ntfy", "synapse", "amtool", "broker", "certificate"}
+
+
+_shared_registry = lru_cache(maxsize=32)(Registry)
+
+
+@pytest.fixture(autouse=True)
+def _plugins_are_found_once(request, monkeypatch):
+    """Tests with the same plugins share one registry. Servers and the tests of loading itself get their own."""
+
+    def registry(folder, disabled, extra):
+        extra = tuple(extra)
+        if folder or not all(isinstance(each, type) for each in extra):
+            return Registry(folder, disabled, extra)
+        return _shared_registry(None, disabled, extra)
+
+    if "hushbell_server" not in request.fixturenames and request.path.parent.name != "kit":
+        monkeypatch.setattr("hushbell._config.config.Registry", registry)
 
 
 @pytest.fixture
@@ -71,9 +93,12 @@ def database(store_url):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        values = getattr(item, "callspec", None) and item.callspec.params.values()
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        # A file's tests share its fixtures, and so a process. The seeds fill the gaps between files.
+        if "seed" not in params and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(str(item.path.relative_to(item.config.rootpath).with_suffix(""))))
         if _SLOW_FIXTURES & set(item.fixturenames) or any(
-            isinstance(value, str) and value == "postgresql" for value in values or ()
+            isinstance(value, str) and value == "postgresql" for value in params.values()
         ):
             item.add_marker(pytest.mark.slow)
 
@@ -97,3 +122,12 @@ def _no_skips(report):
     if report.skipped and os.environ.get("FAIL_ON_SKIP"):
         report.outcome, report.longrepr = "failed", f"a skip is a failure here: {report.longrepr}"
     return report
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the thousands of collected tests, which it would walk through again and again."""
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # pytest ends with ten full collections

@@ -13,11 +13,11 @@ from hushbell._config.config import Config
 from hushbell._spec.reason import pack, unpack
 from hushbell_app.cli import hushbell
 from hushbell_app.cli.help import CLICK_MESSAGES
+from support.wording import WORDED
 
 ROOT = Path(__file__).parents[1]
 SOURCES = sorted(path for folder in ("core", "plugins", "channels", "app") for path in (ROOT / folder).rglob("*.py"))
 LOCALES = Config({}, ROOT).locales
-WORDED = ("Reason", "HushbellError", "SettingsError", "Refused", "NotFound", "Unavailable", "Crashed", "ServiceError")
 # Answers in the format of another product.
 IN_ENGLISH = ["invalid url format", "invalid uuid format", "not found", "this is Hushbell, which has no ntfy version"]
 FOR_PROGRAMMERS = ("TypeError", "AssertionError", "AttributeError", "RuntimeError", "NotImplementedError")

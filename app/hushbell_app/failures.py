@@ -8,23 +8,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from hushbell import HushbellError
-from hushbell._plugins.guard import Check, PluginFailed, guarded
+from hushbell._plugins.guard import Check, PluginFailed, guarded, guarded_coroutine
 
 log = structlog.get_logger()
 
 
 class Crashed(HushbellError):
     """A plugin's failure as a client sees it. Only the log has the cause, which may hold what is not the client's."""
-
-
-async def guarded_coroutine(
-    plugin: str, method: str, function: Callable[..., Awaitable[Any]], *arguments: Any, private: bool = False
-) -> Any:
-    """Await a plugin's coroutine. Raises `PluginFailed`."""
-    try:
-        return await function(*arguments)
-    except (Exception, SystemExit) as error:
-        raise PluginFailed(plugin, method, error, function, private) from None
 
 
 def call(plugin: str, function: Callable[..., Any], *arguments: Any, check: Check = lambda result: result) -> Any:

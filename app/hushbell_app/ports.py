@@ -12,9 +12,8 @@ from starlette.types import ASGIApp
 from hushbell import HushbellError, Reason, Refused, Settings
 from hushbell._config.config import Config
 from hushbell._plugins.clashes import Claim
-from hushbell._plugins.guard import PluginFailed
+from hushbell._plugins.guard import PluginFailed, guarded_coroutine
 from hushbell._spec.settings import split_address
-from hushbell_app.failures import guarded_coroutine
 from hushbell_app.http.app import input_app, main_app
 from hushbell_app.http.protocol import Protocol
 from hushbell_app.runtime.service import Service

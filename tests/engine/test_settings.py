@@ -65,7 +65,10 @@ def load(tmp_path):
         ("groups.a = ['b']\ngroups.b = ['a']", "contains itself"),
         ("timezone = 'Mars/Olympus'", "timezone: expected a time zone"),
         ("[[silences]]\nmatch = {}", r"silences\[0\]: give daily"),
-        ("sources.a.token = 's3cret'\nsources.b.token = 's3cret'", "sources.b.token: the same as sources.a.token"),
+        (
+            "sources.a.token = 's3cret'\nsources.b.token = 's3cret'",
+            "sources.b.token: the same token as sources.a.token",
+        ),
         ("sources.a.token = 's3cret with spaces'", "sources.a.token: a token cannot"),
         ("sources.a.token = ['s3cret']", "sources.a.token"),
         ("sources.a.token = { env = 'NOT_SET_ANYWHERE' }", "NOT_SET_ANYWHERE is not set"),

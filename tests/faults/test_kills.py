@@ -119,11 +119,10 @@ def go_to(moment, key, jobs, trap, rng):
         assert trap.sprung.wait(60), f"{moment} never came for {key}"
 
 
-def test_sigkill_loses_nothing_and_leaves_every_last_word_true(serve, mock, trap, readers, tmp_path):
+def test_sigkill_loses_nothing_and_leaves_every_last_word_true(serve, mock, trap, readers):
     hook, kills, rng = mock(), int(os.environ.get("KILLS", len(MOMENTS))), random.Random(1)
     settings = SETTINGS.format(token=ledger.TOKEN, hook=hook.url, **readers | {"room": readers["room"].settings()})
-    # Without cached bytecode, most of the test would be spent compiling.
-    server = serve(settings, env={"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(tmp_path / "bytecode")})
+    server = serve(settings)
     jobs = Jobs(server, readers)
     with ledger.Load(server, senders=2, pause=0.1) as load:
         for number in range(kills):

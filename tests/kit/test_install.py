@@ -7,20 +7,17 @@ import pytest
 
 from support import eventually, program
 from support.server import Server
-from support.venv import OUTSIDE, ROOT, Venv
+from support.venv import OUTSIDE, ROOT
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("wheel")]
 
 
 @pytest.fixture(scope="module")
-def venv(tmp_path_factory):
-    pytest.importorskip("pip", reason="needs pip")
-    made = Venv(tmp_path_factory.mktemp("install"))
-    shutil.copytree(ROOT / "examples", made.folder / "example")
-    made.install_the_wheel("./example", "pytest")
-    shutil.rmtree(made.folder / "example" / "hushbell_example")
-    yield made
-    shutil.rmtree(made.folder / "venv")
+def venv(wheel_installed):
+    shutil.copytree(ROOT / "examples", wheel_installed.folder / "example")
+    wheel_installed.pip("install", "--no-compile", "--constraint", ROOT / "constraints.txt", "./example", "pytest")
+    shutil.rmtree(wheel_installed.folder / "example" / "hushbell_example")
+    return wheel_installed
 
 
 def test_the_example_is_listed_beside_the_built_ins(venv):

@@ -5,6 +5,7 @@ import pytest
 from hushbell import SettingsError
 from hushbell._config.config import Config
 from hushbell_app.settings.advice import advice_on
+from hushbell_app.settings.listeners import check_listeners
 
 CHANNELS = {
     "phone": {"type": "console"},
@@ -14,7 +15,8 @@ CHANNELS = {
 
 
 def configured(**settings):
-    return Config({"channels": CHANNELS, **settings}, Path.cwd())
+    check_listeners(config := Config({"channels": CHANNELS, **settings}, Path.cwd()))
+    return config
 
 
 def test_people_and_tokens_are_actors():

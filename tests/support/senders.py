@@ -69,4 +69,4 @@ def picked(alert, expected):
 
 
 def anonymous(server, method, path, **request):
-    return httpx.request(method, path if "://" in path else server.url + path, trust_env=False, **request)
+    return httpx.request(method, path if "://" in path else server.url + path, trust_env=False, verify=False, **request)

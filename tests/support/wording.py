@@ -27,3 +27,7 @@ def read(timeline, settings=None, channel=None, until="14m", plugins=()):
             router.send(**fields)
     router.clock.move_to(start + parse_duration(until))
     return {name: [each for each in router.channel.sent if each.channel == name] for name in channels}
+
+
+# What takes a message that the catalogues translate.
+WORDED = ("Reason", "HushbellError", "SettingsError", "Refused", "NotFound", "Unavailable", "Crashed", "ServiceError")

@@ -7,6 +7,8 @@ from pathlib import Path
 from babel.messages.pofile import read_po
 from jinja2 import Environment
 
+from support.wording import WORDED
+
 PACKAGES = [Path(str(files(name))) for name in ("hushbell_app", "hushbell_plugins", "hushbell_locales")]
 OWN = ("pages.po", "commands.po", "silences.po")
 
@@ -26,7 +28,7 @@ def in_templates():
 def in_reasons(*folders):
     for module in (path for folder in folders for path in folder.rglob("*.py")):
         for node in ast.walk(ast.parse(module.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Reason":
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in WORDED:
                 yield from (each.value for each in node.args[:1] if isinstance(each, ast.Constant))
 
 

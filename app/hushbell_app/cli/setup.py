@@ -6,7 +6,6 @@ import click
 
 from hushbell import Processor, Reason
 from hushbell._config.config import Config
-from hushbell._plugins.registry import Plugin
 from hushbell.cli import Client, config_option, echo, json_option, print_json, print_table, speech, with_client
 from hushbell_app.settings.advice import advice_on
 from hushbell_app.settings.loading import load_config
@@ -17,11 +16,6 @@ def load(config_path: Path | None) -> Config:
     for warning in config.registry.warnings:
         echo(Reason("Warning: %(text)s", text=warning), err=True)
     return config
-
-
-def _summary(plugin: Plugin) -> list[str]:
-    named = {k: [e.name for e in v if hasattr(e, "name") and k != "locales"] for k, v in plugin.provides.items()}
-    return [f"{kind}: {', '.join(names)}" if names else kind for kind, names in named.items()]
 
 
 def _advise(config: Config) -> None:
@@ -100,13 +94,13 @@ def plugins(config_path: Path | None, as_json: bool) -> None:
     enabled = {name: each.enabled for name, each in config.processor_settings["default"].items()}
     chain = [each.name for each in config.processors if each.process is not Processor.process]
     items = [
-        {"name": p.name, "origin": p.origin, "provides": _summary(p), "error": p.error} for p in config.registry.plugins
+        {"name": p.name, "origin": p.origin, "provides": p.summary(), "error": p.error} for p in config.registry.plugins
     ]
     if as_json:
         print_json({"items": items, "next": None, "chain": chain, "disabled": [n for n in enabled if not enabled[n]]})
         return
     rows = [
-        (p.name, p.origin, Reason("NOT LOADED: %(cause)s", cause=p.error) if p.error else "; ".join(_summary(p)))
+        (p.name, p.origin, Reason("NOT LOADED: %(cause)s", cause=p.error) if p.error else "; ".join(p.summary()))
         for p in config.registry.plugins
     ]
     print_table((Reason("Plugin"), Reason("Origin"), Reason("Provides")), rows)

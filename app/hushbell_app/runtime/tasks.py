@@ -10,12 +10,11 @@ from typing import Any
 import structlog
 
 from hushbell._config.config import Config
-from hushbell._plugins.guard import PluginFailed
+from hushbell._plugins.guard import PluginFailed, guarded_coroutine
 from hushbell._spec.alert import Errand
 from hushbell._spec.channel import Channel
 from hushbell._spec.reason import Unavailable
 from hushbell_app import APP
-from hushbell_app.failures import guarded_coroutine
 from hushbell_app.runtime.fetching import fetch_pictures
 from hushbell_app.runtime.presses import Ask, ChannelLine
 from hushbell_app.runtime.writer import Writer

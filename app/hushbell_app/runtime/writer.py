@@ -1,10 +1,12 @@
 """The one writer: take all waiting inputs, run them, commit once, then answer and send."""
 
 import gc
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from math import inf
 from typing import Any
 
 import structlog
@@ -74,6 +76,7 @@ class Writer(threading.Thread):
         self._next_try = self._next_prune = 0.0
         self._stopping = False
         self._loaded_with: Config | None = None
+        self._collect_above = inf  # blocks of memory
 
     def stop(self) -> None:
         self._stopping = True
@@ -125,9 +128,11 @@ class Writer(threading.Thread):
     def _load(self) -> None:
         started = time.monotonic()
         # The collector would walk the open set again and again, so it is kept away from all that is loaded here.
-        if self._loaded_with:  # first free the engine before
+        if sys.getallocatedblocks() > self._collect_above:  # first free the engines before
             gc.unfreeze()
             gc.collect()
+            self._collect_above = inf
+        self._collect_above = min(self._collect_above, 1.1 * sys.getallocatedblocks())
         gc.disable()
         try:
             with self._lease.kept(), self.store.loading() as snapshot:

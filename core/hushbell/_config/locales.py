@@ -1,7 +1,7 @@
 """Templates and translations, read once from the plugins' folders and the operator's."""
 
 from collections.abc import Callable, MutableMapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from io import BytesIO, StringIO
 from pathlib import Path
 from types import CodeType
@@ -25,14 +25,16 @@ _GLOBALS = ("gettext", "ngettext", "pgettext", "npgettext", "namespace", "range"
 
 
 @lru_cache(maxsize=64)
-def _compiled(text: str) -> bytes:
-    catalog = read_po(StringIO(text), abort_invalid=True)
-    catalog.charset = "utf-8"
-    for message, errors in catalog.check():
-        raise ValueError(f"{message.id!r}: {errors[0]}")
-    buffer = BytesIO()
-    write_mo(buffer, catalog)
-    return buffer.getvalue()
+def _compiled(path: Path, text: str) -> Translations:
+    try:
+        catalog = read_po(StringIO(text), abort_invalid=True)
+        catalog.charset = "utf-8"
+        for message, errors in catalog.check():
+            raise ValueError(f"{message.id!r}: {errors[0]}")
+        write_mo(buffer := BytesIO(), catalog)
+        return Translations(BytesIO(buffer.getvalue()))
+    except (PoFileError, ValueError, UnknownLocaleError) as error:
+        raise SettingsError("%(path)s is not a valid catalogue: %(cause)s", path=path, cause=error) from None
 
 
 class Locales:
@@ -84,15 +86,10 @@ class Locales:
     def translations(self, tag: str) -> NullTranslations:
         return self._translations(self.nearest(tag) or "en")
 
-    def _merged(self, language: str) -> NullTranslations:
-        merged = None
-        for path in self._catalogues[language_key(language)]:
-            try:
-                catalogue = Translations(BytesIO(_compiled(read_text(path))))
-            except (PoFileError, ValueError, UnknownLocaleError) as error:
-                raise SettingsError("%(path)s is not a valid catalogue: %(cause)s", path=path, cause=error) from None
-            merged = merged.merge(catalogue) if merged else catalogue
-        return merged or NullTranslations()
+    def _merged(self, language: str) -> Translations:
+        merged, parts = Translations(), [_compiled(p, read_text(p)) for p in self._catalogues[language_key(language)]]
+        merged.plural = parts[0].plural if parts else merged.plural
+        return reduce(Translations.merge, parts, merged)
 
     def environment(self, tag: str) -> Environment:
         if tag not in self._environments:

@@ -5,7 +5,7 @@ the method, the file and the line. The caller discards the call's effects and ch
 """
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,16 @@ def guarded(
     try:
         result = function(*arguments)
         return check(result) if check else result
+    except (Exception, SystemExit) as error:
+        raise PluginFailed(plugin, method, error, function, private) from None
+
+
+async def guarded_coroutine(
+    plugin: str, method: str, function: Callable[..., Awaitable[Any]], *arguments: Any, private: bool = False
+) -> Any:
+    """Await a plugin's coroutine. Raises `PluginFailed`."""
+    try:
+        return await function(*arguments)
     except (Exception, SystemExit) as error:
         raise PluginFailed(plugin, method, error, function, private) from None
 

@@ -31,6 +31,10 @@ class Plugin:
     provides: dict[str, list[Any]] = field(default_factory=dict)
     error: str | None = None
 
+    def summary(self) -> list[str]:
+        named = {k: [e.name for e in v if hasattr(e, "name") and k != "locales"] for k, v in self.provides.items()}
+        return [f"{kind}: {', '.join(names)}" if names else kind for kind, names in named.items()]
+
     @contextmanager
     def loading(self) -> Iterator[None]:
         """Keep what goes wrong as the plugin's error."""

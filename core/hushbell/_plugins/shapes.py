@@ -17,10 +17,7 @@ class Shape(NamedTuple):
 
     types: tuple[type, ...]
     classes: bool
-
-    @property
-    def named(self) -> bool:
-        return "name" in inspect.get_annotations(self.types[0])
+    named: bool
 
 
 @lru_cache(maxsize=256)
@@ -33,15 +30,16 @@ def shape_of(spec: Callable[..., Any]) -> Shape | None:
     parts = get_args(each) if isinstance(each, UnionType) else (each,)
     if classes := get_origin(parts[0]) is type:
         parts = tuple(get_args(part)[0] for part in parts)
-    return Shape(tuple(get_origin(part) or part for part in parts), classes)
+    types = tuple(get_origin(part) or part for part in parts)
+    return Shape(types, classes, "name" in inspect.get_annotations(types[0]))
 
 
 def checked(hook: str, shape: Shape, things: object) -> list[Any]:
     """Return a hook's result as a list. Raises `SettingsError`."""
     if not isinstance(things, list | tuple):
         raise SettingsError("%(hook)s must return a list, not %(given)s", hook=hook, given=type(things).__name__)
+    figures = {"hook": hook, "wanted": " or ".join(each.__name__ for each in shape.types)}
     for thing in things:
-        figures = {"hook": hook, "wanted": " or ".join(each.__name__ for each in shape.types)}
         if not shape.classes and not isinstance(thing, shape.types):
             raise SettingsError(
                 "%(hook)s must list %(wanted)s values, not %(thing)s", thing=f"{thing!r:.80}", **figures

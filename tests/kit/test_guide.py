@@ -2,16 +2,13 @@
 
 import os
 import re
-import shutil
 from contextlib import ExitStack
 
 import pytest
 
 from support import eventually
 from support.server import Server, environment
-from support.venv import OUTSIDE, ROOT, Venv, succeed
-
-pytestmark = pytest.mark.slow
+from support.venv import OUTSIDE, ROOT, succeed
 
 EXAMPLE = ROOT / "examples"
 TUTORIAL = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
@@ -54,17 +51,10 @@ def follow(venv, folder):
     return page
 
 
-@pytest.fixture
-def venv(tmp_path):
-    pytest.importorskip("pip", reason="needs pip")
-    made = Venv(tmp_path)
-    made.install_the_wheel("pip")
-    yield made
-    shutil.rmtree(tmp_path / "venv")
-
-
-def test_a_newcomer_can_follow_it(venv, tmp_path):
-    page = follow(venv, tmp_path / "empty")
+@pytest.mark.slow
+@pytest.mark.xdist_group("wheel")
+def test_a_newcomer_can_follow_it(wheel_installed, tmp_path):
+    page = follow(wheel_installed, tmp_path / "empty")
     assert "v2" in page and "Its new alerts wait until" in page
 
 
