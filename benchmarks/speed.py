@@ -31,6 +31,7 @@ LOADS = {
     "new alerts in batches of 64": (64, "new"),
 }
 http = httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=120)
+ROUNDS = 5  # the servers take turns, since a shared machine's speed drifts
 WEBHOOK = 'channels.hook = {{ type = "webhook", url = "http://{}" }}\n'
 UNROUTED = WEBHOOK + "[[rules]]\nchannels = []\n"
 TEAM = """
@@ -142,21 +143,25 @@ def wrk(url, seconds, script, *arguments, token=TOKEN, content="application/json
 
 
 def compare(hook, seconds, settings, loads, pause=0, beside=None):
-    """Each load begins when 10,000 alerts are open; the first, `pause` seconds after they opened."""
+    """Print the medians. Each load begins when 10,000 alerts are open; the first, `pause` seconds after they opened."""
     servers = {"Alertmanager": alertmanager, "Hushbell": partial(hushbell, settings=settings)}
     servers |= {"the other release": partial(hushbell, settings=settings, python=beside)} if beside else {}
-    rates = {}
-    for name, server in servers.items():
+    rates = {name: {each: [] for each in loads} for name in servers}
+    for name, server in [*servers.items()] * ROUNDS:
         with tempfile.TemporaryDirectory() as folder, server(Path(folder), hook) as (_, url, _):
             fill(url, 10_000)
             time.sleep(pause)
             if server is not alertmanager:
                 drain(url)
-            taken = [wrk(f"{url}/api/v2/alerts", seconds, "alerts.lua", *each) * each[0] for each in loads.values()]
-            rates[name] = dict(zip(loads, (each / seconds for each in taken), strict=True))
-    for name, ours in rates.pop("Hushbell").items():
-        others = "; ".join(f"{who} {each[name]:,.0f}/s, {ours / each[name]:.2f}x" for who, each in rates.items())
-        print(f"{name}: Hushbell {ours:,.0f}/s; {others}")
+            for load, (size, mode) in loads.items():
+                rates[name][load].append(
+                    wrk(f"{url}/api/v2/alerts", seconds, "alerts.lua", size, mode) * size / seconds
+                )
+    for load in loads:
+        medians = {name: statistics.median(each[load]) for name, each in rates.items()}
+        ours = medians.pop("Hushbell")
+        others = "; ".join(f"{who} {rate:,.0f}/s, {ours / rate:.2f}x" for who, rate in medians.items())
+        print(f"{load}: Hushbell {ours:,.0f}/s; {others}")
 
 
 def load(hook, seconds, beside=None):

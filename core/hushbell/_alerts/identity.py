@@ -66,7 +66,7 @@ class Identities:
     def __init__(self, world: World, runner: Runner) -> None:
         self._world, self._runner = world, runner
         self._sources = world.config.settings.sources
-        self._claimant = lru_cache(maxsize=10_000)(self._claimed_by)
+        self._identity_of = lru_cache(maxsize=10_000)(self._find_identity)
         reading = [slot for slot in runner.having["read_event"] if "default" not in slot.off]
         self._readers = {kind: [slot for slot in reading if kind in slot.make.reads] for kind in KINDS}
         self._renamed = world.renamed("sources")
@@ -112,10 +112,6 @@ class Identities:
         slot = self._identity_of(source)
         return slot.name if slot else None
 
-    def _identity_of(self, source: str) -> Slot | None:
-        table = self._sources.get(source)
-        return self._claimant(source) if table is None else self._runner.identities.get(table.identity)
-
     def _rewritten(self, event: Event, batch: Batch) -> tuple[Event, list[str]]:
         """Pass the event through each `read_event`, in the order of the chain. One that fails changes nothing."""
         trail: list[str] = []
@@ -139,9 +135,11 @@ class Identities:
         keys = [f"{old}/{rest}" for old, new in self._renamed.items() if new == source and rest != event.dedup_key]
         return next(filter(None, (self._world.alerts.by_key(source, key) for key in keys)), None)
 
-    def _claimed_by(self, source: str) -> Slot | None:
-        """Return the identity that claims a source which the settings lack, if any."""
+    def _find_identity(self, source: str) -> Slot | None:
+        """Return the identity that a source's table names, or else the one that claims it."""
         config = self._world.config
+        if source in self._sources:
+            return self._runner.identities.get(self._sources[source].identity)
         for name, slot in self._runner.identities.items():
             try:
                 if guarded(slot.name, "claims", config.identities[name].claims, source, config.settings, check=bool):

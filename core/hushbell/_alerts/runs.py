@@ -9,7 +9,7 @@ from hushbell._alerts.context import names, record
 from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.reason import Reason, placed
 from hushbell._spec.times import NEVER
-from hushbell._spec.verdict import Drop, Merge, Pass, Verdict
+from hushbell._spec.verdict import Drop, Hold, Merge, Pass
 from hushbell._state.plugin_state import storable_text, storable_time
 from hushbell._state.records import Record
 
@@ -35,7 +35,7 @@ class Stop(Struct, frozen=True, gc=False):
 
 
 def checked(verdict: Any) -> Pass | Stop:
-    if not isinstance(verdict, Verdict):
+    if not isinstance(verdict, (Merge, Pass, Hold, Drop)):
         raise TypeError(f"process must return Pass(), Hold(), Merge() or Drop(), not {verdict!r:.60}")
     if not isinstance(verdict.reason, str):
         raise TypeError("a verdict's reason must be text")
