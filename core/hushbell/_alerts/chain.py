@@ -1,7 +1,7 @@
 """Running alerts through the processors, and acting on their verdicts."""
 
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ from hushbell._state.records import Record, as_shown
 from hushbell._state.world import Cause, World
 
 _WAITING = ("confirm", "calm", "group", "pace")  # the phases that word of a dead channel skips
+_said = lru_cache(maxsize=1024, typed=True)(placed)  # a line of an alert's trail
 
 
 @lru_cache(maxsize=1024)
@@ -117,26 +118,23 @@ class Chain:
             gathering, end = alert.gathering, len(self._names)
             group = RunGroup(self._place.get(gathering.by, end) + 1 if gathering else end)
             groups.setdefault(gathering.id if gathering else alert.id, group).members.append(
-                Run(alert, wanted[alert.id])
+                Run(alert, alert.queued, wanted[alert.id])
             )
         return groups.values()
 
     def _walk(self, run: Run, steps: list[Step], cause: Cause) -> None:
-        if failure := self._runner.each(
-            "process", steps, run.alert, run.alert, cause, partial(self._stops, run, cause)
-        ):
-            run.failure = failure
+        run.failure = self._runner.each("process", steps, run.alert, run.alert, cause, run, self._stops) or run.failure
 
     def _stops(self, run: Run, cause: Cause, by: str, stop: Pass | Stop) -> bool:
         if not isinstance(stop, Stop):
-            run.trail.append(placed(by, stop.reason))
+            run.trail.append(_said(by, stop.reason))
             run.quiet = bool(stop.quiet)
             return run.quiet
         world = self._world
         if stop.for_evidence:
             deadline = self._runner.deadline(run.alert, by, cause)
             if deadline <= world.now:
-                run.trail.append(placed(by, Reason("it is due, so it no longer waits: %(reason)s", reason=stop.reason)))
+                run.trail.append(_said(by, Reason("it is due, so it no longer waits: %(reason)s", reason=stop.reason)))
                 return False
             stop = replace(stop, until=min(stop.until, deadline))
         if stop.verdict == "held":
@@ -144,7 +142,7 @@ class Chain:
             if stop.until <= world.now or (stop.on and not on):
                 world.check_time(by, "Hold(until=)", stop.until)
                 ended = Reason("its hold has ended, or would wait in a circle: %(reason)s", reason=stop.reason)
-                run.trail.append(placed(by, ended))
+                run.trail.append(_said(by, ended))
                 return False
             stop = replace(stop, on=on)
         if stop.channels is None:
@@ -153,7 +151,7 @@ class Chain:
         world.check_names(by, "a verdict", stop.channels)
         for name in stop.channels:
             run.muted.setdefault(name, (by, stop))
-        run.trail.append(placed(by, stop.reason))
+        run.trail.append(_said(by, stop.reason))
         return False
 
     def _conclude_again(self, run: Run, cause: Cause) -> None:

@@ -96,7 +96,7 @@ class Intake:
                 self._absorber.absorb(alert, event, cause)
         if changed and (event.upload or event.image):
             pictures.take(self._world, alert, event)
-        run, moved = Run(alert, True, failure), False
+        run, moved = Run(alert, alert.queued, True, failure), False
         if self._chain.label(run, cause) or changed:
             self._lifecycle.choose_rule(alert)
             if alert.acknowledged:
@@ -181,9 +181,8 @@ class Intake:
 def _stands_out(alert: Record, before: Record, changed: bool) -> bool:
     """Whether a keep-alive is stored as an event after all, because evenly spaced copies would not replay it."""
     now = alert.last_seen
-    if (before.ends_at and before.last_seen < before.ends_at < now) or (
-        changed and _outline(alert) != _outline(before)
-    ):
+    lapsed = before.ends_at and before.last_seen < before.ends_at < now
+    if lapsed or (changed and _outline(alert) != _outline(before)):
         return True
     if now - before.last_seen < _LONG_GAP:
         return False
@@ -193,4 +192,4 @@ def _stands_out(alert: Record, before: Record, changed: bool) -> bool:
 
 def _says_the_same(event: Event, alert: Record) -> bool:
     same_words = (event.title or alert.title) == alert.title and event.body == alert.body
-    return same_words and event.tags.items() <= alert.tags.items()
+    return same_words and (event.tags is alert.tags or event.tags.items() <= alert.tags.items())

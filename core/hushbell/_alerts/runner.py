@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from hushbell._alerts.context import Pending, PluginContext
-from hushbell._alerts.runs import Stop, checked
+from hushbell._alerts.runs import Run, Stop, checked
 from hushbell._plugins.guard import Check, PluginFailed, answer_or, guarded
 from hushbell._spec.event import OWN_SOURCE
 from hushbell._spec.processor import Processor
@@ -65,7 +65,7 @@ class Slot:
 
 
 Step = tuple[Slot, Callable[..., Any], Any, Rule]  # a method, with its processor's settings in a rule
-Judge = Callable[[str, Pass | Stop], bool]
+Judge = Callable[[Run, Cause, str, Pass | Stop], bool]
 
 
 class Runner:
@@ -126,11 +126,12 @@ class Runner:
         alert: Record | None,
         subject: object,
         cause: Cause,
+        run: Run | None = None,
         judge: Judge | None = None,
     ) -> PluginFailed | None:
         """Call the steps in turn, and return the first failure.
 
-        With a `judge` they give verdicts: it gets each but a plain pass, and ends the walk by returning true, as a
+        In a `run` they give verdicts. The `judge` gets each but a plain pass, and ends the walk by returning true, as a
         failure does. Every event comes through here some twenty times, so this is `guarded` written out.
         """
         draft, undo, calls, first = self.draft, self._world.memory.undo, CALLS, None
@@ -158,7 +159,7 @@ class Runner:
                     break
             elif undo:
                 undo.clear()
-            if verdict is not None and judge and judge(name, verdict):
+            if verdict is not None and run and judge and judge(run, cause, name, verdict):
                 break
         calls.plugin = None
         return first

@@ -1,6 +1,6 @@
 """An alert's way through the chain, alone or with the others of its gathering."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from hushbell._spec.reason import Reason, placed
 from hushbell._spec.times import NEVER
 from hushbell._spec.verdict import Drop, Hold, Merge, Pass
 from hushbell._state.plugin_state import storable_text, storable_time
-from hushbell._state.records import Record
+from hushbell._state.records import Queued, Record
 
 
 class Decision(Struct, frozen=True, gc=False):
@@ -54,17 +54,17 @@ def checked(verdict: Any) -> Pass | Stop:
     return Stop("held", reason, channels, until, tuple(map(record, verdict.on)), watching, bool(verdict.for_evidence))
 
 
-class Run:
+class Run(Struct, gc=False):
     """One alert's pass. With `repeat` it is told again where it has been. `muted` has the stops on single channels."""
 
-    __slots__ = ("alert", "failure", "muted", "queued", "quiet", "repeat", "stop", "trail")
-
-    def __init__(self, alert: Record, repeat: bool, failure: PluginFailed | None = None) -> None:
-        self.alert, self.repeat, self.failure, self.queued = alert, repeat, failure, alert.queued
-        self.trail: list[str] = []
-        self.muted: dict[str, tuple[str, Stop]] = {}
-        self.stop: tuple[str, Stop] | None = None
-        self.quiet = False
+    alert: Record
+    queued: Mapping[str, Queued]  # as the pass began
+    repeat: bool
+    failure: PluginFailed | None = None
+    trail: list[str] = []
+    muted: dict[str, tuple[str, Stop]] = {}
+    stop: tuple[str, Stop] | None = None
+    quiet: bool = False
 
     @property
     def goes_on(self) -> bool:

@@ -18,7 +18,7 @@ class FrozenDict(dict[str, Any]):
 
 
 class ParsedTags(FrozenDict):
-    """Tags that `Event.parse` has read, and that so need no other check."""
+    """Tags that `Event.parse` has read, and whose texts are interned. They need no other check, and no copy."""
 
     __slots__ = ()
 

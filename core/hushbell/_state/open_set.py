@@ -199,10 +199,12 @@ class OpenSet:
 
     def set_note(self, alert: Record, processor: str, value: Any) -> None:
         if alert.notes.get(processor) != value:
-            self.change(alert, notes=_with(alert.notes, processor, value))
+            force_setattr(alert, "notes", _with(alert.notes, processor, value))
+            self._dirty[alert.id] = alert
 
     def set_timer(self, alert: Record, name: str, due: float | None) -> None:
-        self.change(alert, timers=_with(alert.timers, name, due))
+        force_setattr(alert, "timers", _with(alert.timers, name, due))
+        self._dirty[alert.id] = alert
 
     def remark(self, alert: Record, template: str, values: Mapping[str, Any]) -> None:
         if alert.remarks.get(template) != values:

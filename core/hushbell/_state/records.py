@@ -10,7 +10,7 @@ from msgspec.structs import force_setattr, replace
 
 from hushbell._spec.alert import Alert
 from hushbell._spec.event import Severity
-from hushbell._spec.frozen import NOTHING, FrozenDict, freeze
+from hushbell._spec.frozen import NOTHING, FrozenDict, ParsedTags, freeze
 from hushbell._state.codec import decoder
 
 # What a channel has one last word about: a source, a dedup_key, and for a message its alert's number, or else 0.
@@ -85,8 +85,8 @@ def shared(*pairs: tuple[str, Any]) -> Mapping[str, Any]:
 
 
 def interned(tags: Mapping[str, str]) -> Mapping[str, str]:
-    if not tags:
-        return NOTHING
+    if not tags or type(tags) is ParsedTags:
+        return tags or NOTHING
     return FrozenDict({intern(name): intern(text) if type(text) is str else str(text) for name, text in tags.items()})
 
 
