@@ -1,6 +1,6 @@
 """Hushbell and Alertmanager in turn under the same load, then Hushbell's latency, memory and start.
 
-    python benchmarks/speed.py [--seconds 15] [--only load|unrouted|team|latency|size] [--beside PYTHON]
+    python benchmarks/speed.py [--seconds 5] [--only load|unrouted|team|latency|size] [--beside PYTHON]
 
 Needs Linux, `wrk` and `prometheus-alertmanager`. Hushbell runs with its whole default chain, its default log level
 and SQLite with fsync. Both deliver to a webhook on loopback. PYTHON has another release installed, which
@@ -31,7 +31,7 @@ LOADS = {
     "new alerts in batches of 64": (64, "new"),
 }
 http = httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=120)
-ROUNDS = 5  # the servers take turns, since a shared machine's speed drifts
+ROUNDS = 6  # the servers take turns, forwards and backwards, since a shared machine's speed drifts
 WEBHOOK = 'channels.hook = {{ type = "webhook", url = "http://{}" }}\n'
 UNROUTED = WEBHOOK + "[[rules]]\nchannels = []\n"
 TEAM = """
@@ -147,7 +147,7 @@ def compare(hook, seconds, settings, loads, pause=0, beside=None):
     servers = {"Alertmanager": alertmanager, "Hushbell": partial(hushbell, settings=settings)}
     servers |= {"the other release": partial(hushbell, settings=settings, python=beside)} if beside else {}
     rates = {name: {each: [] for each in loads} for name in servers}
-    for name, server in [*servers.items()] * ROUNDS:
+    for name, server in [*servers.items(), *reversed(servers.items())] * (ROUNDS // 2):
         with tempfile.TemporaryDirectory() as folder, server(Path(folder), hook) as (_, url, _):
             fill(url, 10_000)
             time.sleep(pause)
@@ -210,7 +210,7 @@ def size(hook, _):
 def main():
     parts = {"load": load, "unrouted": unrouted, "team": team, "latency": latency, "size": size}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--seconds", type=int, default=15)
+    parser.add_argument("--seconds", type=int, default=5)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--beside", metavar="PYTHON")
     arguments, hook = parser.parse_args(), receiver()

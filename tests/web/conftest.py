@@ -1,5 +1,6 @@
 import html
 import re
+import shutil
 
 import httpx
 import pytest
@@ -63,7 +64,7 @@ def start(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def chromium():
-    path = program("chromium")
+    path = shutil.which("chromium-headless-shell") or program("chromium")  # the shell is lighter
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])

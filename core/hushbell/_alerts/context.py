@@ -49,7 +49,7 @@ class Effects(Protocol):
     def take_over(self, alert: Record, channels: list[str], cause: Cause) -> None: ...
 
 
-class Pending:
+class Draft:
     """What the running call has asked for so far, and the parts of the engine that it will apply to."""
 
     def __init__(self, world: World, outbox: Outbox, lifecycle: Effects) -> None:
@@ -79,7 +79,7 @@ class PluginContext(Struct, frozen=True, gc=False):
     event: Event | None
     keep_alive: bool
     _cause: Cause
-    _draft: Pending
+    _draft: Draft
 
     @property
     def now(self) -> float:

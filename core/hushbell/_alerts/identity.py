@@ -12,9 +12,9 @@ from hushbell._alerts.pictures import may_fetch
 from hushbell._alerts.runner import Runner, Slot
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.event import KINDS, OWN_SOURCE, Event
+from hushbell._spec.processor import Rewrite
 from hushbell._spec.reason import Reason, placed
 from hushbell._spec.text import without_colours
-from hushbell._spec.verdict import Rewrite
 from hushbell._state.plugin_state import storable_text
 from hushbell._state.records import Record
 from hushbell._state.storable_events import read_only, storable_event

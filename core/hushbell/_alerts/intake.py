@@ -57,8 +57,8 @@ class Intake:
             world.memory.put("_ids", mark, [*astuple(receipt)[:-1], pack(receipt.reason)], world.now + IDS_KEPT_FOR)
         return receipt
 
-    def refuse(self, stand_in: Event, reason: str) -> None:
-        self._record(stand_in, None, None, Decision("refused", None, reason))
+    def refuse(self, source: str, reason: str) -> None:
+        self._record(Event(source=source), None, None, Decision("refused", None, reason))
         self._world.journal.events[-1].derived = True
 
     def _take(self, sent: Event, batch: Batch, inside: bool) -> Receipt:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from hushbell._alerts import enriching, summons
-from hushbell._alerts.context import Ending, Pending
+from hushbell._alerts.context import Draft, Ending
 from hushbell._alerts.recoveries import Recoveries
 from hushbell._alerts.runner import Runner
 from hushbell._delivery import outages
@@ -30,7 +30,7 @@ class Lifecycle:
     def __init__(self, world: World, outbox: Outbox, without: Collection[str]) -> None:
         self._world, self._outbox = world, outbox
         self.recoveries = Recoveries(world, outbox)
-        self.runner = Runner(Pending(world, outbox, self), without)
+        self.runner = Runner(Draft(world, outbox, self), without)
 
     def choose_rule(self, alert: Record) -> None:
         """Give the alert its rule, with the rules' tags and the rule's severity and expiry."""

@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any
 
-from hushbell._alerts.context import Pending, PluginContext
+from hushbell._alerts.context import Draft, PluginContext
 from hushbell._alerts.runs import Run, Stop, checked
 from hushbell._plugins.guard import Check, PluginFailed, answer_or, guarded
 from hushbell._spec.event import OWN_SOURCE
-from hushbell._spec.processor import Processor
+from hushbell._spec.processor import Pass, Processor
 from hushbell._spec.reason import Reason, Refused
 from hushbell._spec.settings import Rule, Settings
 from hushbell._spec.times import NEVER
-from hushbell._spec.verdict import Pass
 from hushbell._state.plugin_state import PluginState, storable_time
 from hushbell._state.records import Record
 from hushbell._state.world import Cause, World, own_key
@@ -69,7 +68,7 @@ Judge = Callable[[Run, Cause, str, Pass | Stop], bool]
 
 
 class Runner:
-    def __init__(self, draft: Pending, without: Collection[str]) -> None:
+    def __init__(self, draft: Draft, without: Collection[str]) -> None:
         self.draft, self._world = draft, draft.world
         config = draft.world.config
         self.slots = {

@@ -22,18 +22,18 @@ def check(settings: Settings, names: Names, actors: Sequence[Actor]) -> None:
 
 def addressees(settings: Settings, standing: Names, names: Sequence[str], place: str) -> None:
     """Raise `SettingsError` unless each name stands for channels."""
-    if mistakes := _strangers(settings, standing, names, place):
+    if mistakes := _unknown(settings, standing, names, place):
         raise SettingsError(lines(mistakes))
 
 
-def _strangers(settings: Settings, standing: Names, names: Sequence[str], place: str) -> list[str]:
+def _unknown(settings: Settings, standing: Names, names: Sequence[str], place: str) -> list[str]:
     known = {*settings.channels, *settings.groups, "default", *standing}
     return [unknown_name(Reason("channel or group"), name, known, place) for name in names if name not in known]
 
 
 def _names(settings: Settings, standing: Names) -> Iterator[str]:
     for place, members in {**{f"groups.{name}": each for name, each in settings.groups.items()}, **standing}.items():
-        yield from _strangers(settings, {}, members, place)
+        yield from _unknown(settings, {}, members, place)
     for name in sorted(standing.keys() & {*settings.channels, *settings.groups, "default"}):
         yield Reason('"%(name)s" is already the name of a channel or a group', name=name)
     for name, channel in settings.channels.items():
@@ -49,8 +49,8 @@ def _names(settings: Settings, standing: Names) -> Iterator[str]:
             yield Reason("channels.%(name)s.fallback: expected another channel%(hint)s", name=name, hint=hint)
     seen = {"default"}
     for number, rule in enumerate(settings.rules):
-        yield from _strangers(settings, standing, rule.channels, f"rules[{number}].channels")
-        yield from _strangers(settings, standing, rule.escalate_to, f"rules[{number}].escalate_to")
+        yield from _unknown(settings, standing, rule.channels, f"rules[{number}].channels")
+        yield from _unknown(settings, standing, rule.escalate_to, f"rules[{number}].escalate_to")
         if rule.name in seen:
             yield Reason('rules[%(number)s].name: "%(rule)s" is taken', number=number, rule=rule.name)
         seen.add(rule.name)

@@ -54,7 +54,7 @@ class Limiters:
                 pauses.append(Paused(limiter.name, until, self._world.config.redact(pause.reason), pause.alarm))
             elif pause:
                 self._world.check_time(limiter.name, "Pause(until=)", pause.until)
-        return max(pauses, key=lambda paused: paused.until) if pauses else None
+        return max(pauses, key=lambda paused: paused.until, default=None)
 
     def count(self, sends: int, *, editing: bool = False) -> None:
         for limiter in self._limiters:

@@ -112,7 +112,7 @@ class Engine:
         return receipt
 
     def record_refusal(self, source: str, reason: str) -> None:
-        self._intake.refuse(Event(source=source), reason)
+        self._intake.refuse(source, reason)
 
     def act(self, name: str, body: Mapping[str, Any], by: str | None = None, once: str | None = None) -> dict[str, Any]:
         """Run an action. Raises `Refused`. The receipts of the events that the action submits join its answer."""
