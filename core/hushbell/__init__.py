@@ -29,23 +29,13 @@ if TYPE_CHECKING:
     )
     from hushbell._spec.options import Duration, Names, Options, SettingsPath, Time, Wait, Zone, configure, unknown_name
     from hushbell._spec.picture import Picture
-    from hushbell._spec.processor import (
-        Drop,
-        Hold,
-        Identity,
-        Merge,
-        Pass,
-        Processor,
-        ProcessorSettings,
-        Rewrite,
-        Verdict,
-        action,
-    )
+    from hushbell._spec.processor import Identity, Processor, ProcessorSettings, action
     from hushbell._spec.reason import HushbellError, NotFound, Reason, Refused, SettingsError, Unavailable
     from hushbell._spec.settings import InputSettings, Rule, Settings, SourceSettings
     from hushbell._spec.state import State
     from hushbell._spec.text import mask_numbers, without_colours, without_logins, without_passwords
     from hushbell._spec.times import NEVER, format_duration, format_time, parse_duration, parse_time
+    from hushbell._spec.verdict import Drop, Hold, Merge, Pass, Rewrite, Verdict
     from hushbell._state.codec import decode_json, encode_json
     from hushbell_app.spec.history import History, Page
     from hushbell_app.spec.hub import Call, Caller, Hub, Input, Route, Task
@@ -57,7 +47,7 @@ if TYPE_CHECKING:
     from hushbell_plugins.enrich.spec import Enricher, EnricherSettings, Enrichment, Question
 else:
     # The quickest to import come first, so that a command loads only what it uses.
-    _SPECS = "reason text times picture event options mistakes match hours settings alert actor"
+    _SPECS = "reason text times picture event options mistakes match hours settings alert actor verdict"
     _MODULES = [
         "hushbell_app.text",
         *(f"hushbell._spec.{each}" for each in f"{_SPECS} notification channel state context processor hooks".split()),

@@ -12,9 +12,9 @@ from hushbell._delivery.outages import is_outage
 from hushbell._delivery.outbox import Outbox
 from hushbell._plugins.guard import PluginFailed
 from hushbell._spec.alert import Held
-from hushbell._spec.processor import Pass
 from hushbell._spec.reason import Reason, pack, placed
 from hushbell._spec.times import NEVER
+from hushbell._spec.verdict import Pass
 from hushbell._state.records import Record, as_shown
 from hushbell._state.world import Cause, World
 

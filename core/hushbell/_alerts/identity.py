@@ -12,9 +12,9 @@ from hushbell._alerts.pictures import may_fetch
 from hushbell._alerts.runner import Runner, Slot
 from hushbell._plugins.guard import PluginFailed, guarded
 from hushbell._spec.event import KINDS, OWN_SOURCE, Event
-from hushbell._spec.processor import Rewrite
 from hushbell._spec.reason import Reason, placed
 from hushbell._spec.text import without_colours
+from hushbell._spec.verdict import Rewrite
 from hushbell._state.plugin_state import storable_text
 from hushbell._state.records import Record
 from hushbell._state.storable_events import read_only, storable_event
@@ -66,7 +66,7 @@ class Identities:
     def __init__(self, world: World, runner: Runner) -> None:
         self._world, self._runner = world, runner
         self._sources = world.config.settings.sources
-        self._identity_of = lru_cache(maxsize=10_000)(self._find_identity)
+        self.identity_of = lru_cache(maxsize=10_000)(self._find_identity)
         reading = [slot for slot in runner.having["read_event"] if "default" not in slot.off]
         self._readers = {kind: [slot for slot in reading if kind in slot.make.reads] for kind in KINDS}
         self._renamed = world.renamed("sources")
@@ -82,7 +82,7 @@ class Identities:
             sent = _tidy(sent)
         event = read_only(sent.replace(tags={**source.tags, **sent.tags}) if source and source.tags else sent)
         event, trail = self._rewritten(event, batch) if self._readers[event.kind] else (event, [])
-        if slot := self._identity_of(event.source):
+        if slot := self.identity_of(event.source):
             event = self._ask(slot, event, batch)
         if not event.dedup_key:
             event = event.replace(dedup_key=default_key(event))
@@ -107,10 +107,6 @@ class Identities:
         if same.told_at is not None and same is not world.alerts.latest_message(event.source, event.dedup_key):
             return None  # after "lost" and "back", another "lost" is news
         return same if world.now - same.last_seen < self._runner.repeat_window(same.rule) else None
-
-    def name_for(self, source: str) -> str | None:
-        slot = self._identity_of(source)
-        return slot.name if slot else None
 
     def _rewritten(self, event: Event, batch: Batch) -> tuple[Event, list[str]]:
         """Pass the event through each `read_event`, in the order of the chain. One that fails changes nothing."""

@@ -68,7 +68,7 @@ class Intake:
         try:
             read = self._identities.identify(sent, batch)
         except Refused as refusal:
-            by = self._identities.name_for(sent.source)
+            by = slot.name if (slot := self._identities.identity_of(sent.source)) else None
             return self._record(sent, None, None, Decision("refused", by, refusal.reason))
         event, alert = read.event, read.alert
         if event.anew and alert and not (event.resolved or read.digest):

@@ -9,10 +9,11 @@ from hushbell._alerts.context import Draft, PluginContext
 from hushbell._alerts.runs import Run, Stop, checked
 from hushbell._plugins.guard import Check, PluginFailed, answer_or, guarded
 from hushbell._spec.event import OWN_SOURCE
-from hushbell._spec.processor import Pass, Processor
+from hushbell._spec.processor import Processor
 from hushbell._spec.reason import Reason, Refused
 from hushbell._spec.settings import Rule, Settings
 from hushbell._spec.times import NEVER
+from hushbell._spec.verdict import Pass
 from hushbell._state.plugin_state import PluginState, storable_time
 from hushbell._state.records import Record
 from hushbell._state.world import Cause, World, own_key

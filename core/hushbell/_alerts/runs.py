@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from hushbell._alerts.context import names, record
 from hushbell._plugins.guard import PluginFailed
-from hushbell._spec.processor import Drop, Hold, Merge, Pass
 from hushbell._spec.reason import Reason, placed
 from hushbell._spec.times import NEVER
+from hushbell._spec.verdict import Drop, Hold, Merge, Pass
 from hushbell._state.plugin_state import storable_text, storable_time
 from hushbell._state.records import Queued, Record
 

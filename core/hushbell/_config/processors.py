@@ -21,7 +21,7 @@ def chain(registry: Registry) -> dict[type[Processor], str]:
             raise SettingsError(
                 "plugins.disabled: %(cause)s. Switch a processor off with `enabled = false`", cause=mistake[1]
             )
-        plugin = registry.owner(mistake[0])
+        plugin = next(each for each in registry.plugins if mistake[0] in each.provides.get("processors", ()))
         plugin.provides, plugin.error = {}, mistake[1]
         if plugin.origin.endswith(".py"):
             raise SettingsError("plugins.folder: a plugin has no place in the chain")

@@ -209,8 +209,8 @@ class Planner:
         if post is None or not posts.abilities.edit:
             return None
         waiting = [item for each in post.items if (item := queue.items.get(each.key)) and item.by_edit]
-        true = self._fresh.worth_sending(queue, waiting)
-        carried = {item.key: item for item in true if self._latest(queue, item, post_id)}
+        true = [(i, self._outbox.heard.firing_on(queue.name, i.key)) for i in self._fresh.worth_sending(queue, waiting)]
+        carried = {item.key: item for item, heard in true if heard and heard.posts[-1:] == (post_id,)}
         members = [as_member(carried[each.key], each) if each.key in carried else each for each in post.items]
         members = [each for each in members if self._outbox.alert_of(each)]
         if not members:
@@ -220,10 +220,6 @@ class Planner:
         flight = self.renderer.edit(queue.name, self._new_id(), members, lead, Post(post_id, post.ref), post)
         named = [members[number].key for number in flight.listed]
         return Flight(flight.notification, [carried[key] for key in named if key in carried])
-
-    def _latest(self, queue: Queue, item: Item, post_id: str) -> bool:
-        heard = self._outbox.heard.firing_on(queue.name, item.key)
-        return heard is not None and heard.posts[-1:] == (post_id,)
 
     def _must_wait(self, queue: Queue) -> bool:
         paused = self.limiters[queue.name].pause()

@@ -120,9 +120,6 @@ class Registry:
         for kind in (kind for kind, shape in self._shapes.items() if shape.named):
             by_name(kind, self.claims(kind))
 
-    def owner(self, thing: object) -> Plugin:
-        return next(p for p in self.plugins if any(thing in things for things in p.provides.values()))
-
     @property
     def warnings(self) -> list[str]:
         return [_not_loaded(plugin) for plugin in self.plugins if plugin.error]

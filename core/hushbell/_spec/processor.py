@@ -1,11 +1,8 @@
-"""The specs of the plugins that run inside the engine, and their verdicts. They do no I/O and read no clock."""
+"""The specs of the plugins that run inside the engine. They do no I/O and read no clock."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
-
-import msgspec
 
 from hushbell._spec import settings
 from hushbell._spec.actor import Acted
@@ -13,57 +10,9 @@ from hushbell._spec.alert import Alert
 from hushbell._spec.context import Context
 from hushbell._spec.event import Event
 from hushbell._spec.options import Options
+from hushbell._spec.verdict import Pass, Rewrite, Verdict
 
 F = TypeVar("F", bound=Callable[..., dict[str, Any]])
-
-
-class Pass(msgspec.Struct, frozen=True, gc=False):
-    """Let the alert go on. A reason, if given, shows in `hushbell why`.
-
-    With `quiet`, it skips the rest of the chain and is told without a sound.
-    """
-
-    reason: str = ""
-    quiet: bool = False
-
-
-class Hold(msgspec.Struct, frozen=True, kw_only=True, gc=False):
-    """Tell nobody yet. It goes through the chain again at `until`, or when an alert in `on` closes or changes.
-
-    With `channels`, only those channels wait until `until`, and the alert goes on.
-    With `watching`, a change to the tags of an alert in `on` counts only if it is to one of those named.
-    With `for_evidence`, it only waits to learn more, and so ends at the alert's deadline at the latest.
-    """
-
-    reason: str
-    until: float | datetime | None = None
-    on: Sequence[Alert] = ()
-    channels: Collection[str] | None = None
-    watching: Collection[str] | None = None
-    for_evidence: bool = False
-
-
-class Merge(msgspec.Struct, frozen=True, gc=False):
-    """Count this event and tell nobody."""
-
-    reason: str
-
-
-class Drop(msgspec.Struct, frozen=True, gc=False):
-    """Tell nobody, on purpose; this is audited. With `channels`, only those are left out."""
-
-    reason: str
-    channels: Collection[str] | None = None
-
-
-Verdict = Pass | Hold | Merge | Drop
-
-
-class Rewrite(msgspec.Struct, frozen=True, gc=False):
-    """Go on with this event in place of the one that came. The reason is a line of the story."""
-
-    event: Event
-    reason: str = ""
 
 
 class ProcessorSettings(Options):
