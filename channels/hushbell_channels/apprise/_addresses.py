@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from email.errors import MessageError
 from email.headerregistry import Address
-from email.utils import parseaddr
+from email.utils import unquote
 from typing import Any
 
 from apprise.utils.parse import is_email
 
-_ENTRY = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|<[^<>]*+>|[^,;])+')
+_ENTRY = re.compile(r'(?:"(?>(?:[^"\\]|\\.)*)"|<[^<>]*+>|[^,;])+')
 _STAND_IN = "sender@example.com"
 
 Mailbox = tuple[str, str]  # a name, which may be empty, and an address
@@ -51,19 +51,19 @@ class Addresses:
 def _read(texts: Iterable[str]) -> list[Mailbox | None]:
     """Commas and semicolons part addresses, and so does a space after one."""
     entries = [entry for text in texts for entry in _ENTRY.findall(text)]
-    apart = [each for entry in entries for each in re.findall(r'(?:"[^"]*+"|[^@])*+(?:@\S*)?', entry)]
+    apart = [each for entry in entries for each in re.findall(r'(?>(?:"[^"]*+"|[^@])*)(?:@\S*)?', entry)]
     return [_mailbox(each.strip()) for each in apart if each.strip()]
 
 
 def _mailbox(text: str) -> Mailbox | None:
     """`ADDRESS` or `NAME <ADDRESS>`, or one of Apprise's own forms, such as `NAME:ADDRESS`."""
-    name, address = parseaddr(text)
-    if " " not in address and (text == address or text.endswith(f"<{address}>")):
-        local, _, domain = address.rpartition("@")
+    name, _, address = text[:-1].rpartition("<") if text.endswith(">") else ("", "", text)
+    local, _, domain = address.rpartition("@")  # not with `parseaddr`, which newer Pythons keep from reading [10.0.0.5]
+    if " " not in address and ":" not in local:
         try:
             exact = Address(addr_spec=f"{local}@{domain.encode('idna').decode()}").addr_spec
         except (ValueError, IndexError, AttributeError, MessageError):
             return None
-        return name, exact
+        return unquote(name.strip()), exact
     found: Any = is_email(text)  # type: ignore[no-untyped-call]
     return (found["name"], found["full_email"]) if found else None

@@ -13,7 +13,7 @@ _DIGIT = re.compile(r"\d")
 _SLASH = re.compile(r"[/\\]+")
 # A word that only carries a number, as sda1, GPU0 and S3UploadFailed do, unlike a random id.
 _NAME = re.compile(
-    r"(?:[A-Z]?[a-z]{2,}+(?:[A-Z][a-z]++)*+|[A-Z]{3,}+)\d++|[A-Za-z]{1,8}+\d{1,3}+(?:[A-Z][a-z]{2,}+)++", re.ASCII
+    r"(?:[A-Z]?[a-z]{2,}+(?>(?:[A-Z][a-z]++)*)|[A-Z]{3,}+)\d++|[A-Za-z]{1,8}+\d{1,3}+(?>(?:[A-Z][a-z]{2,}+)+)", re.ASCII
 )
 _ALL_HEX = re.compile(f"{_HEX}+")
 _LONG_NUMBER = re.compile(r"\d{4}")
@@ -21,7 +21,7 @@ _DIGITS = re.compile(r"\d+")
 
 _LABEL = r"(?:[A-Za-z\d-]++\.(?=[A-Za-z\d]))"
 # Two labels are a host only with a common ending, since app.py is none.
-_HOST = rf"(?:{_LABEL}{{2,}}+[a-z]{{2,8}}+|{_LABEL}(?:com|net|org|io|dev|cn|de|lan|local))(?![A-Za-z\d_(-])"
+_HOST = rf"(?:(?>{_LABEL}{{2,}})[a-z]{{2,8}}+|{_LABEL}(?:com|net|org|io|dev|cn|de|lan|local))(?![A-Za-z\d_(-])"
 _DAY = "Mon|Tues?|Wed(?:nes)?|Thu(?:rs?)?|Fri|Sat(?:ur)?|Sun"
 _MONTH = (
     "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
@@ -70,12 +70,12 @@ _RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
     ("colours", r"\x1b\[[\d;]{0,30}m", ""),
     ("spaces", r"\s{2,}+|[^\S ]", " "),
     ("UUIDs", rf"{_EDGE}{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}{_END}", "0"),
-    ("generated names", r"(?<![A-Za-z\d_~-])(?:[A-Za-z\d_~-]|(?<=\d)\.(?=\d)){48,}+", _generated),
+    ("generated names", r"(?<![A-Za-z\d_~-])(?>(?:[A-Za-z\d_~-]|(?<=\d)\.(?=\d)){48,})", _generated),
     ("hex ids", rf"{_EDGE}{_HEX}{{8,}}+{_END}", "0"),
     ("request lines", r"(?<=[A-Z]{3} )/\S*+(?= HTTP/\d)", "/#"),
     ("MAC and IPv6", rf"{_EDGE}{_HEX}{{1,4}}+(?:::?{_HEX}{{1,4}}+){{2,19}}{_END}", _if_digit),
     ("temporary files", r"(?<![\w/])(?:/var)?/tmp/[A-Za-z\d_./-]++", "/tmp/#"),
-    ("paths", r"(?<![A-Za-z\d_/\\])(?:[/\\]{1,2}+[A-Za-z\d_.@%+~#-]++){4,}+", _path),
+    ("paths", r"(?<![A-Za-z\d_/\\])(?>(?:[/\\]{1,2}+[A-Za-z\d_.@%+~#-]++){4,})", _path),
     ("queries", r"(?<=[\w/])\?[\w.%-]{1,64}+=[\w.%+=&:,/~-]*+", "?#"),
     # A host's name alone is often what the alert is about. With a port, beside an IP address or as a peer, it is not.
     ("addresses", rf"(?<![A-Za-z\d_.-]){_HOST}(?=:\d| ?[(\[]\d{{1,3}}\.\d)", "#"),
@@ -91,8 +91,8 @@ _RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
     ("units", rf"# ?(?:(?i:{_UNIT}){_END}|[万亿]|{_CHINESE_UNIT})", "#"),
     ("plurals", r"(?<=# )([a-z]{2,}[a-hj-rtv-z])s\b", r"\1"),
     ("signs", r"(?<![A-Za-z#])[-+<~](?=#)", ""),
-    ("runs", r"#(?:[-+_.:/,@ ，、]{0,3}+#|_[a-z]_#| ?\(#?\))++", "#"),
-    ("lists of ids", rf"{_EDGE}([A-Za-z]{{1,20}}+[-_]?#)(?:,? \1)++", r"\1"),
+    ("runs", r"#(?>(?:[-+_.:/,@ ，、]{0,3}+#|_[a-z]_#| ?\(#?\))+)", "#"),
+    ("lists of ids", rf"{_EDGE}([A-Za-z]{{1,20}}+[-_]?#)(?>(?:,? \1)+)", r"\1"),
 ]
 _PASSES = [(re.compile(pattern).sub, replacement) for _, pattern, replacement in _RULES]
 

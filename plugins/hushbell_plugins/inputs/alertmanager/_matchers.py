@@ -10,9 +10,9 @@ import msgspec
 from hushbell import Match, Reason, Refused
 from hushbell_plugins.inputs.alertmanager._labels import FIELDS
 
-_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_QUOTED = r'"(?>(?:[^"\\]|\\.)*)"'
 _MATCHER = re.compile(
-    rf'\s*+({_QUOTED}|[^\s"=!~,{{}}]++)\s*+(=~|!~|!=|=)\s*+({_QUOTED}|(?:[^",\\]|\\.)*+)\s*+(?:,|\Z)', re.DOTALL
+    rf'\s*+({_QUOTED}|[^\s"=!~,{{}}]++)\s*+(=~|!~|!=|=)\s*+({_QUOTED}|(?>(?:[^",\\]|\\.)*))\s*+(?:,|\Z)', re.DOTALL
 )
 _LABELS = {field: label for label, field in FIELDS.items()}
 
