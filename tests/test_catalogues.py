@@ -8,7 +8,7 @@ import click
 import pytest
 from pydantic_core._pydantic_core import list_all_errors
 
-from hushbell import Reason, Severity
+from hushbell import Reason, Refused, Severity, unknown_name
 from hushbell._config.config import Config
 from hushbell._spec.reason import pack, unpack
 from hushbell_app.cli import hushbell
@@ -158,3 +158,23 @@ def test_the_check_finds_what_is_missing():
 def test_a_reason_is_english_text_that_can_be_stored_and_worded(reason, english, chinese):
     assert reason == english
     assert LOCALES.word(unpack(pack(reason)), "zh-CN") == chinese
+
+
+@pytest.mark.parametrize(
+    ("error", "english", "chinese"),
+    [
+        (Refused("alert %(id)s is not held", id="a%1"), "alert a%1 is not held", None),
+        (Refused("100% of %(this)s"), "100% of %(this)s", "100% of %(this)s"),
+        (Refused(""), "", ""),
+        (Refused("no", 2), "('no', 2)", "('no', 2)"),
+        (
+            Refused(unknown_name(Reason("channel"), "phon", ["mail", "phone"], "to")),
+            'to: unknown channel "phon"; did you mean "phone"?',
+            None,
+        ),
+    ],
+)
+def test_an_error_takes_plain_text_or_a_message_with_figures(error, english, chinese):
+    worded = LOCALES.word(unpack(pack(error.reason)), "zh-CN")
+    assert str(error) == error.reason == english
+    assert worded == chinese if chinese is not None else not worded.isascii()

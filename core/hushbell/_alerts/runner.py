@@ -52,7 +52,7 @@ class Slot:
         return len(self.off) == len(self.settings)
 
     def is_idle(self, config: Settings) -> bool:
-        return all(answer_or(False, self.make.is_idle, own, config, check=bool) for own in self.settings.values())
+        return all(answer_or(False, self.make.is_idle, own, config) is True for own in self.settings.values())
 
     def method(self, name: str) -> Callable[..., Any]:
         """Return one of the plugin's methods. If the constructor raises, so does each call."""

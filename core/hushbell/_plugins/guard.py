@@ -60,7 +60,7 @@ async def guarded_coroutine(
         raise PluginFailed(plugin, method, error, function, private) from None
 
 
-def answer_or(default: Any, function: Callable[..., Any], *arguments: Any, check: Check) -> Any:
+def answer_or(default: Any, function: Callable[..., Any], *arguments: Any, check: Check = lambda it: it) -> Any:
     """Ask a plugin a question that has a safe answer, and return that default if the plugin fails."""
     try:
         return check(function(*arguments))

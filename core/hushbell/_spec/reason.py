@@ -119,10 +119,10 @@ def as_text(value: object) -> str:
 class HushbellError(Exception):
     """A mistake that is shown as one message, without a traceback. It takes a message and figures as `Reason` does."""
 
-    def __init__(self, message: object = "", /, **figures: object) -> None:
+    def __init__(self, message: object = "", /, *more: object, **figures: object) -> None:
         if message and type(message) is str:
             message = Reason(message, **figures) if figures else Reason.of(message)
-        super().__init__(message)
+        super().__init__(message, *more)
 
     @property
     def reason(self) -> str:
