@@ -129,3 +129,26 @@ def test_a_token_that_is_the_name_of_a_file_is_pointed_out(load, tmp_path):
     (said,) = advice_on(load(f"sources.kuma.token = 'kuma.token'\nserver.admin_token = '{'x' * 300}'"))
     assert said.startswith("sources.kuma.token: the token is the name of a file")
     assert advice_on(load("sources.kuma.token = { file = 'kuma.token' }")) == []
+
+
+def test_a_mistake_in_a_variable_names_it(load, monkeypatch):
+    monkeypatch.setenv("HUSHBELL_PROCESSORS__DEDUP__WINDOW", "soon")
+    monkeypatch.setenv("HUSHBELL_PROCESSORS__BURST__FACTOR", "3")
+    with pytest.raises(SettingsError, match="HUSHBELL_PROCESSORS__DEDUP__WINDOW") as refusal:
+        load("processors.dedup.window = '1m'")
+    assert "BURST" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("sources.a.token = 's3cret'\npeople.ana.token = 's3cret'", "people.ana.token: the same token as sources.a.token"),
+        ("processors.escalation.repeat.critcal = '1h'", "escalation.repeat: only error and critical"),
+        ("locales = 'mine'", "a.po is not a valid catalogue"),
+    ],
+)  # fmt: skip
+def test_a_mistake_is_found_at_the_start_with_its_place(load, tmp_path, text, expected):
+    (tmp_path / "mine/translations/zh-CN").mkdir(parents=True)
+    (tmp_path / "mine/translations/zh-CN/a.po").write_text("garbage\n")
+    with pytest.raises(SettingsError, match=expected):
+        load(text)

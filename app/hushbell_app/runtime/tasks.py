@@ -63,6 +63,7 @@ class Tasks:
 
     async def _run(self, config: Config | None, earlier: "asyncio.Future[None] | None") -> None:
         await asyncio.gather(*filter(None, [earlier]), return_exceptions=True)
+        del earlier  # its traceback holds the settings before, and so on back
         await asyncio.gather(
             *(work() for work in _work(config, self._hub, self._ask)) if config else (), return_exceptions=True
         )

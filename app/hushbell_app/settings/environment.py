@@ -1,12 +1,14 @@
 """Laying `HUSHBELL_…` variables over the settings file."""
 
 import os
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import create_model
 
 from hushbell._config.processors import overlay
-from hushbell._spec.reason import SettingsError
+from hushbell._spec.reason import Reason, SettingsError
 from hushbell._spec.settings import Settings
 
 
@@ -31,3 +33,12 @@ def with_environment(data: dict[str, Any], model: type[Settings]) -> dict[str, A
         return overlay(data, source())
     except ValueError as error:
         raise SettingsError("a HUSHBELL_ variable is not valid JSON: %(cause)s", cause=error) from None
+
+
+def variables_behind(mistakes: str) -> Iterator[str]:
+    """Name each variable that sets a place which the mistakes name, since the file may be right there."""
+    places = [re.split(r"[.\[]", line.partition(":")[0].lower().replace("-", "_")) for line in mistakes.splitlines()]
+    for name in sorted(name for name, text in os.environ.items() if text and name.upper().startswith("HUSHBELL_")):
+        own = name.lower().removeprefix("hushbell_").split("__")
+        if any(all(map(str.__eq__, own, place)) for place in places):
+            yield Reason("note: the variable %(name)s overrides the file there", name=name)

@@ -7,6 +7,8 @@ from pydantic import SecretStr
 
 from hushbell import Reason, Settings, SettingsError
 from hushbell._config.config import Config
+from hushbell._spec.event import OPERATOR
+from hushbell._spec.options import found_in
 from hushbell._spec.reason import lines, placed
 from hushbell._spec.settings import split_address
 
@@ -18,11 +20,12 @@ def check_listeners(config: Config) -> None:
 
 
 def tokens_in(config: Config) -> list[tuple[str, SecretStr]]:
-    """Return each token with its place, or with its actor's name."""
-    tokens = [("server.admin_token", config.settings.server.admin_token)]
-    tokens += [(f"sources.{name}.token", source.token) for name, source in config.settings.sources.items()]
-    tokens += [(name, actor.token) for name, actor in config.actors.items()]
-    return [(place, token) for place, token in tokens if token]
+    """Return each token with its place, or with its actor's name if it is not from the settings."""
+    settings = config.settings
+    places = {id(secret): place for place, secret in found_in(settings, SecretStr)}
+    tokens = [(OPERATOR, settings.server.admin_token)]
+    tokens += [(name, each.token) for name, each in (*settings.sources.items(), *config.actors.items())]
+    return [(places.get(id(token), name), token) for name, token in tokens if token]
 
 
 def _tokens(config: Config) -> Iterator[str]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from hushbell import SettingsError
 from hushbell._config.config import Config
-from hushbell._spec.reason import placed
-from hushbell_app.settings.environment import with_environment
+from hushbell._spec.reason import lines, placed
+from hushbell_app.settings.environment import variables_behind, with_environment
 from hushbell_app.settings.files import find_settings, read_toml
 from hushbell_app.settings.listeners import check_listeners
 
@@ -26,7 +26,7 @@ def load_config(
         config = Config(data, path.absolute().parent if path else Path.cwd(), overrides=with_environment)
         check_listeners(config)
     except SettingsError as error:
-        raise SettingsError(placed(path or "settings", error)) from None
+        raise SettingsError(lines([placed(path or "settings", error), *variables_behind(str(error))])) from None
     config.path = path
     return config
 

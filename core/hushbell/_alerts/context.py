@@ -69,8 +69,8 @@ def record(alert: Alert) -> Record:
     return alert
 
 
-class PluginContext(Struct, frozen=True, gc=False):
-    """The `Context` of one call."""
+class PluginContext(Struct, frozen=True):
+    """The `Context` of one call. The collector must see it, or a plugin that keeps one would keep its whole engine."""
 
     settings: Any
     state: PluginState

@@ -120,6 +120,8 @@ class Locales:
             if language_key(path.parent.name) not in self._catalogues:
                 self.languages.append(path.parent.name.replace("_", "-"))
             self._catalogues.setdefault(language_key(path.parent.name), []).append(path)
+            if check:
+                _compiled(path, read_text(path))
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):

@@ -18,6 +18,7 @@ def explain(error: ValidationError, place: str = "", hint: Callable[[ErrorDetail
     found = []
     for mistake in error.errors(include_url=False):
         path = place + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"])
+        path = path.removesuffix(".[key]")
         found.append(placed(path.lstrip("."), (hint and hint(mistake)) or cause_of(mistake)))
     return lines(found)
 

@@ -1,6 +1,7 @@
 """The table `[processors.escalation]`, and what `hushbell check` says about it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import Annotated, Self
 
@@ -28,8 +29,17 @@ class EscalationStep(Options):
     to: Names = Field(min_length=1)
 
 
+def _escalating(word: object) -> Severity:
+    with suppress(ValueError):
+        if (severity := Severity.parse(word)) >= Severity.ERROR:
+            return severity
+    raise ValueError(Reason("only error and critical can be listed, since nothing milder escalates"))
+
+
 def _by_severity(repeat: object) -> object:
-    return repeat if isinstance(repeat, dict) else dict.fromkeys((Severity.ERROR, Severity.CRITICAL), repeat)
+    if isinstance(repeat, dict):
+        return {_escalating(word): wait for word, wait in repeat.items()}
+    return dict.fromkeys((Severity.ERROR, Severity.CRITICAL), repeat)
 
 
 class EscalationSettings(ProcessorSettings):
@@ -47,8 +57,6 @@ class EscalationSettings(ProcessorSettings):
             raise ValueError(
                 Reason("steps: each `after` counts from the first telling, so none can be less than the one before")
             )
-        if min(self.repeat, default=Severity.ERROR) < Severity.ERROR:
-            raise ValueError(Reason("repeat: only error and critical can be listed, since nothing milder escalates"))
         return self
 
     def repeat_at(self, severity: Severity) -> float | None:
