@@ -1,25 +1,22 @@
 """Refusing a change of the file that a `HUSHBELL_…` variable would make void."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from hushbell._spec.reason import Refused
 from hushbell_app.editing.text import Place, Tables, differences
+from hushbell_app.settings.environment import variables
 
 
 def refuse_overridden(old: Tables, new: Tables) -> None:
     changed = [leaf for place, value in differences(old, new) for leaf in _leaves(place, value)]
-    for name, text in os.environ.items():
-        first, *rest = name.lower().split("__")
-        if not (text and first.startswith("hushbell_")):
-            continue
+    for name, own, text in variables():
         value: Any = text
         with suppress(ValueError):
             value = json.loads(text)
-        for fixed in _leaves((first.removeprefix("hushbell_"), *rest), value):
+        for fixed in _leaves(tuple(own), value):
             if any(all(map(str.__eq__, fixed, leaf)) for leaf in changed):
                 raise Refused("The variable %(name)s sets this. Change it where Hushbell starts.", name=name)
 

@@ -12,9 +12,16 @@ from hushbell._spec.reason import Reason, SettingsError
 from hushbell._spec.settings import Settings
 
 
+def variables() -> Iterator[tuple[str, list[str], str]]:
+    """Yield each `HUSHBELL_…` variable that has a value: its name, the place that it sets, and its text."""
+    for name, text in sorted(os.environ.items()):
+        if text and name.lower().startswith("hushbell_"):
+            yield name, name.lower().removeprefix("hushbell_").split("__"), text
+
+
 def with_environment(data: dict[str, Any], model: type[Settings]) -> dict[str, Any]:
     """The file's values with the variables' laid over them."""
-    if not any(name.upper().startswith("HUSHBELL_") for name in os.environ):
+    if not any(variables()):
         return data
     from pydantic_settings import BaseSettings, EnvSettingsSource
 
@@ -38,7 +45,6 @@ def with_environment(data: dict[str, Any], model: type[Settings]) -> dict[str, A
 def variables_behind(mistakes: str) -> Iterator[str]:
     """Name each variable that sets a place which the mistakes name, since the file may be right there."""
     places = [re.split(r"[.\[]", line.partition(":")[0].lower().replace("-", "_")) for line in mistakes.splitlines()]
-    for name in sorted(name for name, text in os.environ.items() if text and name.upper().startswith("HUSHBELL_")):
-        own = name.lower().removeprefix("hushbell_").split("__")
+    for name, own, _ in variables():
         if any(all(map(str.__eq__, own, place)) for place in places):
             yield Reason("note: the variable %(name)s overrides the file there", name=name)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from hushbell._spec.event import Severity
 from hushbell._spec.options import suggest
-from hushbell._spec.reason import NotFound, Refused
+from hushbell._spec.reason import NotFound, Refused, placed
 from hushbell._spec.times import parse_time
 from hushbell_app.store import rows
 from hushbell_app.store import schema as t
@@ -131,4 +131,4 @@ def _seconds(name: str, value: object) -> float:
             raise Refused("a datetime needs a time zone")
         return value if isinstance(value, int | float) else parse_time(value)
     except Refused as error:
-        raise Refused("%(place)s: %(cause)s", place=name, cause=error.reason) from None
+        raise Refused(placed(name, error)) from None

@@ -104,7 +104,6 @@ class _Index:
 class OpenSet:
     def __init__(self, alerts: Iterable[Record]) -> None:
         self.by_id: dict[str, Record] = {}
-        self.get = self.by_id.get
         self._by_key: dict[str, dict[str, Record]] = {}  # the problems, by source and then by key
         self._messages: dict[str, _Index] = {}  # likewise
         self.by_digest: dict[str, Record] = {}  # the latest of each message
@@ -119,6 +118,9 @@ class OpenSet:
         self._touched: dict[str, Record] = {}
         for alert in sorted(sharing(map(compact, alerts), _OFTEN_EQUAL), key=lambda each: each.number):
             self._index(alert)
+
+    def get(self, alert_id: str) -> Record | None:
+        return self.by_id.get(alert_id)
 
     def at(self, key: Key) -> Record | None:
         source, dedup_key, number = key

@@ -58,7 +58,6 @@ def decode(decoder: "msgspec.json.Decoder[T]", text: str | bytes, expected: str)
 
 
 @lru_cache(4096)
-@lru_cache(maxsize=16)  # the alerts of a batch mostly end together
 def seconds(text: str | None, field: str) -> float | None:
     """Go writes an unset time as the year 1, and people write "for ever" as the year 9999."""
     if not text:
